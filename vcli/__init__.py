@@ -1,0 +1,32 @@
+"""An LLM agent that writes Unix pipelines, and the in-process bash that runs them."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.agent.agent import Agent
+    from vcli.agent.shell import Shell
+    from vcli.core.call import Call
+    from vcli.core.options import Option
+    from vcli.limits import Limits
+    from vcli.shell.result import Result
+
+__all__ = ["Agent", "Call", "Limits", "Option", "Result", "Shell"]
+
+# Imported on first use, so that a program that wants the shell does not pay for the agent.
+_HOMES = {
+    "Agent": "vcli.agent.agent",
+    "Call": "vcli.core.call",
+    "Limits": "vcli.limits",
+    "Option": "vcli.core.options",
+    "Result": "vcli.shell.result",
+    "Shell": "vcli.agent.shell",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'vcli' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

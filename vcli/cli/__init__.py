@@ -1,0 +1,1 @@
+"""Flags, the terminal and the MCP server."""

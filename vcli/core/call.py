@@ -1,0 +1,133 @@
+"""One run of one verb: all that it is given, and all that it can reach."""
+
+from __future__ import annotations
+
+from vcli.core.streams import CLOSED, BytesSource, Capture, Channel, Stream, open_stream
+from vcli.core.text import encode
+from vcli.limits import Killed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Mapping, Sequence
+    from typing import Protocol
+
+    from vcli.core.options import Options
+    from vcli.core.verb import Verb
+    from vcli.fs.filesystem import FileSystem
+    from vcli.limits import Budget
+
+    class Process(Protocol):
+        """What the shell lends to a verb. It is the verbs' only way back to the shell."""
+
+        fs: FileSystem
+        fds: dict[int, Stream]
+        budget: Budget
+
+        def verb_names(self) -> list[str]:
+            """The names in the registry."""
+
+        def find_verb(self, name: str) -> Verb | None:
+            """What the registry holds under `name`, loaded."""
+
+        def environment(self) -> Mapping[str, str]:
+            """The exported variables."""
+
+        def spawn(
+            self, argv: list[str], fds: dict[int, Stream], env: Mapping[str, str], fs: FileSystem, budget: Budget
+        ) -> int:
+            """Run a verb or a script file as a child process would run: it cannot change the caller's state."""
+
+
+class Call:
+    """`args` are the operands, left after `options` are parsed. `stdin`, `stdout` and `stderr` carry bytes."""
+
+    __slots__ = ("_env", "args", "budget", "fs", "name", "options", "process", "status", "stderr", "stdin", "stdout")
+    options: Options
+
+    def __init__(self, process: Process, name: str, args: list[str]) -> None:
+        fds, budget = process.fds, process.budget
+        self.process = process
+        self.name = name
+        self.args = args
+        self.fs = process.fs
+        self.budget = budget
+        self.stdin = Channel(fds.get(0, CLOSED), budget)
+        self.stdout = Channel(fds.get(1, CLOSED), budget)
+        self.stderr = Channel(fds.get(2, CLOSED), budget)
+        self.status = 0  # `error` sets it, so a verb that carries on after one can end with `return call.status`
+        self._env: Mapping[str, str] | None = None
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        if self._env is None:
+            self._env = self.process.environment()
+        return self._env
+
+    def tick(self) -> None:
+        """Stop here if the script's time is up or it was cancelled. Reading and writing do so too."""
+        self.budget.tick()
+
+    def print(self, text: str, end: str = "\n") -> None:
+        self.stdout.write(encode(text + end))
+
+    def warn(self, message: str) -> None:
+        """Write `name: message` to stderr."""
+        try:
+            self.stderr.write(encode(f"{self.name}: {message}\n"))
+        except OSError:
+            pass  # stderr is closed: there is nowhere left to say it
+
+    def error(self, message: str, status: int = 1) -> None:
+        self.warn(message)
+        self.status = status
+
+    def open(self, path: str, mode: str = "r") -> Channel:
+        """Open a file or a device, in a mode of `FileSystem.open`. There is nothing to close or flush."""
+        return Channel(open_stream(self.fs, self.process.fds, path, mode), self.budget, path)
+
+    def input(self, name: str) -> Channel:
+        """Open a file to read, or stdin for `-`."""
+        return self.stdin if name == "-" else self.open(name)
+
+    def inputs(
+        self, names: Sequence[str] | None = None, status: int = 1, wording: str = "{name}: {reason}"
+    ) -> Iterator[Channel]:
+        """Open each of `names` (by default `args`; with none, stdin). One that fails is reported and passed over."""
+        for name in (self.args if names is None else names) or ("-",):
+            try:
+                source = self.input(name)
+            except OSError as error:
+                self.error(wording.format(name=name, reason=error.strerror), status)
+            else:
+                yield source
+
+    def run(
+        self,
+        argv: Sequence[str],
+        *,
+        stdin: bytes | Stream | None = None,
+        stdout: Stream | None = None,
+        env: Mapping[str, str] | None = None,
+        cwd: str | None = None,
+        seconds: float | None = None,
+    ) -> int:
+        """Run a command on this call's streams, or those given, and return its status: 124 after `seconds`."""
+        fds, fs = dict(self.process.fds), self.fs.view()
+        if stdin is not None:
+            fds[0] = BytesSource(stdin) if isinstance(stdin, bytes) else stdin
+        if stdout is not None:
+            fds[1] = stdout
+        if cwd is not None:
+            fs.chdir(cwd)
+        budget = self.budget if seconds is None else self.budget.child(seconds)
+        try:
+            return self.process.spawn(list(argv), fds, self.env if env is None else env, fs, budget)
+        except Killed as killed:
+            if seconds is None or killed.budget is not budget:
+                raise
+            return killed.status
+
+    def capture(self, argv: Sequence[str], stdin: bytes | Stream | None = None) -> tuple[int, bytes]:
+        """As `run`, and give the command's stdout beside its status."""
+        output = Capture(self.budget.limits)
+        return self.run(argv, stdin=stdin, stdout=output), output.value()

@@ -1,0 +1,83 @@
+"""A pipe that costs no thread until its writer has more to say than it holds."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+
+from vcli.core.streams import BLOCK, Stream
+from vcli.limits import GLANCE, Budget, Stop
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from _thread import LockType
+
+CAPACITY = BLOCK
+
+
+class BrokenPipe(Stop):
+    """The reader has gone. It ends the writer quietly, as SIGPIPE does."""
+
+    status = 141
+
+
+class Pipe(Stream):
+    """Both ends in one object. A write of any size is taken whole unless the pipe is already full.
+
+    An end that has to wait calls `budget.before_blocking()`, which is where a deferred reader gets its thread.
+    """
+
+    __slots__ = ("_chunks", "_lock", "_size", "_waiters", "readers", "writers")
+
+    def __init__(self) -> None:
+        Stream.__init__(self)
+        self._chunks: list[bytes] = []
+        self._size = 0
+        self._lock = allocate_lock()
+        self._waiters: list[LockType] = []
+        self.readers = self.writers = 1
+
+    def write(self, data: bytes, budget: Budget) -> None:
+        while self._size >= CAPACITY and self.readers:
+            self._wait(budget, for_room=True)
+        with self._lock:
+            if not self.readers:
+                raise BrokenPipe
+            if data:
+                self._chunks.append(data)
+                self._size += len(data)
+                if self._waiters:
+                    self._wake()
+
+    def fill(self, budget: Budget) -> bytes:
+        while not self._size and self.writers:
+            self._wait(budget, for_room=False)
+        with self._lock:
+            chunks = self._chunks
+            # A huge last chunk is some file's contents: joining it to the others would copy it.
+            count = len(chunks) - (len(chunks) > 1 and len(chunks[-1]) > 4 * CAPACITY)
+            data = b"".join(chunks[:count])
+            del chunks[:count]
+            self._size -= len(data)
+            self._wake()
+            return data
+
+    def share(self, readers: int = 0, writers: int = 0) -> None:
+        """Count holders of the ends in or out. No writers means the end of input, and no readers a broken pipe."""
+        with self._lock:
+            self.readers += readers
+            self.writers += writers
+            self._wake()
+
+    def _wait(self, budget: Budget, for_room: bool) -> None:
+        budget.before_blocking()
+        waiter = allocate_lock()
+        waiter.acquire()
+        with self._lock:
+            if not ((self._size >= CAPACITY and self.readers) if for_room else (not self._size and self.writers)):
+                return
+            self._waiters.append(waiter)
+        waiter.acquire(timeout=2 * GLANCE)
+
+    def _wake(self) -> None:
+        while self._waiters:
+            self._waiters.pop().release()

@@ -1,0 +1,45 @@
+"""Recursion past Python's own limit, which belongs to the host and is left alone."""
+
+from __future__ import annotations
+
+import sys
+
+from vcli.limits import Budget, Cancelled
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Value = TypeVar("Value")
+
+
+def with_stack_room(work: Callable[[], Value], budget: Budget) -> Value:
+    """Call `work`: here while half of Python's stack is free, and else on a fresh thread, whose stack is empty."""
+    try:
+        sys._getframe(sys.getrecursionlimit() // 2)
+    except ValueError:
+        return work()
+
+    import threading
+
+    values: list[Value] = []
+    errors: list[BaseException] = []
+
+    def carry_on() -> None:
+        try:
+            values.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=carry_on, name="vcli-stack")
+    thread.start()
+    try:
+        thread.join()
+    except KeyboardInterrupt:
+        budget.root.stop(Cancelled())
+        thread.join()
+        raise
+    if errors:
+        raise errors.pop()
+    return values[0]

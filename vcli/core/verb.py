@@ -1,0 +1,109 @@
+"""A verb: a function with its name, summary and flags. The registry is a plain dict of these."""
+
+from __future__ import annotations
+
+from vcli.core.call import Call
+from vcli.core.options import Failure, HelpWanted, Option, OptionParser, UsageError
+from vcli.core.text import decode
+from vcli.limits import LimitExceeded
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from vcli.core.call import Process
+
+    Work = Callable[[Call], int | None]
+
+
+class Verb:
+    """
+    usage:           the operands, for `--help`.
+    raw:             `call.args` are left unparsed, for a grammar of the verb's own; `options` then only document it.
+    stop_at_operand: what follows the first operand is not parsed, as for `xargs` and `env`.
+    failure_status:  the status after bad usage or an OSError. A flag that the verb lacks always gives 2.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        summary: str,
+        work: Work,
+        options: Sequence[Option] = (),
+        *,
+        usage: str = "",
+        raw: bool = False,
+        stop_at_operand: bool = False,
+        failure_status: int = 1,
+    ) -> None:
+        self.name = name
+        self.summary = summary
+        self.work = work
+        self.options = options
+        self.usage = usage
+        self.raw = raw
+        self.failure_status = failure_status
+        self.parser = OptionParser(options, stop_at_operand, failure_status)
+
+    def help(self) -> str:
+        head = " ".join(filter(None, ["Usage:", self.name, "[OPTION]..." if self.options else "", self.usage]))
+        rows = [f"  {option.synopsis:<28}  {option.help}".rstrip() for option in self.options]
+        return "\n".join([head, self.summary, *([""] + rows if rows else [])])
+
+    def run(self, process: Process, name: str, args: list[str]) -> int:
+        """Run the verb and give its status. Only a Stop gets out: any other failure is reported on stderr."""
+        call = Call(process, name, args)
+        try:
+            try:
+                if not self.raw:
+                    call.options, call.args = self.parser.parse(args)
+                elif args == ["--help"]:
+                    raise HelpWanted
+                else:
+                    call.options = self.parser.defaults()
+                status = self.work(call)
+                return call.status if status is None else status & 255
+            except HelpWanted:
+                call.print(self.help())
+        except Failure as failure:
+            hint = f"\nTry '{name} --help' for more information." if isinstance(failure, UsageError) else ""
+            call.error(f"{failure}{hint}", failure.status)
+        except OSError as error:
+            reason = error.strerror or str(error)
+            call.error(reason if error.filename is None else f"{error.filename}: {reason}", self.failure_status)
+        except RecursionError:
+            raise LimitExceeded("depth", call.budget.limits) from None
+        except MemoryError:
+            raise LimitExceeded("value_bytes", call.budget.limits) from None
+        except Exception as error:
+            call.error(f"{type(error).__name__}: {error}")
+        return call.status
+
+
+def verb(
+    name: str,
+    summary: str,
+    *options: Option,
+    usage: str = "[FILE]...",
+    raw: bool = False,
+    stop_at_operand: bool = False,
+    failure_status: int = 1,
+) -> Callable[[Work], Verb]:
+    """Declare a verb. See Verb for the keywords."""
+    return lambda work: Verb(
+        name, summary, work, options, usage=usage, raw=raw, stop_at_operand=stop_at_operand, failure_status=failure_status
+    )
+
+
+def simple_verb(name: str, summary: str, function: Callable[[list[str]], Any]) -> Verb:
+    """The short form of a custom verb: piped lines are appended to the arguments, and what it returns is printed."""
+
+    def work(call: Call) -> int:
+        piped = "" if call.stdin.stream.is_terminal else decode(call.stdin.read())
+        output = function(call.args + (piped.removesuffix("\n").split("\n") if piped else []))
+        text = "" if output is None else decode(output) if isinstance(output, bytes) else str(output)
+        call.print(text, end="\n" if text and not text.endswith("\n") else "")
+        return 0
+
+    return Verb(name, summary, work, usage="[ARG]...", raw=True)

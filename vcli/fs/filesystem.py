@@ -1,0 +1,246 @@
+"""The filesystem as one process sees it: a tree, a working directory and a umask."""
+
+from __future__ import annotations
+
+from errno import EACCES, EBUSY, EEXIST, EINVAL, EISDIR, ENOENT, ENOTDIR, ENOTEMPTY, EPERM
+
+from vcli.fs.nodes import Device, Directory, File, Link, Node
+from vcli.fs.tree import Handle, Tree, join, new_tree, os_error, split
+
+READ, WRITE, EXECUTE = 0o400, 0o200, 0o100  # there is one user, who owns everything
+
+
+class FileSystem:
+    """Paths are POSIX strings, absolute or relative to `cwd`. Failures raise OSError's usual subclasses."""
+
+    __slots__ = ("cwd", "tree", "umask")
+
+    def __init__(self, tree: Tree | None = None, cwd: str = "/home/user", umask: int = 0o022) -> None:
+        self.tree = tree or new_tree()
+        self.cwd = cwd  # canonical: it has no links in it
+        self.umask = umask
+
+    def view(self) -> FileSystem:
+        """The same files, with a working directory and a umask of its own."""
+        return FileSystem(self.tree, self.cwd, self.umask)
+
+    def chdir(self, path: str) -> None:
+        self.cwd = self._folder(path, EXECUTE)[0]
+
+    def stat(self, path: str, follow: bool = True) -> Node:
+        return self._existing(path, follow)[1]
+
+    def lookup(self, path: str, follow: bool = True) -> Node | None:
+        """As `stat`, but None where that would raise."""
+        try:
+            return self._locate(path, follow)[1]
+        except OSError:
+            return None
+
+    def exists(self, path: str) -> bool:
+        return self.lookup(path) is not None
+
+    def is_file(self, path: str) -> bool:
+        return isinstance(self.lookup(path), File)
+
+    def is_dir(self, path: str) -> bool:
+        return isinstance(self.lookup(path), Directory)
+
+    def realpath(self, path: str, follow: bool = True) -> str:
+        """The canonical path. All but its last name must exist."""
+        return self._locate(path, follow)[0]
+
+    def readlink(self, path: str) -> str:
+        node = self.stat(path, follow=False)
+        if not isinstance(node, Link):
+            raise os_error(EINVAL, path)
+        return node.target
+
+    def scandir(self, path: str = ".") -> list[tuple[str, Node]]:
+        """A folder's names and nodes, sorted by name. Links are not followed."""
+        return self.tree.entries(*self._folder(path, READ))
+
+    def listdir(self, path: str = ".") -> list[str]:
+        return [name for name, _ in self.scandir(path)]
+
+    def read_bytes(self, path: str) -> bytes:
+        opened = self.open(path, "r")
+        return opened.read() if isinstance(opened, Handle) else b""
+
+    def read_text(self, path: str) -> str:
+        return self.read_bytes(path).decode("utf-8", "surrogateescape")
+
+    def write_bytes(self, path: str, data: bytes, mode: int = 0o666) -> None:
+        """Replace the contents whole or not at all. `mode`, less the umask, is for a file that is new."""
+        with self.tree.lock:
+            real, node = self._locate(path)
+            if node is None:
+                self._create(real, File(mode & ~self.umask, bytes(data)), path)
+            elif isinstance(node := self._permitted(node, WRITE, path), File):
+                self.tree.replace(real, node, bytes(data))
+
+    def write_text(self, path: str, text: str) -> None:
+        self.write_bytes(path, text.encode("utf-8", "surrogateescape"))
+
+    def append_bytes(self, path: str, data: bytes) -> None:
+        if isinstance(opened := self.open(path, "a"), Handle):
+            opened.write(None, bytes(data))
+
+    def open(self, path: str, mode: str) -> Handle | Device:
+        """`mode` is r, w (empty it), a (keep it), x (it must be new) or + (read too). All but r create the file."""
+        if mode == "r":
+            real, found = self._existing(path)
+            node = self._permitted(found, READ, path)
+            return Handle(self.tree, real, node) if isinstance(node, File) else node
+        with self.tree.lock:
+            real, present = self._locate(path)
+            if present is None:
+                self._create(real, new := File(0o666 & ~self.umask), path)
+                return Handle(self.tree, real, new)
+            node = self._permitted(present, READ | WRITE if mode == "+" else WRITE, path)
+            if isinstance(node, Device):
+                return node
+            if mode == "x":
+                raise os_error(EEXIST, path)
+            return Handle(self.tree, real, self.tree.replace(real, node, b"") if mode == "w" else node)
+
+    def mkdir(self, path: str, mode: int = 0o777) -> None:
+        self._add(path.rstrip("/") or path, Directory(mode & ~self.umask))
+
+    def makedirs(self, path: str) -> None:
+        """Make `path` and its parents, where they are missing."""
+        if self.is_dir(path):
+            return
+        names = path.split("/")
+        with self.tree.lock:
+            for count, name in enumerate(names, 1):
+                folder = "/".join(names[:count])
+                if name and not (self.exists(folder) if any(names[count:]) else self.is_dir(folder)):
+                    self.mkdir(folder)
+
+    def symlink(self, target: str, path: str) -> None:
+        if not target:
+            raise os_error(ENOENT, path)
+        self._add(path, Link(target))
+
+    def link(self, source: str, path: str) -> None:
+        with self.tree.lock:
+            real, node = self._existing(source, follow=False)
+            if not isinstance(node, File | Link):
+                raise os_error(EPERM, source)
+            self._add(path, self.tree.own(real, node))
+
+    def remove(self, path: str) -> None:
+        """Remove a file or a link."""
+        with self.tree.lock:
+            real, node = self._removable(path)
+            if isinstance(node, Directory):
+                raise os_error(EISDIR, path)
+            self.tree.drop(real)
+
+    def rmdir(self, path: str) -> None:
+        with self.tree.lock:
+            real, node = self._removable(path)
+            self._check_empty_folder(real, node, path)
+            self.tree.drop(real)
+
+    def rename(self, source: str, target: str) -> None:
+        """As rename(2): replaces a file, or an empty folder."""
+        with self.tree.lock:
+            old, node = self._removable(source)
+            new, replaced = self._locate(target, follow=False)
+            if replaced is node:
+                return
+            if new.startswith(join(old, "")):
+                raise os_error(EINVAL, target)
+            self._check_parent(new, target)
+            if replaced is None:
+                if target.endswith("/") and not isinstance(node, Directory):
+                    raise os_error(ENOTDIR, target)
+            elif isinstance(node, Directory):
+                self._check_empty_folder(new, replaced, target)
+                self.tree.drop(new)
+            else:
+                self.remove(target)
+            self.tree.move(old, new)
+
+    def chmod(self, path: str, mode: int) -> None:
+        with self.tree.lock:
+            node = self._changeable(path, follow=True)
+            node.mode = mode & 0o7777
+            self.tree.guarded |= isinstance(node, Directory) and not mode & EXECUTE
+
+    def utime(self, path: str, atime: float | None = None, mtime: float | None = None, follow: bool = True) -> None:
+        """Set the times that are given, in seconds since 1970."""
+        with self.tree.lock:
+            node = self._changeable(path, follow)
+            node.atime = node.atime if atime is None else atime
+            node.mtime = node.mtime if mtime is None else mtime
+
+    def _locate(self, path: str, follow: bool = True) -> tuple[str, Node | None]:
+        if not path or "\0" in path:
+            raise os_error(ENOENT, path)
+        if path[0] == "/":
+            return self.tree.locate(path, follow, path)
+        return self.tree.locate(join(self.cwd, path.removeprefix("./")), follow, path)
+
+    def _existing(self, path: str, follow: bool = True) -> tuple[str, Node]:
+        real, node = self._locate(path, follow)
+        if node is None:
+            raise os_error(ENOENT, path)
+        return real, node
+
+    def _folder(self, path: str, need: int) -> tuple[str, Directory]:
+        real, node = self._existing(path)
+        if not isinstance(node, Directory):
+            raise os_error(ENOTDIR, path)
+        if not node.mode & need:
+            raise os_error(EACCES, path)
+        return real, node
+
+    def _permitted(self, node: Node, need: int, shown: str) -> File | Device:
+        if not isinstance(node, (File, Device)):
+            raise os_error(EISDIR, shown)
+        if node.mode & need != need:
+            raise os_error(EACCES, shown)
+        return node
+
+    def _changeable(self, path: str, follow: bool) -> Node:
+        real, node = self._existing(path, follow)
+        return node.clone() if isinstance(node, Device) else self.tree.own(real, node)  # a device stays as it is
+
+    def _removable(self, path: str) -> tuple[str, Node]:
+        real, node = self._existing(path, follow=False)
+        if real == "/":
+            raise os_error(EBUSY, path)
+        if path.rstrip("/").rpartition("/")[2] in (".", ".."):
+            raise os_error(EINVAL, path)
+        if path.endswith("/") and isinstance(self.lookup(path.rstrip("/"), follow=False), Link):
+            raise os_error(ENOTDIR, path)
+        if real == "/dev" or real.startswith("/dev/"):
+            raise os_error(EACCES, path)
+        self._check_parent(real, path)
+        return real, node
+
+    def _check_parent(self, real: str, shown: str) -> None:
+        if not self.tree.nodes[split(real)[0]].mode & WRITE or real.startswith("/dev/"):
+            raise os_error(EACCES, shown)
+
+    def _check_empty_folder(self, real: str, node: Node, shown: str) -> None:
+        if not isinstance(node, Directory):
+            raise os_error(ENOTDIR, shown)
+        if node.names:
+            raise os_error(ENOTEMPTY, shown)
+
+    def _add(self, path: str, node: Node) -> None:
+        with self.tree.lock:
+            real, present = self._locate(path, follow=False)
+            if present is not None:
+                raise os_error(EEXIST, path)
+            self._create(real, node, path)
+
+    def _create(self, real: str, node: Node, shown: str) -> None:
+        if shown.endswith("/") and not isinstance(node, Directory):
+            raise os_error(EISDIR if isinstance(node, File) else ENOENT, shown)
+        self._check_parent(real, shown)
+        self.tree.add(real, node)

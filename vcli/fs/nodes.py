@@ -1,0 +1,117 @@
+"""What a path can name. Only the Tree changes a node; everyone else reads."""
+
+from __future__ import annotations
+
+from io import BytesIO
+from time import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Self
+
+
+class Node:
+    """`mode` holds the permission bits alone, and `kind` is the letter that `ls -l` shows."""
+
+    __slots__ = ("atime", "epoch", "inode", "links", "mode", "mtime")
+    kind = "?"
+
+    def __init__(self, mode: int) -> None:
+        self.mode = mode
+        self.atime = self.mtime = time()
+        self.inode = 0
+        self.links = 0
+        self.epoch: object = None  # forks share nodes: only the tree with this epoch may change this one in place
+
+    @property
+    def size(self) -> int:
+        return 0
+
+    def clone(self) -> Self:
+        twin = object.__new__(type(self))
+        for cls in type(self).__mro__[:-1]:
+            for slot in vars(cls)["__slots__"]:
+                setattr(twin, slot, getattr(self, slot))
+        return twin
+
+
+class File(Node):
+    __slots__ = ("_content",)
+    kind = "-"
+
+    def __init__(self, mode: int, data: bytes = b"") -> None:
+        Node.__init__(self, mode)
+        # A BytesIO grows in place and hands out its bytes uncopied, so appending and reading are both cheap.
+        self._content: bytes | BytesIO = data
+
+    @property
+    def data(self) -> bytes:
+        content = self._content
+        return content if isinstance(content, bytes) else content.getvalue()
+
+    @property
+    def size(self) -> int:
+        content = self._content
+        return len(content) if isinstance(content, bytes) else content.seek(0, 2)
+
+    def replace(self, data: bytes) -> None:
+        self._content = data
+        self.mtime = time()
+
+    def write_at(self, offset: int, data: bytes) -> None:
+        content = self._content
+        if isinstance(content, bytes):
+            if not content and not offset:
+                self.replace(data)
+                return
+            content = self._content = BytesIO(content)
+        content.seek(offset)
+        content.write(data)
+        self.mtime = time()
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin._content = self.data
+        return twin
+
+
+class Directory(Node):
+    __slots__ = ("names",)
+    kind = "d"
+
+    def __init__(self, mode: int) -> None:
+        Node.__init__(self, mode)
+        self.names: set[str] = set()
+
+    @property
+    def size(self) -> int:
+        return 4096
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.names = set(self.names)
+        return twin
+
+
+class Link(Node):
+    __slots__ = ("target",)
+    kind = "l"
+
+    def __init__(self, target: str) -> None:
+        Node.__init__(self, 0o777)
+        self.target = target
+
+    @property
+    def size(self) -> int:
+        return len(self.target.encode("utf-8", "surrogateescape"))
+
+
+class Device(Node):
+    """`name` is null, zero, random, full, or the number of one of the opener's descriptors."""
+
+    __slots__ = ("name",)
+    kind = "c"
+
+    def __init__(self, name: str) -> None:
+        Node.__init__(self, 0o666)
+        self.name = name

@@ -1,0 +1,276 @@
+"""The store: a dict from canonical absolute paths to nodes, which forks share until one of them writes."""
+
+from __future__ import annotations
+
+import errno
+import os
+from _thread import RLock
+from _weakrefset import WeakSet
+from time import time
+
+from vcli.fs.nodes import Device, Directory, File, Link, Node
+from vcli.limits import LimitExceeded, Limits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import TypeVar
+
+    AnyNode = TypeVar("AnyNode", bound=Node)
+
+ENTRY_COST = 256  # bytes charged for a name, so that empty files cannot exhaust the host either
+LARGE = 1 << 20
+MAX_LINKS, MAX_NAME, MAX_PATH = 40, 255, 4096
+# Linux's wording, whatever the host: models have learned to read it.
+REASONS = {
+    errno.EACCES: "Permission denied",
+    errno.EBADF: "Bad file descriptor",
+    errno.EBUSY: "Device or resource busy",
+    errno.EEXIST: "File exists",
+    errno.EINVAL: "Invalid argument",
+    errno.EISDIR: "Is a directory",
+    errno.ELOOP: "Too many levels of symbolic links",
+    errno.ENAMETOOLONG: "File name too long",
+    errno.ENOENT: "No such file or directory",
+    errno.ENOSPC: "No space left on device",
+    errno.ENOTDIR: "Not a directory",
+    errno.ENOTEMPTY: "Directory not empty",
+    errno.EPERM: "Operation not permitted",
+}
+
+
+def os_error(code: int, path: str | None = None) -> OSError:
+    """The usual subclass of OSError for `code`."""
+    reason = REASONS.get(code) or os.strerror(code)
+    return OSError(code, reason) if path is None else OSError(code, reason, path)
+
+
+def split(path: str) -> tuple[str, str]:
+    parent, _, name = path.rpartition("/")
+    return parent or "/", name
+
+
+def join(parent: str, name: str) -> str:
+    return "/" + name if parent == "/" else f"{parent}/{name}"
+
+
+class Tree:
+    """Keeps the dict, the folders' lists of names and the byte count in step. It checks no permission to change."""
+
+    __slots__ = ("epoch", "guarded", "large_handles", "last_inode", "limits", "lock", "nodes", "used")
+
+    def __init__(self, limits: Limits, origin: Tree | None = None) -> None:
+        self.limits = limits
+        self.lock = RLock()
+        self.epoch = object()
+        self.large_handles: WeakSet[Handle] | None = None
+        self.nodes: dict[str, Node] = dict(origin.nodes) if origin else {}
+        self.used: int = origin.used if origin else 0
+        self.last_inode: int = origin.last_inode if origin else 1
+        self.guarded: bool = origin.guarded if origin else False  # some folder may not be searched: no short cuts
+
+    def fork(self, limits: Limits | None = None) -> Tree:
+        with self.lock:
+            self.epoch = object()
+            return Tree(limits or self.limits, self)
+
+    def locate(self, full: str, follow: bool, shown: str) -> tuple[str, Node | None]:
+        """The canonical form of the absolute path `full`, and its node: None where only the last name is missing."""
+        if not self.guarded:
+            node = self.nodes.get(full)
+            if node is not None:
+                if not follow or type(node) is not Link:
+                    return full, node
+            else:
+                parent, _, name = full.rpartition("/")
+                plain = name and name[0] != "." and len(name) < 64 and len(parent) < 1000 and parent[1:5] != "dev/"
+                if plain and parent != "/" and type(self.nodes.get(parent)) is Directory:
+                    return full, None
+        return self._walk(full, follow, shown)
+
+    def _walk(self, full: str, follow: bool, shown: str) -> tuple[str, Node | None]:
+        if len(full) >= MAX_PATH:
+            raise os_error(errno.ENAMETOOLONG, shown)
+        nodes = self.nodes
+        ahead = full.split("/")[::-1]
+        path, links = "/", 0
+        node: Node | None = nodes["/"]
+        while ahead:
+            name = ahead.pop()
+            if node is None:
+                if name:
+                    raise os_error(errno.ENOENT, shown)
+                continue
+            if type(node) is not Directory:
+                raise os_error(errno.ENOTDIR, shown)
+            if not name:
+                continue
+            if not node.mode & 0o100:
+                raise os_error(errno.EACCES, shown)
+            if name == ".":
+                continue
+            if len(name.encode("utf-8", "replace")) > MAX_NAME:
+                raise os_error(errno.ENAMETOOLONG, shown)
+            parent, path = path, split(path)[0] if name == ".." else join(path, name)
+            node = Device(name) if parent == "/dev/fd" and name.isdecimal() else nodes.get(path)
+            if type(node) is Link and (follow or ahead):
+                links += 1
+                if links > MAX_LINKS:
+                    raise os_error(errno.ELOOP, shown)
+                ahead += node.target.split("/")[::-1]
+                path = "/" if node.target.startswith("/") else parent
+                node = nodes[path]
+        return path, node
+
+    def entries(self, path: str, folder: Directory) -> list[tuple[str, Node]]:
+        nodes, prefix = self.nodes, join(path, "")
+        with self.lock:
+            return [(name, nodes[prefix + name]) for name in sorted(folder.names) if prefix + name in nodes]
+
+    def below(self, path: str) -> Iterator[tuple[str, Node]]:
+        """`path` and all under it, parents first."""
+        ahead = [(path, self.nodes[path])]
+        while ahead:
+            path, node = ahead.pop()
+            yield path, node
+            if type(node) is Directory:
+                ahead += [(join(path, name), child) for name, child in reversed(self.entries(path, node))]
+
+    def own(self, path: str, node: AnyNode) -> AnyNode:
+        """The version of `node` that this tree may change."""
+        if node.epoch is self.epoch:
+            return node
+        twin = node.clone()
+        twin.epoch = self.epoch
+        for alias in [path] if node.links < 2 else [key for key, other in self.nodes.items() if other is node]:
+            self.nodes[alias] = twin
+        return twin
+
+    def require(self, size: int) -> None:
+        """Raise unless `size` more bytes fit. Files that were removed but are still open take room too."""
+        if self.large_handles:
+            size += sum(handle.node.size for handle in self.large_handles if not handle.node.links)
+        if self.used + size > self.limits.file_bytes:
+            raise LimitExceeded("file_bytes", self.limits)
+
+    def add(self, path: str, node: Node) -> None:
+        """Give a new node, or one that this tree owns, a free name in an existing folder."""
+        size = ENTRY_COST + len(path) + (0 if node.links or type(node) is Directory else node.size)
+        self.require(size)
+        self.used += size
+        if not node.inode:
+            node.inode = self.last_inode = self.last_inode + 1
+            node.epoch = self.epoch
+        node.links += 1
+        self.guarded |= type(node) is Directory and not node.mode & 0o100
+        self.nodes[path] = node
+        self._changed_parent(path).names.add(split(path)[1])
+
+    def drop(self, path: str) -> None:
+        """Take away the name of a file, a link or an empty folder."""
+        node = self.own(path, self.nodes[path])
+        node.links -= 1
+        self.used -= ENTRY_COST + len(path) + (0 if node.links or type(node) is Directory else node.size)
+        self._changed_parent(path).names.discard(split(path)[1])
+        del self.nodes[path]
+
+    def move(self, source: str, target: str) -> None:
+        """Rename `source`, with all under it, to the free name `target`."""
+        moved = list(self.below(source))
+        growth = len(moved) * (len(target) - len(source))
+        if max(len(path) for path, _ in moved) + len(target) - len(source) >= MAX_PATH:
+            raise os_error(errno.ENAMETOOLONG, target)
+        self.require(growth)
+        self.used += growth
+        for path, node in moved:
+            del self.nodes[path]
+            self.nodes[target + path[len(source) :]] = node
+        self._changed_parent(source).names.discard(split(source)[1])
+        self._changed_parent(target).names.add(split(target)[1])
+
+    def replace(self, path: str, node: File, data: bytes) -> File:
+        growth = len(data) - node.size
+        if growth > 0:
+            self.require(growth)
+        self.used += growth
+        node = self.own(path, node)
+        node.replace(data)
+        return node
+
+    def _changed_parent(self, path: str) -> Directory:
+        parent = split(path)[0]
+        folder = self.nodes[parent]
+        assert isinstance(folder, Directory)
+        folder = self.own(parent, folder)
+        folder.mtime = time()
+        return folder
+
+
+class Handle:
+    """An open file. It stays with its node through a rename, a removal or a fork of the tree."""
+
+    __slots__ = ("__weakref__", "node", "path", "tree")
+
+    def __init__(self, tree: Tree, path: str, node: File) -> None:
+        self.tree = tree
+        self.path = path
+        self.node = node
+        if node.size > LARGE:
+            self._count_as_large()
+
+    def read(self) -> bytes:
+        if self.node.epoch is not self.tree.epoch:
+            self._catch_up()
+        return self.node.data
+
+    def write(self, offset: int | None, data: bytes) -> int:
+        """Write at `offset`, or at the end for None, and give the offset after."""
+        tree = self.tree
+        with tree.lock:
+            if self.node.epoch is not tree.epoch:
+                self._catch_up()
+                self.node = tree.own(self.path, self.node) if self.node.links else self.node
+            node = self.node
+            size = node.size
+            start = size if offset is None else offset
+            end = start + len(data)
+            if end > size:
+                tree.require(end - size)
+                tree.used += end - size if node.links else 0
+                if end > LARGE >= size:
+                    self._count_as_large()
+            node.write_at(start, data)
+            return end
+
+    def _catch_up(self) -> None:
+        """After a fork, find the tree's present version of the node."""
+        nodes, inode = self.tree.nodes, self.node.inode
+        with self.tree.lock:
+            here = nodes.get(self.path)
+            for path, node in [(self.path, here)] if here and here.inode == inode else nodes.items():
+                if node.inode == inode and isinstance(node, File):
+                    self.path, self.node = path, node
+                    return
+            self.node = self.node.clone()
+            self.node.links, self.node.epoch = 0, self.tree.epoch
+
+    def _count_as_large(self) -> None:
+        if self.tree.large_handles is None:
+            self.tree.large_handles = WeakSet()
+        self.tree.large_handles.add(self)
+
+
+def _first_tree() -> Tree:
+    tree = Tree(Limits())
+    root = tree.nodes["/"] = Directory(0o755)
+    root.inode = root.links = 1
+    for path, mode in {"/dev": 0o755, "/dev/fd": 0o500, "/home": 0o755, "/home/user": 0o755, "/tmp": 0o1777}.items():
+        tree.add(path, Directory(mode))
+    devices = {"null": "null", "zero": "zero", "full": "full", "random": "random", "urandom": "random"}
+    for name, device in (devices | {"stdin": "0", "stdout": "1", "stderr": "2"}).items():
+        tree.add(f"/dev/{name}", Device(device))
+    tree.used = 0
+    return tree
+
+
+new_tree = _first_tree().fork

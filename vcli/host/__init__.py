@@ -1,0 +1,1 @@
+"""The only doors to the outside: the network, host folders, saved state and the container."""

@@ -1,0 +1,196 @@
+"""The limits, the errors that stop a script, and the budget that watches the clock while one runs."""
+
+from __future__ import annotations
+
+import time
+from time import monotonic
+
+TYPE_CHECKING = False  # importing typing would be a tenth of the start-up time
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# Field of Limits: the flag that sets it, and what it bounds.
+FLAGS = {
+    "seconds": ("--timeout", "seconds for one script"),
+    "file_bytes": ("--max-file-bytes", "bytes in all files"),
+    "value_bytes": ("--max-value-bytes", "bytes in one value or buffer"),
+    "output_bytes": ("--max-output-bytes", "bytes of captured output"),
+    "words": ("--max-words", "words from one expansion"),
+    "depth": ("--max-depth", "levels of nesting or recursion"),
+    "steps": ("--max-steps", "model calls for one task"),
+}
+GLANCE = 0.02  # seconds between two full looks at a budget: the longest that a cancellation goes unseen
+NEVER = float("inf")
+
+
+class Limits:
+    """How much a script or a task may use. Passing one stops it, and `Result.limit` then names the field."""
+
+    __slots__ = tuple(FLAGS)
+
+    def __init__(
+        self,
+        *,
+        seconds: float = 120,
+        file_bytes: int = 1 << 30,
+        value_bytes: int = 256 << 20,
+        output_bytes: int = 64 << 20,
+        words: int = 1_000_000,
+        depth: int = 100,
+        steps: int = 50,
+    ) -> None:
+        self.seconds = seconds
+        self.file_bytes = file_bytes
+        self.value_bytes = value_bytes
+        self.output_bytes = output_bytes
+        self.words = words
+        self.depth = depth
+        self.steps = steps
+        for field in FLAGS:
+            if not getattr(self, field) > 0:
+                raise ValueError(f"Limits.{field} must be above zero, not {getattr(self, field)!r}")
+
+    def __repr__(self) -> str:
+        return f"Limits({', '.join(f'{field}={getattr(self, field)!r}' for field in FLAGS)})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Limits) and all(getattr(self, field) == getattr(other, field) for field in FLAGS)
+
+
+class Stop(BaseException):
+    """Unwinds running code. Not an Exception, so that no verb swallows it by accident."""
+
+    status = 1
+
+
+class LimitExceeded(Stop):
+    """Stops the whole script. `limit` is the field of Limits that was passed."""
+
+    status = 124
+
+    def __init__(self, limit: str, limits: Limits) -> None:
+        flag, meaning = FLAGS[limit]
+        super().__init__(
+            f"limit '{limit}' reached: {getattr(limits, limit)} {meaning}; raise it with {flag} or Limits({limit}=...)"
+        )
+        self.limit = limit
+
+
+class Cancelled(LimitExceeded):
+    """Stops the whole script because its owner asked."""
+
+    status = 130
+
+    def __init__(self) -> None:
+        Stop.__init__(self, "cancelled")
+        self.limit = "cancelled"
+
+
+class Killed(Stop):
+    """Stops only what runs on `budget`: a command under `timeout`, or a job that was sent a signal."""
+
+    def __init__(self, budget: Budget, status: int) -> None:
+        self.budget = budget
+        self.status = status
+
+
+class Budget:
+    """One script's deadline and size checks. Each part that can be stopped on its own runs on a `child()`."""
+
+    __slots__ = ("_deadline", "_deferred", "_due", "_parent", "_pauses", "_stop", "alarm", "limits")
+
+    def __init__(self, limits: Limits, parent: Budget | None = None, seconds: float = NEVER) -> None:
+        now = monotonic()
+        self.limits = limits
+        self.alarm: float = parent.alarm if parent else now + GLANCE  # before this time `tick` has nothing to do
+        self._deadline = now + (seconds if parent else limits.seconds)
+        self._parent = parent
+        self._stop: Stop | None = None
+        self._deferred: Callable[[], None] | None = None
+        self._due = now + GLANCE
+        self._pauses = 0
+
+    def child(self, seconds: float = NEVER) -> Budget:
+        """A budget that ends with this one, or with Killed(status 124) after `seconds`."""
+        return Budget(self.limits, self, seconds)
+
+    @property
+    def root(self) -> Budget:
+        budget = self
+        while budget._parent:
+            budget = budget._parent
+        return budget
+
+    @property
+    def seconds_left(self) -> float:
+        own = self._deadline - monotonic()
+        return min(own, self._parent.seconds_left) if self._parent else own
+
+    def tick(self) -> None:
+        """Raise if the work has to stop. Cheap: call it in every loop whose length the script controls."""
+        if monotonic() >= self.alarm:
+            self._attend(blocking=False)
+
+    def check_size(self, size: int) -> None:
+        """Call before building a value or a buffer of `size` bytes."""
+        if size > self.limits.value_bytes:
+            raise LimitExceeded("value_bytes", self.limits)
+
+    def check_words(self, count: int) -> None:
+        if count > self.limits.words:
+            raise LimitExceeded("words", self.limits)
+
+    def check_depth(self, depth: int) -> None:
+        if depth > self.limits.depth:
+            raise LimitExceeded("depth", self.limits)
+
+    def stop(self, reason: Stop) -> None:
+        """From any thread: make this budget's ticks, and its children's, raise `reason`. The first reason holds."""
+        self._stop = self._stop or reason
+        self.alarm = 0.0
+
+    def defer(self, start: Callable[[], None] | None) -> None:
+        """Have `start` called when the work on this budget blocks or has run for a glance. None withdraws it."""
+        self._deferred = start
+
+    def before_blocking(self) -> None:
+        """Call before each wait, and wait for a glance or so at a time. Starts what was deferred, and ticks."""
+        self._attend(blocking=True)
+
+    def sleep(self, seconds: float) -> None:
+        end = monotonic() + seconds
+        while (left := end - monotonic()) > 0:
+            self.before_blocking()
+            time.sleep(min(left, 2 * GLANCE))
+
+    def off_the_clock(self) -> _Pause:
+        """A context whose time does not count against `seconds`: waiting for the model or a person."""
+        self.before_blocking()
+        return _Pause(self.root)
+
+    def _attend(self, blocking: bool) -> None:
+        now = monotonic()
+        budget: Budget | None = self
+        while budget:
+            if now >= budget._deadline and not budget._pauses:
+                budget.stop(Killed(budget, 124) if budget._parent else LimitExceeded("seconds", self.limits))
+            if budget._stop:
+                raise budget._stop.with_traceback(None)
+            if (start := budget._deferred) and (blocking or now >= budget._due):
+                budget._deferred = None
+                start()
+            budget = budget._parent
+        self.alarm = now + GLANCE
+
+
+class _Pause:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+
+    def __enter__(self) -> None:
+        self._began = monotonic()
+        self._budget._pauses += 1
+
+    def __exit__(self, *error: object) -> None:
+        self._budget._deadline += monotonic() - self._began
+        self._budget._pauses -= 1

@@ -1,0 +1,1 @@
+"""Runs a syntax tree: expansion, arithmetic, redirection, pipelines and the builtins."""

@@ -1,0 +1,4 @@
+"""Verbs that filter text."""
+
+# Module: the verbs that it declares.
+VERBS: dict[str, str] = {}
