@@ -1,0 +1,108 @@
+"""One walk of a tree of files, for every verb that recurses. It is iterative, watches the clock and sees loops."""
+
+from __future__ import annotations
+
+from errno import ELOOP
+
+from vcli.fs.nodes import Directory, Link
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from vcli.fs.filesystem import FileSystem
+    from vcli.fs.nodes import Node
+    from vcli.limits import Budget
+
+NEVER, TOP, ALWAYS = "never", "top", "always"  # which links are followed, as for the flags -P, -H and -L
+
+
+class Entry:
+    """One name met on a walk. Set `skip` on a folder to stay out of it. `leaving` marks a folder's second visit."""
+
+    __slots__ = ("depth", "leaving", "name", "node", "parent", "path", "skip")
+
+    def __init__(self, path: str, name: str, node: Node, depth: int, parent: Entry | None) -> None:
+        self.path = path
+        self.name = name
+        self.node = node
+        self.depth = depth
+        self.parent = parent
+        self.skip = self.leaving = False
+
+
+class LinkLoop(OSError):
+    """A link leads back to `ancestor`, a folder that the walk is inside."""
+
+    def __init__(self, path: str, ancestor: str) -> None:
+        super().__init__(ELOOP, "Too many levels of symbolic links", path)
+        self.ancestor = ancestor
+
+
+def child_path(folder: str, name: str) -> str:
+    """Join as the tools do: what the user typed is kept, and a last slash is not doubled."""
+    return folder + name if folder.endswith("/") else f"{folder}/{name}"
+
+
+def base_name(path: str) -> str:
+    """The last name in `path`, whatever slashes follow it."""
+    return path.rstrip("/").rpartition("/")[2] or path[:1]
+
+
+def walk(
+    fs: FileSystem,
+    budget: Budget,
+    top: str,
+    report: Callable[[str, OSError], object],
+    *,
+    follow: str = NEVER,
+    twice: bool = False,
+) -> Iterator[Entry]:
+    """Give `top` and all below it, in order of name, each folder before its contents and with `twice` after them too.
+
+    A link that is followed has its target's node, or its own where it dangles. A folder that is skipped is given once.
+    What cannot be reached or listed is passed to `report` with the error, and the walk goes on.
+    """
+    try:
+        node = fs.stat(top, follow=False)
+    except OSError as error:
+        report(top, error)
+        return
+    follows = follow != NEVER
+    levels: list[tuple[Entry | None, str, Iterator[tuple[str, Node]]]] = [(None, "", iter([(base_name(top), node)]))]
+    inside: dict[int, str] = {}  # the folders above, by inode
+    while levels:
+        budget.tick()
+        parent, prefix, children = levels[-1]
+        depth = len(levels) - 1
+        for name, node in children:
+            path = prefix + name if depth else top
+            if follows and isinstance(node, Link) and (follow == ALWAYS or not depth):
+                budget.tick()
+                node = fs.lookup(path) or node
+            entry = Entry(path, name, node, depth, parent)
+            if not isinstance(node, Directory):
+                yield entry
+            elif follows and node.inode in inside:
+                report(path, LinkLoop(path, inside[node.inode]))
+            else:
+                yield entry
+                if not entry.skip:
+                    inside[node.inode] = path
+                    levels.append((entry, child_path(path, ""), iter(_listing(fs, path, report))))
+                    break
+        else:
+            levels.pop()
+            if parent:
+                inside.pop(parent.node.inode, None)
+                if twice:
+                    parent.leaving = True
+                    yield parent
+
+
+def _listing(fs: FileSystem, path: str, report: Callable[[str, OSError], object]) -> list[tuple[str, Node]]:
+    try:
+        return fs.scandir(path)
+    except OSError as error:
+        report(path, error)
+        return []
