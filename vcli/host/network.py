@@ -1,0 +1,194 @@
+"""The one door to the network, and the rules for what may pass through it."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+
+from vcli.core.http import NetworkError, Refused, Request, Response, Url, find_header, without_headers
+from vcli.host import connection
+from vcli.host.addresses import Server, is_public
+from vcli.host.connection import MOMENT, Clock
+from vcli.host.dialer import Connector, Dialer, Resolver
+from vcli.host.exchange import basic_token, check_request, decompressed
+from vcli.host.secrets import Masker, Secret, fill_in, restore_placeholders
+from vcli.host.sigv4 import Credentials, sign
+from vcli.limits import Budget
+
+_SHORTEST_MASKED_KEY = 12  # a local server's key is often a word such as "none", and masking that would spoil replies
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """The model's URL. `key` goes in `header`: after "Bearer" in Authorization, and alone in any other."""
+
+    url: str
+    key: str = field(default="", repr=False)
+    header: str = "Authorization"
+
+
+class Network:
+    """Sends the requests that the operator allows. Any number of threads may share one.
+
+    allow:    HOST[:PORT]s that take any request, whatever their address.
+    public:   also allow GET and HEAD to public addresses.
+    endpoint: also allow this exact URL, and add its key to a POST.
+    secrets:  NAME@HOST[:PORT]s. Each allows its host, and fills in the variable NAME for that host alone.
+    aws:      HOST[:PORT]s, each allowed, whose requests may be signed with the AWS variables.
+    ask:      given a request that would be refused; True allows its host and port from then on.
+    environ:  where secrets, proxies and certificates are read. By default, the host's environment.
+
+    A setting that is malformed, or names a variable that is not set, raises ValueError.
+    """
+
+    def __init__(
+        self,
+        allow: Iterable[str] = (),
+        public: bool = False,
+        *,
+        endpoint: Endpoint | None = None,
+        secrets: Iterable[str] = (),
+        aws: Iterable[str] = (),
+        ask: Callable[[Request], bool] | None = None,
+        environ: Mapping[str, str] = os.environ,
+        resolver: Resolver = connection.resolve,
+        connector: Connector = connection.connect,
+    ) -> None:
+        if isinstance(allow, str):
+            raise ValueError(f"allow takes a list of hosts: allow=[{allow!r}]")
+        self._public = public
+        self._endpoint = endpoint
+        self._endpoint_url = _endpoint_url(endpoint) if endpoint else None
+        self._secrets = [Secret.parse(text, environ) for text in secrets]
+        self._aws_servers = [Server.parse(text) for text in aws]
+        self._aws = Credentials.from_environment(environ) if self._aws_servers else None
+        self._allowed = [*map(Server.parse, allow), *(secret.server for secret in self._secrets), *self._aws_servers]
+        self._ask = ask
+        self._asking = threading.Lock()
+        self._dialer = Dialer(environ, resolver, connector)
+        self._hidden = [secret.value for secret in self._secrets]
+        if endpoint and len(endpoint.key) >= _SHORTEST_MASKED_KEY:
+            self._hidden.append(endpoint.key)
+        if self._aws:
+            self._hidden += [self._aws.secret, self._aws.token]
+        self._masker = Masker(self._hidden)
+
+    @property
+    def placeholders(self) -> dict[str, str]:
+        """The variables that stand for the secrets in the shell."""
+        return {secret.name: secret.placeholder for secret in self._secrets}
+
+    def mask(self, text: str) -> str:
+        """For text put together from a reply's pieces, such as streamed deltas. Replies themselves come masked."""
+        return self._masker.text(text)
+
+    def open(self, request: Request, budget: Budget) -> Response:
+        """Send one request, and return when the head of its response has come. Raises NetworkError, or a Stop.
+
+        A redirect is returned, not followed: the request that follows it comes through here like any other.
+        """
+        check_request(request)
+        addresses = self._admit(request, budget)
+        confidential = self._with_secrets(request)
+        outgoing = self._authenticated(confidential or request)
+        check_request(outgoing)
+        response = self._dialer.send(outgoing, addresses, Clock(request, budget))
+        if request.decompress or confidential:  # a secret cannot be masked while it is compressed
+            response.chunks = decompressed(response.chunks, response.header("content-encoding") or "", budget)
+        masker = self._masker
+        if outgoing.login and outgoing.login != request.login:
+            masker = Masker([*self._hidden, basic_token(outgoing.login)])
+        return self._masked(response, masker)
+
+    def _admit(self, request: Request, budget: Budget) -> list[str] | None:
+        """Raise Refused, or give the only addresses that the request may go to. None stands for any."""
+        url = request.url
+        if self._is_allowed(url) or self._is_for_endpoint(request):
+            return None
+        if not self._public:
+            reason = "is not an allowed host"  # and is not looked up, for a name can carry data out too
+        elif request.method not in ("GET", "HEAD") or request.body:
+            reason = "is allowed only GET and HEAD, without a body"
+        else:
+            addresses = self._dialer.addresses(url, Clock(request, budget))
+            public = list(filter(is_public, addresses))
+            if public == addresses or (public and not self._dialer.proxy_for(url)):  # a proxy might pick any of them
+                return public
+            reason = "is not a public address"
+        if self._operator_allows(request, budget):
+            return None
+        flag = url.authority if url.scheme == "https" else url.host_and_port
+        raise Refused(f"{url.authority} {reason}; the operator can allow it with --allow {flag}")
+
+    def _is_allowed(self, url: Url) -> bool:
+        return any(server.serves(url) for server in self._allowed)
+
+    def _is_for_endpoint(self, request: Request) -> bool:
+        return request.url == self._endpoint_url and not request.redirected
+
+    def _operator_allows(self, request: Request, budget: Budget) -> bool:
+        if self._ask is None:
+            return False
+        with budget.off_the_clock():
+            while not self._asking.acquire(timeout=MOMENT):
+                budget.before_blocking()
+            try:
+                if not self._is_allowed(request.url) and self._ask(request):
+                    self._allowed.append(Server.parse(request.url.host_and_port))
+            finally:
+                self._asking.release()
+        return self._is_allowed(request.url)
+
+    def _with_secrets(self, request: Request) -> Request | None:
+        """The request with what the operator entrusted for it, or None if there is nothing."""
+        url, endpoint = request.url, self._endpoint
+        secrets = [secret for secret in self._secrets if secret.server.serves(url)]
+        filled = fill_in(request, secrets) if secrets else None
+        if endpoint and endpoint.key and request.method == "POST" and self._is_for_endpoint(request):
+            filled = filled or request.copy()
+            value = f"Bearer {endpoint.key}" if endpoint.header.lower() == "authorization" else endpoint.key
+            others = without_headers(filled.headers, "authorization", endpoint.header.lower())
+            filled.headers = [*others, (endpoint.header, value)]
+        if request.sigv4 and self._granted_credentials(url):
+            filled = filled or request
+        if filled and (not request.verify or find_header(request.headers, "host") not in (None, url.authority)):
+            raise Refused("a request with a secret in it must check the certificate, and keep its own Host header")
+        return filled
+
+    def _granted_credentials(self, url: Url) -> Credentials | None:
+        return self._aws if any(server.serves(url) for server in self._aws_servers) else None
+
+    def _authenticated(self, request: Request) -> Request:
+        """The request with its signature, or with its login as a header."""
+        request = request.copy()
+        if request.sigv4:
+            key_id, _, secret = (request.login or "").partition(":")
+            credentials = self._granted_credentials(request.url) or Credentials(key_id, secret)
+            if not credentials.key_id:
+                host = request.url.authority
+                raise Refused(f"no AWS credentials for {host}; the operator can grant them with --aws {host}")
+            request.headers = sign(request, credentials, *request.sigv4)
+        elif request.login is not None and find_header(request.headers, "authorization") is None:
+            request.headers.insert(0, ("Authorization", f"Basic {basic_token(request.login)}"))
+        return request
+
+    def _masked(self, response: Response, masker: Masker) -> Response:
+        def mask(name: str, value: str) -> tuple[str, str]:
+            if name.lower() == "location":
+                value = restore_placeholders(value, self._secrets)
+            return masker.text(name), masker.text(value)
+
+        if self._hidden:
+            response.reason = masker.text(response.reason)
+            response.headers = [mask(name, value) for name, value in response.headers]
+            response.chunks = masker.stream(response.chunks)
+        return response
+
+
+def _endpoint_url(endpoint: Endpoint) -> Url:
+    try:
+        return Url(endpoint.url)
+    except NetworkError:
+        raise ValueError(f"the endpoint must be a full http or https URL, not {endpoint.url!r}") from None
