@@ -1,0 +1,364 @@
+"""Bash's grammar, by recursive descent."""
+
+from __future__ import annotations
+
+from vcli.syntax import tree
+from vcli.syntax.tokens import END, OPERATOR, OTHER, PLAIN, REDIRECTION, Tokenizer
+from vcli.syntax.tree import Command, Literal, Part, Test, Word
+from vcli.syntax.words import ParseError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+DECLARATIONS = frozenset(["declare", "typeset", "local", "export", "readonly", "alias"])
+UNARY_TESTS = frozenset("-" + letter for letter in "abcdefghknoprstuvwxzGLNORS")
+BINARY_TESTS = frozenset("= == != < > -eq -ne -lt -le -gt -ge -nt -ot -ef".split())
+_CLOSERS = frozenset("then else elif fi do done esac } ) ;; ;& ;;&".split())
+_OUT_OF_PLACE = _CLOSERS | {"in", "]]", "!"}
+_ALL_ARGUMENTS = Word([tree.DoubleQuoted([tree.Parameter("@")])], '"$@"')
+
+
+class Parser(Tokenizer):
+    def next_command(self) -> Command | None:
+        """The commands up to the end of a line, or None at the end of the source. Bash runs these before it reads on."""
+        self.advance()
+        self.skip_newlines()
+        if self.kind == END:
+            return None
+        commands = []
+        while self.token != "\n" and self.kind != END:
+            commands.append(self._terminated())
+        self.read_documents()
+        return _sequence(commands)
+
+    def substituted_commands(self) -> Command:
+        outer = self.documents, self.substitutes
+        self.documents = ()
+        self.advance()
+        body = self._commands(may_be_empty=True)
+        if self.token != ")":
+            raise self.unexpected("unexpected EOF while looking for matching `)'")
+        self.documents, self.substitutes = outer[0] + self.documents, outer[1]
+        return body
+
+    def _commands(self, may_be_empty: bool = False) -> Command:
+        commands = []
+        while True:
+            self.skip_newlines()
+            if self.aliases:
+                self.expand_aliases()
+            if self.token in _CLOSERS or self.kind == END:
+                break
+            commands.append(self._terminated())
+        if not commands and not may_be_empty:
+            raise self.unexpected()
+        return _sequence(commands)
+
+    def _commands_until(self, closer: str) -> Command:
+        body = self._commands()
+        self.expect(closer)
+        return body
+
+    def _terminated(self) -> Command:
+        """An and-or list, and the `;` or `&` after it."""
+        command = self.pipeline()
+        rest = []
+        while (operator := self.token) in ("&&", "||"):
+            self.advance()
+            self.skip_newlines()
+            rest.append((operator, self.pipeline()))
+        if rest:
+            command = tree.AndOr(command, rest)
+        if self.take("&"):
+            return tree.Background(command)
+        if not (self.kind == END or self.take(";") or self.token == "\n" or self.token in _CLOSERS):
+            raise self.unexpected()
+        return command
+
+    def pipeline(self) -> Command:
+        if self.aliases:
+            self.expand_aliases()
+        if self.token in ("!", "time"):
+            return self.nested(self._prefixed_pipeline)
+        start = self.start
+        command = self._command()
+        if self.token not in ("|", "|&"):
+            return command
+        stages, spans = [command], [(start, self.previous_end)]
+        while self.token in ("|", "|&"):
+            if self.token == "|&":
+                stages[-1] = _with_stderr(stages[-1], self.line_at(self.start))
+            self.advance()
+            self.skip_newlines()
+            start = self.start
+            stages.append(self.nested(self._prefixed_pipeline) if self.token == "time" else self._command())
+            spans.append((start, self.previous_end))
+        return tree.Pipeline(stages, spans, self.line_at(start))
+
+    def _prefixed_pipeline(self) -> Command:
+        negated = self.token == "!"
+        self.advance()
+        portable = not negated and self.take("-p")
+        body = tree.Sequence([]) if self.token in (";", "\n") or self.kind == END else self.pipeline()
+        return tree.Negated(body) if negated else tree.Timed(body, portable)
+
+    def _command(self) -> Command:
+        self.budget.tick()
+        if self.aliases:
+            self.expand_aliases()
+            if self.token in ("\n", ";") or self.kind == END:  # an alias for nothing
+                return tree.Sequence([])
+        outer, self.substitutes = self.substitutes, False
+        if self.token in _OUT_OF_PLACE:
+            raise self.unexpected()
+        command = self._compound() if self.token in _COMPOUNDS else self._simple()
+        substitutes, self.substitutes = self.substitutes, outer
+        return tree.Substituting(command) if substitutes else command
+
+    def _compound(self) -> Command:
+        parse = _COMPOUNDS[self.token]
+        command = self.nested(lambda: parse(self))
+        redirects = []
+        while self.kind == REDIRECTION:
+            redirects.append(self.redirect())
+        return tree.Redirected(command, redirects, self.line_at(self.start)) if redirects else command
+
+    def _simple(self) -> Command:
+        command = tree.Simple(self.line_at(self.start))
+        words = command.words
+        name = ""
+        while True:
+            self.budget.tick()
+            if self.aliases:
+                self.expand_aliases(first_word=not words)
+            kind = self.kind
+            if kind == REDIRECTION:
+                command.redirects.append(self.redirect())
+            elif kind != PLAIN and kind != OTHER:
+                break
+            elif not words:
+                if assignment := self.assignment():
+                    command.assignments.append(assignment)
+                else:
+                    words.append(self.word())
+                    name = words[0].text
+            elif name in DECLARATIONS:
+                words.append(self.assignment() or self.word())
+            else:
+                words.append(self._word_with_brackets() if name in ("eval", "let") else self.word())
+        if self.token == "(" and len(words) == 1 and not command.assignments and not command.redirects:
+            self.advance()
+            self.expect(")")
+            return self._function_body(name, command.line)
+        if not (words or command.assignments or command.redirects):
+            raise self.unexpected()
+        return command
+
+    def _word_with_brackets(self) -> Word:
+        """`eval a=(1 2)` and `let x=(1+2)*3` need no quotes."""
+        start = self.start
+        word = self.word()
+        if self.token != "(" or self.start != self.previous_end or not word.text.endswith("="):
+            return word
+        self.position = self.start
+        parts: list[Part] = [*word.parts, *self.bracketed("(", ")"), *self.scan_word().parts]
+        word = Word(parts, self.source[start : self.position])
+        self.advance()
+        return word
+
+    def _function(self) -> Command:
+        line = self.line_at(self.start)
+        self.advance()
+        name = self.word().text
+        if self.token == "(" and self.source[self.position :].lstrip(" \t").startswith(")"):
+            self.advance()
+            self.advance()
+        return self._function_body(name, line)
+
+    def _function_body(self, name: str, line: int) -> Command:
+        self.skip_newlines()
+        if self.token not in _COMPOUNDS or self.token in ("function", "coproc"):
+            raise self.unexpected()
+        return tree.FunctionDefinition(name, self._command(), line)
+
+    def _coprocess(self) -> Command:
+        self.advance()
+        name = "COPROC"
+        if self.kind == PLAIN and self.token not in _COMPOUNDS:
+            start, first = self.start, self.token
+            self.advance()
+            if self.token in _COMPOUNDS:
+                name = first
+            else:
+                self.position = start
+                self.advance()
+        return tree.Coprocess(name, self._command())
+
+    def _group(self) -> Command:
+        self.advance()
+        return tree.Group(self._commands_until("}"))
+
+    def _subshell(self) -> Command:
+        start = self.start
+        if self.source.startswith("((", start):
+            self.position = start
+            if expression := self.double_bracketed():
+                self.advance()
+                return tree.ArithmeticCommand(expression, self.line_at(start))
+            self.position = start + 1
+        self.advance()
+        return tree.Subshell(self._commands_until(")"))
+
+    def _if(self) -> Command:
+        branches: list[tuple[Command, Command]] = []
+        while self.take("elif" if branches else "if"):
+            branches.append((self._commands_until("then"), self._commands()))
+        otherwise = self._commands() if self.take("else") else None
+        self.expect("fi")
+        return tree.If(branches, otherwise)
+
+    def _while(self) -> Command:
+        keyword = self.token
+        self.advance()
+        return tree.While(keyword, self._commands_until("do"), self._commands_until("done"))
+
+    def _for(self) -> Command:
+        keyword, line = self.token, self.line_at(self.start)
+        self.advance()
+        if keyword == "for" and self.source.startswith("((", self.start):
+            return tree.ArithmeticFor(self._for_clauses(), self._loop_body(), line)
+        name = self.word().text
+        self.skip_newlines()
+        words = [_ALL_ARGUMENTS]
+        if self.take("in"):
+            words = []
+            while self.at_word:
+                self.budget.tick()
+                words.append(self.word())
+        return tree.For(keyword, name, words, self._loop_body(), line)
+
+    def _for_clauses(self) -> list[Word]:
+        clauses = []
+        self.position = self.start + 2
+        for ending in (";", ";", "))"):
+            clauses.append(self.arithmetic(";)"))
+            if not self.source.startswith(ending, self.position):
+                raise self.error_here("syntax error: arithmetic expression required", self.position)
+            self.position += len(ending)
+        self.advance()
+        return clauses
+
+    def _loop_body(self) -> Command:
+        self.take(";")
+        self.skip_newlines()
+        if self.take("{"):
+            return self._commands_until("}")
+        self.expect("do")
+        return self._commands_until("done")
+
+    def _case(self) -> Command:
+        line = self.line_at(self.start)
+        self.advance()
+        subject = self.word()
+        self.skip_newlines()
+        self.expect("in")
+        self.skip_newlines()
+        arms = []
+        while not self.take("esac"):
+            self.take("(")
+            patterns = [self.word()]
+            while self.take("|"):
+                patterns.append(self.word())
+            self.expect(")")
+            body = self._commands(may_be_empty=True)
+            ending = ";;" if self.token == "esac" else self.token
+            if ending not in (";;", ";&", ";;&"):
+                raise self.unexpected()
+            self.take(ending)
+            self.skip_newlines()
+            arms.append((patterns, body, ending))
+        return tree.Case(subject, arms, line)
+
+    def _conditional(self) -> Command:
+        line = self.line_at(self.start)
+        self.advance()
+        test = self._tests("||")
+        if not self.take("]]"):
+            raise self._bad_test("syntax error in conditional expression")
+        return tree.Conditional(test, line)
+
+    def _tests(self, operator: str) -> Test:
+        tests: list[Test] = []
+        while not tests or self.take(operator):
+            tests.append(self._tests("&&") if operator == "||" else self.nested(self._test))
+            self.skip_newlines()
+        return tests[0] if len(tests) == 1 else Test(operator, [], tests)
+
+    def _test(self) -> Test:
+        self.skip_newlines()
+        if self.take("!"):
+            return Test("!", [], [self.nested(self._test)])
+        if self.take("("):
+            inner = self._tests("||")
+            if not self.take(")"):
+                raise self._bad_test(f"unexpected token `{self.token}', expected `)'")
+            return Test("(", [], [inner])
+        left = self._operand("unexpected token `{}' in conditional command")
+        if left.text in UNARY_TESTS:
+            return Test(left.text, [self._operand("unexpected argument `{}' to conditional unary operator")], [])
+        operator = self.token
+        if operator in ("]]", "&&", "||", ")"):
+            return Test("-n", [left], [])
+        if operator not in BINARY_TESTS and operator != "=~":
+            raise self._bad_test("conditional binary operator expected")
+        self.advance()
+        if operator == "=~" and self.token != "]]" and (self.kind != OPERATOR or self.token[0] in "(|"):
+            self.position = self.start
+            right = self.scan_regex()
+            self.advance()
+        else:
+            right = self._operand("unexpected argument `{}' to conditional binary operator")
+        return Test(operator, [left, right], [])
+
+    def _operand(self, complaint: str) -> Word:
+        if not self.at_word or self.token == "]]":
+            raise self._bad_test(complaint.format(self.token))
+        extglob, self.extglob = self.extglob, True
+        word = self.word()
+        self.extglob = extglob
+        return word
+
+    def _bad_test(self, message: str) -> ParseError:
+        if self.kind == END:
+            return self.unexpected("unexpected EOF while looking for `]]'")
+        return ParseError(message, self.line_at(self.start))
+
+
+def _sequence(commands: list[Command]) -> Command:
+    return commands[0] if len(commands) == 1 else tree.Sequence(commands)
+
+
+def _with_stderr(stage: Command, line: int) -> Command:
+    """`a |& b` is `a 2>&1 | b`."""
+    redirect = tree.Redirect("2", ">&", Word([Literal("1")], "1"))
+    if not isinstance(stage, tree.Simple | tree.Redirected):
+        return tree.Redirected(stage, [redirect], line)
+    stage.redirects.append(redirect)
+    return stage
+
+
+_COMPOUNDS: dict[str, Callable[[Parser], Command]] = {
+    "{": Parser._group,
+    "(": Parser._subshell,
+    "[[": Parser._conditional,
+    "if": Parser._if,
+    "while": Parser._while,
+    "until": Parser._while,
+    "for": Parser._for,
+    "select": Parser._for,
+    "case": Parser._case,
+    "function": Parser._function,
+    "coproc": Parser._coprocess,
+}
+KEYWORDS = frozenset(filter(lambda token: token[0] not in "();", [*_COMPOUNDS, *_OUT_OF_PLACE, "time"]))

@@ -1,0 +1,209 @@
+"""The middle of the parser: one token of lookahead, aliases, assignments, redirections and here-documents."""
+
+from __future__ import annotations
+
+import re
+
+from vcli.syntax.tree import Assignment, BadSubstitution, Literal, Part, Quoted, Redirect, Word
+from vcli.syntax.words import NAME, ParseError, WordScanner, regex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+# The kinds of token, numbered as the groups of _TOKEN. A PLAIN word has no quotes or expansions; any OTHER is
+# left for `scan_word`, and its token is empty.
+REDIRECTION, OPERATOR, PLAIN, END, OTHER = range(1, 6)
+_TOKEN = re.compile(
+    r"[ \t]*(?:\\\n[ \t]*)*(?:#.*)?(?:"
+    r"((?:[0-9]{1,9}|\{\w+\})?(?:<<[<-]?|<[&>]|>[>&|]|[<>](?!\())|&>>?)"
+    r"|(&&|\|[|&]?|;;?&?|[&()\n])"
+    r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
+    r"|(\Z)|())"
+).match
+
+
+class Tokenizer(WordScanner):
+    """`token` is the next one, not yet consumed. It lies between `start` and `position`."""
+
+    token = ""
+    kind = END
+    start = 0
+    previous_end = 0
+    aliases: Mapping[str, str] | None = None
+    documents: tuple[Redirect, ...] = ()  # here-documents whose bodies begin after the next newline
+    warnings: tuple[tuple[int, str], ...] = ()  # each with its line
+    _expanding: tuple[tuple[str, int], ...] = ()  # aliases, each with the end of the text that took its place
+    _alias_follows = -1  # the end of an alias that ended in a blank
+
+    def advance(self) -> None:
+        self.previous_end = self.position
+        found = _TOKEN(self.source, self.position)
+        assert found and found.lastindex
+        self.kind = kind = found.lastindex
+        self.token = found[kind]
+        self.start, self.position = found.span(kind)
+
+    def take(self, token: str) -> bool:
+        if self.token != token:
+            return False
+        self.advance()
+        return True
+
+    def expect(self, token: str) -> None:
+        if not self.take(token):
+            raise self.unexpected()
+
+    def skip_newlines(self) -> None:
+        while self.token == "\n":
+            self.budget.tick()
+            self.read_documents()
+            self.advance()
+
+    @property
+    def at_word(self) -> bool:
+        return self.kind in (PLAIN, OTHER)
+
+    def word(self) -> Word:
+        if self.kind == PLAIN and not self.source.startswith("(", self.position):
+            word = Word([Literal(self.token)], self.token)
+        elif self.at_word:
+            self.position = self.start
+            word = self.scan_word()
+        else:
+            raise self.unexpected()
+        self.advance()
+        return word
+
+    def unexpected(self, at_end: str = "syntax error: unexpected end of file") -> ParseError:
+        source, start = self.source, self.start
+        if self.kind == END:
+            return ParseError(at_end, self.line_at(start) + (not source.endswith("\n")), incomplete=True)
+        token = "newline" if self.token == "\n" else self.token or self.scan_word().text
+        return self.error_here(f"syntax error near unexpected token `{token}'", start)
+
+    def error_here(self, message: str, at: int) -> ParseError:
+        context = self.source[self.source.rfind("\n", 0, at) + 1 :].partition("\n")[0]
+        return ParseError(message, self.line_at(at), context=context)
+
+    def expand_aliases(self, first_word: bool = True) -> None:
+        """Put an alias's text in the place of its name, if the next token is one and stands where one may."""
+        if not first_word and not self.previous_end <= self._alias_follows <= self.start:
+            return
+        while self.aliases and self.kind == PLAIN and (text := self.aliases.get(self.token)) is not None:
+            active = [(name, end) for name, end in self._expanding if end > self.start]
+            if any(name == self.token for name, _ in active):
+                return
+            self.budget.tick()
+            self.budget.check_size(len(self.source) + len(text))
+            growth, end = len(text) - len(self.token), self.start + len(text)
+            self._expanding = (*[(name, end + growth) for name, end in active], (self.token, end))
+            if text.endswith((" ", "\t")):
+                self._alias_follows = end
+            elif self._alias_follows > self.start:
+                self._alias_follows += growth
+            line = self.line_at(self.start)
+            self.source = self.source[: self.start] + text + self.source[self.position :]
+            self._counted = (self.start, line - text.count("\n"))
+            self.position = self.start
+            self.advance()
+
+    def assignment(self, head: str = NAME) -> Assignment | None:
+        """The next word as an assignment, if it is one. With an empty `head`, as the `[key]=value` of an array."""
+        source, start, end = self.source, self.start, self.position
+        if self.kind == PLAIN and "=" not in self.token and "[" not in self.token:
+            return None
+        if not (name := regex(head + r"(?=\[|\+?=)").match(source, start)):
+            return None
+        self.position = name.end()
+        index = self.scan_subscript() if source[self.position] == "[" else None
+        append = source.startswith("+=", self.position)
+        if not (append or source.startswith("=", self.position)) or not (head or index):
+            self.position = end
+            return None
+        self.position += 1 + append
+        value = self._array() if head and source.startswith("(", self.position) else self.scan_word()
+        text = source[start : self.position]
+        self.advance()
+        return Assignment(name.group(), index, append, value, text)
+
+    def _array(self) -> Word | list[Word | Assignment]:
+        start = self.position
+        self.position += 1
+        self.advance()
+        items: list[Word | Assignment] = []
+        self.skip_newlines()
+        while self.token != ")":
+            self.budget.tick()
+            if not self.at_word:
+                raise self.unexpected("unexpected EOF while looking for matching `)'")
+            items.append(self.assignment("") or self.word())
+            self.skip_newlines()
+        if (rest := self.scan_word()).parts:
+            return Word([Quoted(self.source[start : self.position - len(rest.text)]), *rest.parts], "")
+        return items
+
+    def redirect(self) -> Redirect:
+        descriptor = self.token.rstrip("<>&|-")
+        operator = self.token[len(descriptor) :]
+        self.advance()
+        if self.kind == REDIRECTION and self.token[0].isdigit() and operator in ("<&", ">&"):
+            number = self.token.rstrip("<>&|-")
+            self.kind, self.token, self.position = PLAIN, number, self.start + len(number)
+        if self.kind == END:
+            raise self.error_here("syntax error near unexpected token `newline'", self.start)
+        redirect = Redirect(descriptor, operator, self.word())
+        if operator in ("<<", "<<-"):
+            self.documents += (redirect,)
+        return redirect
+
+    def read_documents(self) -> None:
+        """Call with `position` just after a newline."""
+        documents, self.documents = self.documents, ()
+        for redirect in documents:
+            written = redirect.target.text.replace("\\\n", "")
+            delimiter = unquote(written)
+            line = self.line_at(self.position)
+            text = self._document_text(delimiter, redirect.operator == "<<-", joins_lines=delimiter == written)
+            parts = self._document_parts(text, line) if delimiter == written else [Quoted(text)]
+            redirect.body = Word(parts, text)
+
+    def _document_text(self, delimiter: str, strips_tabs: bool, joins_lines: bool) -> str:
+        source, began = self.source, self.position
+        lines = []
+        while self.position < len(source):
+            self.budget.tick()
+            start, line = self.position, self._line()
+            while joins_lines and line.endswith("\\") and (len(line) - len(line.rstrip("\\"))) % 2:
+                line = line[:-1] + self._line()
+            line = line.lstrip("\t") if strips_tabs else line
+            if line == delimiter:
+                return "".join(lines)
+            if self.depth and line.startswith(delimiter + ")"):
+                self.position = source.index(delimiter + ")", start) + len(delimiter)
+                return "".join(lines)
+            lines.append(line + "\n")
+        warning = f"here-document at line {self.line_at(began - 1)} delimited by end-of-file (wanted `{delimiter}')"
+        self.warnings += ((self.line_at(len(source) - 1), f"warning: {warning}"),)
+        return "".join(lines)
+
+    def _line(self) -> str:
+        start = self.position
+        self.position = self.source.find("\n", start) + 1 or len(self.source)
+        return self.source[start : self.position].removesuffix("\n")
+
+    def _document_parts(self, text: str, line: int) -> list[Part]:
+        scanner = type(self)(text, self.budget, 0, line, self.extglob)
+        scanner.depth = self.depth
+        try:
+            return scanner.quoted("", "$`\\")
+        except ParseError:
+            return [BadSubstitution(text)]
+
+
+def unquote(written: str) -> str:
+    """A here-document's delimiter, without its quotes."""
+    if written.isalnum():
+        return written
+    quoting = regex(r"""\\(.)|\$?'([^']*)'|\$?"([^"]*)\"""")
+    return quoting.sub(lambda found: found[1] or found[2] or found[3] or "", written)

@@ -1,0 +1,360 @@
+"""Scans words: quotes, escapes and everything that starts with a dollar."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from vcli.core.stack import with_stack_room
+from vcli.limits import Budget, Limits
+from vcli.syntax.tree import (
+    ArithmeticExpansion,
+    Backquoted,
+    BadSubstitution,
+    Command,
+    CommandSubstitution,
+    DoubleQuoted,
+    Literal,
+    Parameter,
+    Part,
+    ProcessSubstitution,
+    Quoted,
+    Word,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    Node = TypeVar("Node")
+
+NAME = "[A-Za-z_][A-Za-z0-9_]*"
+METACHARACTERS = " \t\n|&;()<>"
+_SHORT_PARAMETER = NAME + r"|[0-9@*#?$!-]"
+_PARAMETER_HEAD = rf"([#!](?=[A-Za-z0-9_@*]|[#?$!-]\}}|(?<=!)#))?({NAME}|[0-9]+|[@*#?$!-])"
+_PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@[QEPAaKkUuL](?=\})|[@*](?=\})|(?=\})"
+
+regex = cache(re.compile)  # each is compiled when a script first needs it
+
+
+@cache
+def _ordinary_run(stops: str) -> Callable[[str, int], re.Match[str] | None]:
+    return re.compile(f"[^{re.escape(stops)}\\\\$`'\"]+").match
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() and text.isascii()
+
+
+class ParseError(Exception):
+    """`incomplete` says that more text could mend it. `context` is the line to show after the message."""
+
+    def __init__(self, message: str, line: int, incomplete: bool = False, context: str | None = None) -> None:
+        super().__init__(message)
+        self.line = line
+        self.incomplete = incomplete
+        self.context = context
+
+
+class WordScanner:
+    """The lower half of the parser. Each method starts at `position` and leaves it after what it scanned."""
+
+    def __init__(
+        self, source: str, budget: Budget | None = None, position: int = 0, line: int = 1, extglob: bool = True
+    ) -> None:
+        self.source = source
+        self.budget = budget or Budget(Limits())
+        self.position = position
+        self.extglob = extglob
+        self.depth = 0
+        self.substitutes = False  # whether the command being parsed has a process substitution
+        self._counted = (position, line)
+        self._not_arithmetic: set[int] = set()  # without it, nested `$((` that turn out to be `$( (` cost 2**n
+
+    def substituted_commands(self) -> Command:
+        """The commands after `$(`, and the closing bracket."""
+        raise NotImplementedError
+
+    def line_at(self, position: int) -> int:
+        known, line = self._counted
+        if position < known:
+            return line - self.source.count("\n", position, known)
+        line += self.source.count("\n", known, position)
+        self._counted = (position, line)
+        return line
+
+    def nested(self, parse: Callable[[], Node]) -> Node:
+        self.depth += 1
+        try:
+            self.budget.check_depth(self.depth)
+            return parse() if self.depth % 8 else with_stack_room(parse, self.budget)
+        finally:
+            self.depth -= 1
+
+    def scan_word(self) -> Word:
+        source, start = self.source, self.position
+        parts = self.unquoted(METACHARACTERS)
+        while True:
+            at = self.position
+            if source.startswith(("<(", ">("), at):
+                parts.append(self._process_substitution())
+            elif source.startswith("(", at) and self.extglob and _ends_with(parts, ("?", "*", "+", "@", "!")):
+                parts += self.bracketed("(", ")")
+            else:
+                return Word(parts, source[start:at])
+            parts += self.unquoted(METACHARACTERS)
+
+    def scan_regex(self) -> Word:
+        """The word after `=~`, where `|` and round brackets are ordinary."""
+        start = self.position
+        parts = self.unquoted(" \t\n&;()<>")
+        while self.source.startswith("(", self.position):
+            parts += self.bracketed("(", ")") + self.unquoted(" \t\n&;()<>")
+        return Word(parts, self.source[start : self.position])
+
+    def scan_subscript(self) -> Word:
+        start = self.position
+        return Word(self.bracketed("[", "]")[1:-1], self.source[start + 1 : self.position - 1])
+
+    def bracketed(self, opening: str, closing: str) -> list[Part]:
+        """From an opening bracket to its partner, both included. Blanks and operators between them are ordinary."""
+        parts: list[Part] = []
+        start, level = self.position, 0
+        while bracket := self.source[self.position : self.position + 1]:
+            self.position += 1
+            parts.append(Literal(bracket))
+            level += 1 if bracket == opening else -1
+            if not level:
+                return parts
+            parts += self.unquoted(opening + closing)
+        raise self._unclosed(closing, start)
+
+    def unquoted(self, stops: str) -> list[Part]:
+        """Up to the first of `stops` that nothing quotes, or the end."""
+        source, ordinary = self.source, _ordinary_run(stops)
+        parts: list[Part] = []
+        while True:
+            if run := ordinary(source, self.position):
+                self.position = run.end()
+                parts.append(Literal(run.group()))
+            char = source[self.position : self.position + 1]
+            if char in stops:
+                return parts
+            if part := self.special(char):
+                parts.append(part)
+
+    def special(self, char: str) -> Part | None:
+        """What a quote, a backslash or a dollar starts, outside quotes. None for a line continuation."""
+        source, start = self.source, self.position
+        self.budget.tick()
+        if char == "'":
+            self.position = source.find("'", start + 1) + 1
+            if not self.position:
+                raise self._unclosed("'", start)
+            return Quoted(source[start + 1 : self.position - 1])
+        if char == '"':
+            return self._double_quoted()
+        if char == "$":
+            return self._dollar(quoted=False)
+        if char == "`":
+            return self._backquoted(quoted=False)
+        escaped = source[start + 1 : start + 2]
+        self.position += 1 + len(escaped)
+        return None if escaped == "\n" else Quoted(escaped or "\\")
+
+    def quoted(self, stops: str, escapable: str = '$`\\"') -> list[Part]:
+        """As between double quotes, up to the first of `stops` or the end. With no stops, as in a here-document."""
+        source, ordinary = self.source, _ordinary_run(stops)
+        parts: list[Part] = []
+        while True:
+            if run := ordinary(source, self.position):
+                self.position = run.end()
+                parts.append(Quoted(run.group()))
+            char = source[self.position : self.position + 1]
+            if char in stops:
+                return parts
+            self.budget.tick()
+            following = source[self.position + 1 : self.position + 2]
+            if char == "$":
+                parts.append(self._dollar(quoted="}" not in stops or following not in "'\""))
+            elif char == "`":
+                parts.append(self._backquoted(quoted=bool(stops)))
+            elif char == '"' and stops:
+                parts.append(self._double_quoted())
+            elif char == "\\" and following:
+                self.position += 2
+                if following != "\n":
+                    parts.append(Quoted(following if following in escapable else char + following))
+            else:
+                self.position += 1
+                parts.append(Quoted(char))
+
+    def arithmetic(self, stops: str) -> Word:
+        """Up to one of `stops` outside brackets. Subscripts stay as written, to be expanded once, when evaluated."""
+        source, start = self.source, self.position
+        parts: list[Part] = []
+        level = choices = 0
+        while True:
+            before = self.position
+            parts += self.quoted("()[]" + stops)
+            at = self.position
+            char = source[at : at + 1]
+            choices += source.count("?", before, at)
+            if not char:
+                raise self._unclosed(stops[-1], start)
+            if char == ":" and choices:
+                choices -= 1
+            elif char in stops and (not level or char == "}"):
+                return Word(parts, source[start:at])
+            if char == "[" and (source[at - 1].isalnum() or source[at - 1] == "_"):
+                self.scan_subscript()
+            else:
+                level += (char in "([") - (char in ")]")
+                self.position += 1
+            parts.append(Quoted(source[at : self.position]))
+
+    def double_bracketed(self) -> Word | None:
+        """At `((`: the expression up to `))`. None, with nothing consumed, if the brackets do not close together."""
+        start = self.position
+        if start not in self._not_arithmetic:
+            self.position += 2
+            expression = self.nested(lambda: self.arithmetic(")"))
+            if self.source.startswith("))", self.position):
+                self.position += 2
+                return expression
+            self._not_arithmetic.add(start)
+            self.position = start
+        return None
+
+    def _double_quoted(self) -> Part:
+        start = self.position
+        self.position += 1
+        parts = self.quoted('"')
+        self._close('"', start)
+        return parts[0] if len(parts) == 1 and isinstance(parts[0], Quoted) else DoubleQuoted(parts)
+
+    def _backquoted(self, quoted: bool) -> Part:
+        found = regex(r"(?s)`([^`\\]*(?:\\.[^`\\]*)*)`").match(self.source, self.position)
+        if not found:
+            raise self._unclosed("`", self.position)
+        self.position = found.end()
+        return Backquoted(regex(r'\\([$`\\"])' if quoted else r"\\([$`\\])").sub(r"\1", found[1]))
+
+    def _process_substitution(self) -> Part:
+        direction = self.source[self.position]
+        self.position += 2
+        body = self.nested(self.substituted_commands)
+        self.substitutes = True
+        return ProcessSubstitution(direction, body)
+
+    def _dollar(self, quoted: bool) -> Part:
+        source = self.source
+        self.position += 1
+        while source.startswith("\\\n", self.position):
+            self.position += 2
+        start = self.position
+        char = source[start : start + 1]
+        if char == "{":
+            return self.nested(lambda: self._braced(quoted))
+        if char == "(":
+            if source.startswith("((", start) and (expression := self.double_bracketed()):
+                return ArithmeticExpansion(expression.parts)
+            self.position += 1
+            return CommandSubstitution(self.nested(self.substituted_commands))
+        if name := regex(_SHORT_PARAMETER).match(source, start):
+            self.position = name.end()
+            return Parameter(name.group())
+        if char == "[":
+            self.position += 1
+            parts = self.nested(lambda: self.arithmetic("]")).parts
+            self.position += 1
+            return ArithmeticExpansion(parts)
+        if quoted:
+            return Quoted("$")
+        return self._double_quoted() if char == '"' else self._ansi_c() if char == "'" else Literal("$")
+
+    def _ansi_c(self) -> Part:
+        from vcli.core.escapes import ansi_c
+
+        found = regex(r"(?s)'([^'\\]*(?:\\.[^'\\]*)*)'").match(self.source, self.position)
+        if not found:
+            raise self._unclosed("'", self.position)
+        self.position = found.end()
+        return Quoted(ansi_c(found[1]))
+
+    def _braced(self, quoted: bool) -> Part:
+        start = self.position
+        self.position += 1
+        parameter = self._parameter(quoted)
+        if parameter is None:
+            self.unquoted("}")
+        self._close("}", start)
+        return parameter or BadSubstitution("$" + self.source[start : self.position])
+
+    def _parameter(self, quoted: bool) -> Parameter | None:
+        source = self.source
+        if not (head := regex(_PARAMETER_HEAD).match(source, self.position)):
+            return None
+        self.position = head.end()
+        node = Parameter(head[2], head[1] or "")
+        if source.startswith("[", self.position) and is_name(node.name):
+            if source.find("]", self.position) < 0:
+                return None
+            node.index = self.scan_subscript()
+            if not node.index.text:
+                return None
+        if not (found := regex(_PARAMETER_OPERATOR).match(source, self.position)):
+            return None
+        self.position = found.end()
+        node.operator = operator = found.group()
+        if operator in ("@", "*"):
+            return node if node.prefix == "!" and is_name(node.name) and not node.index else None
+        if operator:
+            self._operands(node, quoted)
+        return None if operator and node.prefix == "#" else node
+
+    def _operands(self, node: Parameter, quoted: bool) -> None:
+        source, operator = self.source, node.operator
+        if operator == ":":
+            node.operand = self.arithmetic(":}").parts
+            if source[self.position] == ":":
+                self.position += 1
+                node.second = self.arithmetic("}").parts
+        elif operator[0] == "/":
+            if operator == "//" and source.startswith("/", self.position):
+                self.position += 1
+                node.operand = [Literal("/")]
+            node.operand += self.unquoted("/}")
+            if source.startswith("/", self.position):
+                self.position += 1
+                node.second = self.unquoted("}")
+        elif quoted and operator[-1] in "-=?+":
+            node.operand = self._quoted_operand()
+        else:
+            node.operand = self.unquoted("}")
+
+    def _quoted_operand(self) -> list[Part]:
+        """In `"${x:-'}'}"` the single quotes are kept as text, and yet they hide the brace."""
+        parts: list[Part] = []
+        hidden = False
+        while True:
+            parts += self.quoted("'}", '$`\\"}')
+            char = self.source[self.position : self.position + 1]
+            if not char or (char == "}" and not hidden):
+                return parts
+            hidden ^= char == "'"
+            self.position += 1
+            parts.append(Quoted(char))
+
+    def _close(self, closing: str, start: int) -> None:
+        if self.position >= len(self.source):
+            raise self._unclosed(closing, start)
+        self.position += 1
+
+    def _unclosed(self, closing: str, start: int) -> ParseError:
+        return ParseError(f"unexpected EOF while looking for matching `{closing}'", self.line_at(start), True)
+
+
+def _ends_with(parts: list[Part], endings: tuple[str, ...]) -> bool:
+    return bool(parts) and isinstance(last := parts[-1], Literal) and last.text.endswith(endings)
