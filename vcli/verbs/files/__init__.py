@@ -1,4 +1,14 @@
 """Verbs that work on names, folders and metadata."""
 
 # Module: the verbs that it declares.
-VERBS: dict[str, str] = {}
+VERBS = {
+    "cp": "cp",
+    "folders": "mkdir rmdir",
+    "ln": "ln link",
+    "ls": "ls",
+    "mv": "mv",
+    "paths": "basename dirname readlink realpath",
+    "permissions": "chgrp chmod chown",
+    "rm": "rm unlink",
+    "touch": "sync touch truncate",
+}

@@ -1,0 +1,144 @@
+"""What the file verbs share: the wording of failures, questions, and facts that follow from a node."""
+
+from __future__ import annotations
+
+from errno import ENOTDIR
+
+from vcli.core.options import Failure, UsageError
+from vcli.core.quoting import quote_name, quote_value
+from vcli.core.sizes import human_size, parse_size
+from vcli.core.text import encode
+from vcli.fs.nodes import Directory, File
+from vcli.fs.tree import Handle, os_error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from vcli.core.call import Call
+    from vcli.fs.filesystem import FileSystem
+    from vcli.fs.nodes import Node
+
+OWNER, OWNER_ID = "user", 1000  # the one user, and the one group
+DISK_BLOCK = 4096
+DEVICE_NUMBER = 2049
+
+
+def operands(call: Call, least: int = 1, most: int | None = None) -> list[str]:
+    """The operands, once their count is checked."""
+    args = call.args
+    if len(args) < least:
+        raise UsageError(f"missing operand after {quote_value(args[-1])}" if args else "missing operand")
+    if most is not None and len(args) > most:
+        raise UsageError(f"extra operand {quote_value(args[most])}")
+    return args
+
+
+def report(call: Call, action: str, path: str, error: OSError, status: int = 1) -> None:
+    """Say `action 'path': reason`, and carry on."""
+    call.error(f"{action} {quote_name(path)}: {error.strerror}", status)
+
+
+class attempting:
+    """A context that turns an OSError into the Failure `action 'path' to 'other': reason`."""
+
+    __slots__ = ("action", "paths", "quote")
+
+    def __init__(self, action: str, *paths: str, quote: Callable[[str], str] = quote_name) -> None:
+        self.action = action
+        self.paths = paths
+        self.quote = quote
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, OSError):
+            raise Failure(f"{self.action} {' to '.join(map(self.quote, self.paths))}: {error.strerror}") from None
+
+
+def for_each(call: Call, names: Sequence[str], work: Callable[[str], object]) -> None:
+    """Do `work` on each name. A Failure is reported, and ends the work on that name only."""
+    for name in names:
+        call.tick()
+        try:
+            work(name)
+        except Failure as failure:
+            call.error(str(failure), failure.status)
+
+
+def confirm(call: Call, prompt: str) -> bool:
+    call.stderr.write(encode(prompt))
+    return call.stdin.readline()[:1] in (b"y", b"Y")
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    """An option's `convert` that takes one of `choices`, or the start of just one."""
+
+    def convert(text: str) -> str:
+        (choice,) = [text] if text in choices else [choice for choice in choices if choice.startswith(text)]
+        return choice
+
+    return convert
+
+
+def require_folder(fs: FileSystem, path: str) -> None:
+    if not isinstance(fs.stat(path), Directory):
+        raise os_error(ENOTDIR, path)
+
+
+def disk_bytes(node: Node) -> int:
+    """The room that the node would take on a usual disk."""
+    return -(-node.size // DISK_BLOCK) * DISK_BLOCK if isinstance(node, (File, Directory)) else 0
+
+
+def link_count(fs: FileSystem, path: str, node: Node) -> int:
+    """A folder is linked from its parent, from its own `.` and from each subfolder's `..`."""
+    if not isinstance(node, Directory):
+        return node.links
+    try:
+        return 2 + sum(child.kind == "d" for _, child in fs.scandir(path))
+    except OSError:
+        return 2
+
+
+def kind_name(node: Node) -> str:
+    if isinstance(node, File):
+        return "regular file" if node.size else "regular empty file"
+    return {"d": "directory", "l": "symbolic link", "c": "character special file"}[node.kind]
+
+
+def account_id(name: str) -> int | None:
+    """The number of a user or a group, given by name or by number."""
+    return int(name) if name.isdecimal() and len(name) < 11 else {OWNER: OWNER_ID, "root": 0, "nobody": 65534}.get(name)
+
+
+def size_format(unit: str) -> Callable[[int], str]:
+    """How to show a count of bytes, for the argument of a --block-size. A unit without digits is shown too."""
+    if unit in ("human-readable", "si"):
+        return lambda size: human_size(size, 1000 if unit == "si" else 1024)
+    if not (block := parse_size(unit)):
+        raise ValueError(unit)
+    suffix = "" if unit[0].isdigit() else "kB" if unit in ("KB", "kB") else unit[0].upper() + unit[1:]
+    return lambda size: f"{-(-size // block)}{suffix}"
+
+
+def type_mark(node: Node) -> str:
+    """The character that `ls -F` puts after a name."""
+    if isinstance(node, File):
+        return "*" if node.mode & 0o111 else ""
+    return {"d": "/", "l": "@"}.get(node.kind, "")
+
+
+def c_escaped(name: str) -> str:
+    """With backslashes doubled, and C's escapes for what cannot be printed."""
+    return quote_value(name)[1:-1]
+
+
+def resize(call: Call, path: str, size: int) -> None:
+    """Cut a file to `size` bytes, or fill it with zeros up to that."""
+    handle = call.fs.open(path, "a")
+    if isinstance(handle, Handle) and size > handle.node.size:
+        handle.write(size - 1, b"\0")  # checked against the limit before anything is allocated
+    elif isinstance(handle, Handle):
+        call.fs.write_bytes(path, handle.read()[:size])
