@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 MASK = "**********"
 DEFAULT_PORTS = {"http": 80, "https": 443}
 REDIRECTS = (301, 302, 303, 307, 308)
+_SCHEME = r"[A-Za-z][A-Za-z0-9+.-]*:/"
 _PRINTABLE_ASCII = "".join(map(chr, range(33, 127)))
 
 
@@ -80,7 +81,7 @@ class Url:
 
     def __init__(self, text: str) -> None:
         scheme = text.partition(":")[0].lower()
-        if scheme not in DEFAULT_PORTS and re.match(r"[A-Za-z][A-Za-z0-9+.-]*:/", text):
+        if scheme not in DEFAULT_PORTS and re.match(_SCHEME, text):
             raise NetworkError(Fault.PROTOCOL, f'Protocol "{scheme}" not supported: only http and https are')
         try:
             parts = urlsplit(text)
@@ -96,6 +97,11 @@ class Url:
         self.path = quote(encode(parts.path or "/"), _PRINTABLE_ASCII)
         self.query = quote(encode(parts.query), _PRINTABLE_ASCII)
         self.login = None if parts.username is None else f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+
+    @classmethod
+    def guess(cls, text: str) -> Url:
+        """As people type one, where http:// goes without saying."""
+        return cls(text if re.match(_SCHEME, text) else f"http://{text}")
 
     @property
     def host_and_port(self) -> str:
@@ -219,6 +225,7 @@ class Response:
         self.version = version
         self.address = address
         self.close = close
+        self.seconds_to_connect = 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -233,6 +240,12 @@ class Response:
     def location(self) -> str | None:
         """Where it redirects to, if it does."""
         return self.header("location") if self.status in REDIRECTS else None
+
+    @property
+    def length(self) -> int | None:
+        """What Content-Length says."""
+        text = self.header("content-length") or ""
+        return int(text) if text.isdecimal() and len(text) < 20 else None
 
     @property
     def head(self) -> list[str]:

@@ -53,16 +53,19 @@ class Dialer:
             connection = self._connect(proxy, self._proxy_addresses(proxy, clock), clock)
         else:
             connection = self._connect(url, addresses or self.addresses(url, clock), clock)
+        seconds_to_connect = clock.milliseconds / 1000
         try:
             if url.scheme == "https":
                 if proxy:
                     open_tunnel(connection, url, proxy)
                 connection.start_tls(self._tls_context(request.verify), url.host.removesuffix("."))
             clock.connected()
-            return exchange(connection, request, proxy if url.scheme == "http" else None)
+            response = exchange(connection, request, proxy if url.scheme == "http" else None)
         except BaseException:
             connection.close()
             raise
+        response.seconds_to_connect = seconds_to_connect
+        return response
 
     def _variable(self, name: str) -> str:
         return self._environ.get(name, self._environ.get(name.upper(), ""))

@@ -34,3 +34,15 @@ def offline(call: Call, request: Request) -> Response:
 
     host = request.url.authority
     raise Refused(f"this shell has no network; the operator can give it {host} with --allow {host} or allow=[...]")
+
+
+def count(text: str) -> int:
+    if (number := int(text)) < 0:
+        raise ValueError(text)
+    return number
+
+
+def seconds(text: str) -> float:
+    if not (number := float(text)) >= 0:
+        raise ValueError(text)
+    return number
