@@ -1,4 +1,9 @@
 """Verbs about the shell's surroundings: time, environment, identity, other commands."""
 
 # Module: the verbs that it declares.
-VERBS: dict[str, str] = {}
+VERBS = {
+    "date": "date cal",
+    "environment": "env printenv envsubst",
+    "identity": "whoami logname id groups hostname uname arch nproc clear uuidgen",
+    "running": "sleep timeout nohup nice stdbuf which",
+}

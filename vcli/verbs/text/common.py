@@ -1,0 +1,119 @@
+"""What several of the text filters share."""
+
+from __future__ import annotations
+
+from vcli.core.options import Failure, Option, UsageError
+from vcli.core.streams import BLOCK
+from vcli.core.text import join_lines, split_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Iterator
+
+    from vcli.core.call import Call
+    from vcli.core.streams import Channel
+
+DIGITS = "0123456789"
+CANNOT_OPEN = "cannot open '{name}' for reading: {reason}"
+ZERO_TERMINATED = Option("-z", "--zero-terminated", dest="end", const=b"\0", default=b"\n", help="lines end in NUL")
+
+
+def whole_number(text: str, meaning: str, least: int = 0) -> int:
+    """An argument that must be an integer from `least` up. The error reads `invalid MEANING: ‘text’`."""
+    digits = text.removeprefix("-" if least < 0 and text[:1] == "-" else "+")
+    if not (digits.isascii() and digits.isdigit() and len(digits) < 20 and int(text) >= least):
+        raise Failure(f"invalid {meaning}: ‘{text}’")
+    return int(text)
+
+
+def one_of(*choices: str) -> Callable[[str], str]:
+    """A converter for an argument that is one of `choices`, or the start of just one."""
+
+    def convert(text: str) -> str:
+        (choice,) = [text] if text in choices else [choice for choice in choices if choice.startswith(text)]
+        return choice
+
+    return convert
+
+
+def operands(call: Call, least: int, most: int) -> list[str]:
+    args = call.args
+    if len(args) < least:
+        raise UsageError(f"missing operand after ‘{args[-1]}’" if args else "missing operand")
+    if len(args) > most:
+        raise UsageError(f"extra operand ‘{args[most]}’")
+    return args
+
+
+def all_lines(call: Call, sources: Iterable[Channel], end: bytes = b"\n") -> list[bytes]:
+    """Every line of `sources`. The lines, with two pointers for each, must fit the value limit."""
+    lines: list[bytes] = []
+    size = 0
+    for source in sources:
+        for block in source.blocks(end):
+            lines += split_lines(block, end)
+            size += len(block)
+            call.budget.check_size(size + 16 * len(lines))
+    return lines
+
+
+def write_lines(output: Channel, lines: list[bytes], end: bytes = b"\n") -> None:
+    for start in range(0, len(lines), 8192):
+        output.write(join_lines(lines[start : start + 8192], end))
+
+
+def write_pieces(output: Channel, pieces: Iterable[bytes]) -> None:
+    """Gather small pieces into blocks. What was made before a Failure is still written."""
+    block = bytearray()
+    try:
+        for piece in pieces:
+            output.budget.tick()
+            block += piece
+            if len(block) >= BLOCK >> 2:
+                output.write(bytes(block))
+                block.clear()
+    except Failure:
+        output.write(bytes(block))
+        raise
+    output.write(bytes(block))
+
+
+def table_cells(block: bytes, delimiter: bytes, end: bytes) -> tuple[list[bytes], int] | None:
+    """If the lines of `block` all have the same number of fields: every field in one list, and that number."""
+    skeleton = block.translate(None, bytes(range(256)).translate(None, delimiter + end))
+    width = skeleton.find(end) + 1
+    if width < 2 or skeleton.count(skeleton[:width]) * width != len(skeleton) or len(block) > 4 * BLOCK:
+        return None
+    cells = block.replace(end, delimiter).split(delimiter)
+    cells.pop()
+    return cells, width
+
+
+def terminated_blocks(source: Channel, end: bytes) -> Iterator[bytes]:
+    """As `blocks`, with an end added to a last line that lacks one."""
+    for block in source.blocks(end):
+        yield block if block.endswith(end) else block + end
+
+
+def parse_ranges(text: str, unit: str) -> list[tuple[int, int]]:
+    """A list such as `1,3-5,7-`, as sorted slice bounds. Those that overlap are merged. `unit` is for errors."""
+    bounds = []
+    for item in text.replace(" ", ",").split(","):
+        first, dash, last = item.partition("-")
+        if (first + last).strip(DIGITS) or max(len(first), len(last)) > 18:
+            raise UsageError(f"invalid {unit} value ‘{item.lstrip(DIGITS + '-') or item}’")
+        if item == "-":
+            raise UsageError("invalid range with no endpoint: -")
+        start = int(first or bool(dash))
+        stop = int(last or 1 << 62) if dash else start
+        if not start:
+            raise UsageError(f"{unit}s are numbered from 1")
+        if stop < start:
+            raise UsageError("invalid decreasing range")
+        bounds.append((start - 1, stop))
+    merged: list[tuple[int, int]] = []
+    for start, stop in sorted(bounds):
+        if merged and start < merged[-1][1]:
+            start, stop = merged[-1][0], max(stop, merged.pop()[1])
+        merged.append((start, stop))
+    return merged

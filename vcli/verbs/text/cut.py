@@ -1,0 +1,99 @@
+"""cut."""
+
+from __future__ import annotations
+
+from itertools import chain, repeat
+from operator import itemgetter
+
+from vcli.core.options import Option, UsageError
+from vcli.core.text import encode, join_lines, split_lines
+from vcli.core.verb import verb
+from vcli.verbs.text.common import ZERO_TERMINATED, parse_ranges, table_cells, terminated_blocks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from vcli.core.call import Call
+
+
+@verb(
+    "cut",
+    "Print chosen parts of each line",
+    Option("-f", "--fields", value="LIST", repeat=True, help="these fields, as in 1,3-5,7-"),
+    Option("-b", "--bytes", value="LIST", repeat=True, help="these bytes"),
+    Option("-c", "--characters", value="LIST", repeat=True, dest="bytes", help="as -b"),
+    Option("-d", "--delimiter", value="BYTE", help="what separates fields (a tab)"),
+    Option("-s", "--only-delimited", help="drop the lines with no delimiter"),
+    Option("--complement", help="print the other parts"),
+    Option("--output-delimiter", value="TEXT", help="put TEXT between the parts"),
+    Option("-n", help="no effect"),
+    ZERO_TERMINATED,
+)
+def cut(call: Call) -> None:
+    options, end = call.options, call.options.end
+    spans = _spans(call)
+    delimiter = b"\t" if options.delimiter is None else encode(options.delimiter) or b"\0"
+    if len(delimiter) > 1:
+        raise UsageError("the delimiter must be a single character")
+    if options.output_delimiter is not None:
+        glue = encode(options.output_delimiter) or b"\0"
+    else:
+        glue = delimiter if options.fields else b""
+    for source in call.inputs():
+        if options.fields and delimiter == end:  # then the whole input is one line, whose fields are its lines
+            if data := source.read():
+                call.stdout.write(_fields_by_line([data.removesuffix(end)], spans, end, glue, False)[0] + end)
+            continue
+        for block in terminated_blocks(source, end):
+            if len(glue) > 1:
+                call.budget.check_size(len(glue) * (block.count(delimiter) if options.fields else len(block)))
+            if not options.fields:
+                lines = _bytes(split_lines(block, end), spans, glue)
+            elif table := table_cells(block, delimiter, end):
+                lines = _fields_by_column(*table, spans, glue)
+            else:
+                lines = _fields_by_line(split_lines(block, end), spans, delimiter, glue, options.only_delimited)
+            call.stdout.write(join_lines(lines, end))
+
+
+def _spans(call: Call) -> list[slice]:
+    options = call.options
+    lists = [*options.fields, *options.bytes]
+    if len(lists) != 1:
+        raise UsageError(
+            "only one list may be specified" if lists else "you must specify a list of bytes, characters, or fields"
+        )
+    if options.bytes and options.delimiter is not None:
+        raise UsageError("an input delimiter may be specified only when operating on fields")
+    if options.bytes and options.only_delimited:
+        raise UsageError("suppressing non-delimited lines makes sense\n\tonly when operating on fields")
+    bounds = parse_ranges(lists[0], "field" if options.fields else "byte/character position")
+    if options.complement:
+        edges = [0, *chain.from_iterable(bounds), 1 << 62]
+        bounds = [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
+    return [slice(*bound) for bound in bounds or [(0, 0)]]
+
+
+def _bytes(lines: list[bytes], spans: list[slice], glue: bytes) -> list[bytes]:
+    picked = map(itemgetter(*spans), lines)
+    return list(picked if len(spans) == 1 else map(glue.join, map(filter, repeat(None), picked)))
+
+
+def _fields_by_column(cells: list[bytes], width: int, spans: list[slice], glue: bytes) -> list[bytes]:
+    columns = [cells[index::width] for span in spans for index in range(width)[span]]
+    if len(columns) > 1:
+        return list(map(glue.join, zip(*columns, strict=True)))
+    return columns[0] if columns else [b""] * (len(cells) // width)
+
+
+def _fields_by_line(
+    lines: list[bytes], spans: list[slice], delimiter: bytes, glue: bytes, only_delimited: bool
+) -> list[bytes]:
+    rows: Iterable[list[bytes]] = map(bytes.split, lines, repeat(delimiter), repeat(spans[-1].stop or 1))
+    pick = itemgetter(*spans)
+    if only_delimited:
+        rows = (row for row in rows if len(row) > 1)
+    if len(spans) == 1:
+        return [glue.join(pick(row)) if len(row) > 1 else row[0] for row in rows]
+    return [glue.join(chain(*pick(row))) if len(row) > 1 else row[0] for row in rows]

@@ -1,0 +1,129 @@
+"""uniq."""
+
+from __future__ import annotations
+
+from itertools import chain, compress, count, groupby, repeat
+from operator import itemgetter, ne, sub
+
+from vcli.core.options import Option, UsageError
+from vcli.core.text import join_lines, split_lines
+from vcli.core.verb import verb
+from vcli.verbs.text.common import ZERO_TERMINATED, one_of, operands, whole_number, write_pieces
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from vcli.core.call import Call
+    from vcli.core.options import Options
+    from vcli.core.streams import Channel
+
+    Keys = Callable[[list[bytes]], list[bytes]]
+
+
+@verb(
+    "uniq",
+    "Merge neighbouring lines that are equal",
+    Option("-c", "--count", help="put the number of repeats before each line"),
+    Option("-d", "--repeated", help="only lines that repeat"),
+    Option("-u", "--unique", help="only lines that do not repeat"),
+    Option("-D", dest="all_repeated", const="none", help="every copy of the lines that repeat"),
+    Option(
+        "--all-repeated",
+        value="HOW",
+        optional=True,
+        const="none",
+        convert=one_of("none", "prepend", "separate"),
+        help="as -D, with empty lines: none, prepend or separate",
+    ),
+    Option(
+        "--group",
+        value="HOW",
+        optional=True,
+        const="separate",
+        convert=one_of("separate", "prepend", "append", "both"),
+        help="every line, with empty lines: separate, prepend, append or both",
+    ),
+    Option("-i", "--ignore-case", help="ignore case"),
+    Option("-f", "--skip-fields", "-NUM", value="N", default="0", help="do not compare the first N fields"),
+    Option("-s", "--skip-chars", value="N", default="0", help="do not compare the first N bytes"),
+    Option("-w", "--check-chars", value="N", help="compare N bytes at most"),
+    ZERO_TERMINATED,
+    usage="[INPUT [OUTPUT]]",
+)
+def uniq(call: Call) -> None:
+    options = call.options
+    if options.group and (options.count or options.repeated or options.unique or options.all_repeated):
+        raise UsageError("--group is mutually exclusive with -c/-d/-D/-u")
+    if options.all_repeated and options.count:
+        raise UsageError("printing all duplicated lines and repeat counts is meaningless")
+    input_name, output_name, *_ = *operands(call, 0, 2), "-", "-"
+    keys_of = _key_maker(options)
+    source = call.input(input_name)
+    output = call.stdout if output_name == "-" else call.open(output_name, "w")
+    if options.group or options.all_repeated:
+        write_pieces(output, _whole_groups(source, keys_of, options))
+        return
+    for lines, counts in _runs(source, keys_of, options.end):
+        if options.repeated or options.unique:
+            wanted = [not options.unique if size > 1 else not options.repeated for size in counts]
+            lines, counts = list(compress(lines, wanted)), list(compress(counts, wanted))
+        if options.count:
+            lines = list(map(b"%7d %s".__mod__, zip(counts, lines, strict=True)))
+        output.write(join_lines(lines, options.end))
+
+
+def _key_maker(options: Options) -> Keys:
+    fields = min(whole_number(options.skip_fields, "number of fields to skip"), 1 << 30)
+    start = whole_number(options.skip_chars, "number of bytes to skip")
+    stop = options.check_chars and start + whole_number(options.check_chars, "number of bytes to compare")
+
+    def keys_of(lines: list[bytes]) -> list[bytes]:
+        if fields:
+            import re
+
+            skipped = re.compile(rb"(?:[ \t\n]*+[^ \t\n]*+){0,%d}" % fields)
+            lines = list(map(skipped.sub, repeat(b""), lines, repeat(1)))
+        if start or stop is not None:
+            lines = list(map(itemgetter(slice(start, stop)), lines))
+        return list(map(bytes.upper, lines)) if options.ignore_case else lines
+
+    return keys_of
+
+
+def _runs(source: Channel, keys_of: Keys, end: bytes) -> Iterator[tuple[list[bytes], list[int]]]:
+    """A block at a time, the first line of each run of equal lines and the run's length."""
+    unfinished: list[bytes] = []
+    repeats = 0
+    for block in source.blocks(end):
+        lines = unfinished + split_lines(block, end)
+        keys = keys_of(lines)
+        starts = [0, *compress(count(1), map(ne, keys, keys[1:]))]
+        counts = list(map(sub, [*starts[1:], len(lines)], starts))
+        counts[0] += repeats
+        unfinished, repeats = [lines[starts.pop()]], counts.pop() - 1
+        yield list(map(lines.__getitem__, starts)), counts
+    if unfinished:
+        yield unfinished, [repeats + 1]
+
+
+def _whole_groups(source: Channel, keys_of: Keys, options: Options) -> Iterator[bytes]:
+    end, style = options.end, options.group or options.all_repeated
+    blocks = map(split_lines, source.blocks(end), repeat(end))
+    keyed = chain.from_iterable(zip(keys_of(lines), lines, strict=True) for lines in blocks)
+    started = False
+    for _, group in groupby(keyed, itemgetter(0)):
+        lines = map(itemgetter(1), group)
+        held, second = next(lines), next(lines, None)
+        if second is None and options.all_repeated:
+            continue
+        if style in ("prepend", "both") or (started and style != "none"):
+            yield end
+        started = True
+        for line in chain([] if second is None else [second], lines):
+            yield held + end
+            held = line
+        if not options.unique:
+            yield held + end
+    if started and style in ("append", "both"):
+        yield end

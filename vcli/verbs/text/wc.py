@@ -1,0 +1,115 @@
+"""wc."""
+
+from __future__ import annotations
+
+from codecs import getincrementaldecoder
+
+from vcli.core.options import Option, UsageError
+from vcli.core.streams import FileStream
+from vcli.core.text import decode, split_lines
+from vcli.core.verb import verb
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.core.call import Call
+    from vcli.core.streams import Channel
+
+_COLUMNS = ("lines", "words", "chars", "bytes", "max_line_length")
+# Each byte's part in a word: a space, a letter, or NUL for a control character, which neither starts nor ends one.
+_WORD_SHAPES = b"\0" * 9 + b" " * 5 + b"\0" * 18 + b" " + b"x" * 94 + b"\0" + b"x" * 128
+_WIDE_SPACES = "[\xa0\u1680\u2000-\u200a\u202f\u205f\u2060\u3000]"
+
+
+@verb(
+    "wc",
+    "Count lines, words and bytes",
+    Option("-l", "--lines", help="count newlines"),
+    Option("-w", "--words", help="count words"),
+    Option("-m", "--chars", help="count characters"),
+    Option("-c", "--bytes", help="count bytes"),
+    Option("-L", "--max-line-length", help="measure the widest line"),
+    Option("--files0-from", value="FILE", help="read the files' names, each ended by NUL, from FILE"),
+)
+def wc(call: Call) -> None:
+    options, names = call.options, call.args
+    columns = [column for column in _COLUMNS if getattr(options, column)] or ["lines", "words", "bytes"]
+    if options.files0_from is None:
+        width = _width(call, names or ["-"], len(columns))
+    elif names:
+        raise UsageError(f"extra operand '{names[0]}'\nfile operands cannot be combined with --files0-from")
+    else:
+        listing = call.input(options.files0_from)
+        if not (names := [decode(name) for name in split_lines(listing.read(), b"\0")]):
+            return
+        width = _width(call, names, len(columns)) if isinstance(listing.stream, FileStream) else 1
+
+    def report(counts: dict[str, int], label: list[str]) -> None:
+        call.print(" ".join([str(counts[column]).rjust(width) for column in columns] + label))
+
+    totals = dict.fromkeys(_COLUMNS, 0)
+    for name in names or ["-"]:
+        counts = dict.fromkeys(_COLUMNS, 0)
+        try:
+            _count(call.input(name), columns, counts)
+        except OSError as error:
+            call.error(f"{name}: {error.strerror}")
+            if not isinstance(error, IsADirectoryError):
+                continue
+        report(counts, [name] if names else [])
+        for column, count in counts.items():
+            totals[column] = max(totals[column], count) if column == "max_line_length" else totals[column] + count
+    if len(names) > 1:
+        report(totals, ["total"])
+
+
+def _width(call: Call, names: list[str], columns: int) -> int:
+    """Room for the files' total size, and at least 7 where a size cannot be known."""
+    if len(names) == columns == 1:
+        return 1
+    least, total = 1, 0
+    for name in names:
+        try:
+            stream = call.input(name).stream
+        except OSError as error:
+            least = 7 if isinstance(error, IsADirectoryError) else least
+        else:
+            if isinstance(stream, FileStream):
+                total += len(stream.handle.read())
+            else:
+                least = 7
+    return max(least, len(str(total)))
+
+
+def _count(source: Channel, columns: list[str], counts: dict[str, int]) -> None:
+    decoder = getincrementaldecoder("utf-8")("ignore") if {"words", "chars"}.intersection(columns) else None
+    last_shape = b" "
+    for chunk in source.blocks() if "max_line_length" in columns else source.chunks():
+        counts["bytes"] += len(chunk)
+        if "lines" in columns:
+            counts["lines"] += chunk.count(b"\n")
+        if "max_line_length" in columns:
+            counts["max_line_length"] = max(counts["max_line_length"], _widest(chunk))
+        if decoder:
+            text = decoder.decode(chunk)
+            counts["chars"] += len(text)
+            if "words" in columns and (shapes := _word_shapes(chunk, text)):
+                counts["words"] += shapes.count(b" x") + (last_shape + shapes[:1] == b" x")
+                last_shape = shapes[-1:]
+
+
+def _word_shapes(chunk: bytes, text: str) -> bytes:
+    if not chunk.isascii():
+        import re
+
+        chunk = re.sub("[\x80-\x9f\u2028\u2029]", "", re.sub(_WIDE_SPACES, " ", text)).encode()
+    return chunk.translate(_WORD_SHAPES).replace(b"\0", b"")
+
+
+def _widest(block: bytes) -> int:
+    from vcli.verbs.text.widths import display_width
+
+    widest = 0
+    for line in decode(block).replace("\r", "\n").replace("\f", "\n").split("\n"):
+        *tabbed, last = line.split("\t")
+        widest = max(widest, sum(display_width(piece) // 8 * 8 + 8 for piece in tabbed) + display_width(last))
+    return widest
