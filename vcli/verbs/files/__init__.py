@@ -3,12 +3,23 @@
 # Module: the verbs that it declares.
 VERBS = {
     "cp": "cp",
+    "csplit": "csplit",
+    "dd": "dd",
+    "du": "du",
+    "file": "file",
+    "find.command": "find",
     "folders": "mkdir rmdir",
+    "install": "install",
     "ln": "ln link",
     "ls": "ls",
+    "mktemp": "mktemp",
     "mv": "mv",
     "paths": "basename dirname readlink realpath",
     "permissions": "chgrp chmod chown",
     "rm": "rm unlink",
+    "split": "split",
+    "stat": "stat",
     "touch": "sync touch truncate",
+    "tree": "tree",
+    "xargs": "xargs",
 }

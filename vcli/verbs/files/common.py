@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 OWNER, OWNER_ID = "user", 1000  # the one user, and the one group
 DISK_BLOCK = 4096
 DEVICE_NUMBER = 2049
+LINE_BYTES = 128 << 10  # in one command that xargs or find builds
 
 
 def operands(call: Call, least: int = 1, most: int | None = None) -> list[str]:

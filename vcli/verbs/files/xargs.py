@@ -1,0 +1,224 @@
+"""xargs."""
+
+from __future__ import annotations
+
+from vcli.core.call import Call
+from vcli.core.escapes import expand_format
+from vcli.core.options import Failure, Option
+from vcli.core.quoting import quote_name_if_needed
+from vcli.core.text import decode, encode
+from vcli.core.verb import verb
+from vcli.core.walk import base_name
+from vcli.verbs.files.common import LINE_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from vcli.core.streams import Channel
+
+BROKEN_PIPE = 141
+
+
+def _count(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError(text)
+    return int(text)
+
+
+def _delimiter(text: str) -> bytes:
+    byte = encode(expand_format(text, []))
+    if len(byte) != 1:
+        raise ValueError(text)
+    return byte
+
+
+@verb(
+    "xargs",
+    "Run a command (by default echo) with arguments read from stdin",
+    Option("-0", "--null", dest="delimiter", const=b"\0", help="items end at NULs, and quotes mean nothing"),
+    Option("-d", "--delimiter", value="CHAR", convert=_delimiter, help="as -0, for CHAR"),
+    Option("-a", "--arg-file", value="FILE", default="-", help="read items from FILE"),
+    Option("-E", dest="eof", value="ITEM", help="stop reading at ITEM"),
+    Option("-e", "--eof", value="ITEM", optional=True, const="", help="as -E"),
+    Option("-I", dest="replace", value="TEXT", help="run once a line, with the line in place of TEXT"),
+    Option("-i", "--replace", value="TEXT", optional=True, const="{}", help="as -I, by default with {}"),
+    Option("-L", dest="max_lines", value="N", convert=_count, help="at most N lines for one command"),
+    Option("-l", "--max-lines", value="N", optional=True, const=1, convert=_count, help="as -L, by default with 1"),
+    Option("-n", "--max-args", value="N", convert=_count, help="at most N items for one command"),
+    Option("-s", "--max-chars", value="N", convert=_count, default=LINE_BYTES, help="at most N bytes in a command"),
+    Option("-x", "--exit", help="fail rather than give a command fewer items than asked"),
+    Option("-r", "--no-run-if-empty", help="with no items, run nothing"),
+    Option("-t", "--verbose", help="print each command to stderr"),
+    Option("-P", "--max-procs", value="N", convert=int, help="no effect: commands run one after another"),
+    Option("--process-slot-var", value="NAME", help="set NAME to 0 for the commands"),
+    usage="[COMMAND [ARG]...]",
+    stop_at_operand=True,
+)
+def xargs(call: Call) -> None:
+    options = call.options
+    _keep_last_grouping(call)
+    command = call.args or ["echo"]
+    source = call.input(options.arg_file)
+    lines = _delimited(source, options.delimiter) if options.delimiter else _Words(call).lines(source)
+    commands = _batches(call, command, lines) if options.replace is None else _replaced(call, command, lines)
+    for argv in commands:
+        _run(call, argv)
+
+
+def _keep_last_grouping(call: Call) -> None:
+    """-I, -L and -n exclude each other, except that -n 1 leaves an earlier -I alone."""
+    groupings, last = ("replace", "max_lines", "max_args"), None
+    for flag, value in call.options.given:
+        if flag in groupings and (last, flag, value) != ("replace", "max_args", 1):
+            last = flag
+    for flag in groupings:
+        if flag != last:
+            setattr(call.options, flag, None)
+
+
+def _delimited(source: Channel, delimiter: bytes) -> Iterator[list[str]]:
+    for item in source.lines(delimiter):
+        yield [decode(item.partition(b"\0")[0])]
+
+
+class _Words:
+    """Splits input into the items of each line. A blank at a line's end, or a backslash, carries it on to the next."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self.whole_lines = call.options.replace is not None
+        self.words: list[str] = []
+        self.word: list[str] | None = None  # the pieces of one that is unfinished
+
+    def lines(self, source: Channel) -> Iterator[list[str]]:
+        last = self.call.options.eof or None
+        for words in self._all_lines(source):
+            if last in words:
+                yield words[: words.index(last)]
+                return
+            if words:
+                yield words
+
+    def _all_lines(self, source: Channel) -> Iterator[list[str]]:
+        joins_lines = self.call.options.max_lines
+        for data in source.lines():
+            if b"\0" in data:
+                self.call.warn("WARNING: a NUL character occurred in the input; did you mean to use --null?")
+            line = decode(data)
+            if self.word is None and not (self.whole_lines or any(map(line.__contains__, "'\"\\\0"))):
+                self.words += filter(None, line.lstrip(" \t\r\f\v").replace("\t", " ").split(" "))
+            elif quote := self._scan(line):
+                yield self.words
+                kind = "single" if quote == "'" else "double"
+                raise Failure(
+                    f"unmatched {kind} quote; by default quotes are special to xargs unless you use the -0 option"
+                )
+            if not (joins_lines and (self.word is not None or line.endswith((" ", "\t")))):
+                words, self.words = self.words, []
+                yield words
+        self._end_word()
+        yield self.words
+
+    def _scan(self, line: str) -> str:
+        """Take in a line that needs care. Gives the quote that it leaves open, if any."""
+        characters, quote = iter(line), ""
+        for character in characters:
+            self.call.tick()
+            if self.word is None:
+                if character in " \t\r\f\v":
+                    continue
+                self.word = []
+            if character == quote or (not quote and character in "'\""):
+                quote = "" if quote else character
+            elif not quote and character == "\\":
+                self.word.append(escaped := next(characters, "\n"))
+                if escaped == "\n":
+                    return ""
+            elif not quote and character in " \t" and not self.whole_lines:
+                self._end_word()
+            else:
+                self.word.append(character)
+        if not quote:
+            self._end_word()
+        return quote
+
+    def _end_word(self) -> None:
+        if self.word is not None:
+            self.words.append("".join(self.word).partition("\0")[0])
+            self.word = None
+
+
+def _length(words: Iterable[str]) -> int:
+    return sum(len(encode(word)) + 1 for word in words)
+
+
+def _replaced(call: Call, command: list[str], lines: Iterator[list[str]]) -> Iterator[list[str]]:
+    marker = call.options.replace
+    uses = sum(word.count(marker) for word in command[1:])
+    room = call.options.max_chars - _length(command)
+    for words in lines:
+        for item in words:
+            call.budget.check_size(uses * len(item))
+            if uses * (len(item) - len(marker)) > room:
+                raise Failure("argument line too long")
+            yield [command[0], *[word.replace(marker, item) for word in command[1:]]]
+
+
+def _batches(call: Call, command: list[str], lines: Iterator[list[str]]) -> Iterator[list[str]]:
+    options = call.options
+    room = min(options.max_chars, 16 * LINE_BYTES) - _length(command)
+    if room < 0:
+        raise Failure("cannot fit single argument within argument list size limit")
+    batch: list[str] = []
+    size = line_count = 0
+    any_item = False
+    try:
+        for words in lines:
+            for word in words:
+                any_item, length = True, (len(word) if word.isascii() else len(encode(word))) + 1
+                if length > room:
+                    raise Failure("argument line too long")
+                if size + length > room:
+                    if options.max_lines or (options.exit and options.max_args):
+                        batch = []
+                        raise Failure("argument list too long")
+                    yield command + batch
+                    batch, size = [], 0
+                batch.append(word)
+                size += length
+                if len(batch) == options.max_args:
+                    yield command + batch
+                    batch, size = [], 0
+            line_count += 1
+            if line_count == options.max_lines and batch:
+                yield command + batch
+                batch, size, line_count = [], 0, 0
+    except Failure:
+        if batch:
+            yield command + batch
+        raise
+    if batch or not (any_item or options.no_run_if_empty):
+        yield command + batch
+
+
+def _is_program(call: Call, name: str) -> bool:
+    node = call.fs.lookup(name) if "/" in name else None
+    return node.kind == "-" and bool(node.mode & 0o100) if node else bool(call.process.find_verb(base_name(name)))
+
+
+def _run(call: Call, argv: list[str]) -> None:
+    options = call.options
+    call.tick()
+    if options.verbose:
+        call.stderr.write(encode(" ".join(map(quote_name_if_needed, argv)) + "\n"))
+    env = {**call.env, options.process_slot_var: "0"} if options.process_slot_var else None
+    status = call.run(argv, stdin=b"" if options.arg_file == "-" else None, env=env)
+    if status in (126, 127) and not _is_program(call, argv[0]):
+        raise Failure(f"{argv[0]}: {'Permission denied' if status == 126 else 'No such file or directory'}", status)
+    if status == 255:
+        raise Failure(f"{argv[0]}: exited with status 255; aborting", 124)
+    if status == BROKEN_PIPE:
+        raise Failure(f"{argv[0]}: terminated by signal 13", 125)
+    if status:
+        call.status = 123
