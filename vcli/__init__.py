@@ -10,14 +10,16 @@ if TYPE_CHECKING:
     from vcli.agent.shell import Shell
     from vcli.core.call import Call
     from vcli.core.options import Option
+    from vcli.host.apply import ApplyError
     from vcli.limits import Limits
     from vcli.shell.result import Result
 
-__all__ = ["Agent", "Call", "Limits", "Option", "Result", "Shell"]
+__all__ = ["Agent", "ApplyError", "Call", "Limits", "Option", "Result", "Shell"]
 
 # Imported on first use, so that a program that wants the shell does not pay for the agent.
 _HOMES = {
     "Agent": "vcli.agent.agent",
+    "ApplyError": "vcli.host.apply",
     "Call": "vcli.core.call",
     "Limits": "vcli.limits",
     "Option": "vcli.core.options",

@@ -10,8 +10,10 @@ from vcli.shell.session import Session
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
+    from os import PathLike
     from typing import Any
 
+    from vcli.agent.mounts import Changes
     from vcli.shell.result import Result
 
 
@@ -26,9 +28,18 @@ class Shell:
         env: Mapping[str, str] | None = None,
         limits: Limits | None = None,
         allow: Sequence[str] = (),
+        mounts: Mapping[str, str | PathLike[str]] | None = None,
+        exclude: Sequence[str] = (),
+        include: Sequence[str] = (),
     ) -> None:
         limits = limits or Limits()
         fs = FileSystem(new_tree(limits))
+        if mounts:
+            from vcli.agent.mounts import mount_all
+
+            mount_all(fs, mounts, exclude, include)
+            first = fs.tree.mounts[0].path
+            cwd = cwd or (first if fs.is_dir(first) else first.rpartition("/")[0] or "/")
         if cwd:
             fs.makedirs(cwd)
             fs.chdir(cwd)
@@ -56,3 +67,33 @@ class Shell:
 
     def cancel(self) -> None:
         self._session.cancel()
+
+    def fork(self) -> Shell:
+        """An independent shell with the same files, variables and verbs. File contents are shared, not copied."""
+        twin = object.__new__(Shell)
+        twin._session = self._session.fork()
+        return twin
+
+    def changes(self) -> Changes:
+        """What differs from the host under the mounts, to review with `.patch()` or to write with `.apply()`."""
+        from vcli.agent.mounts import Changes
+
+        return Changes(self.fs.tree)
+
+    def save(self) -> bytes:
+        """The files, variables, functions, directory and changes to mounts, for `Shell.load`."""
+        from vcli.agent.state import dump
+
+        return dump(self._session)
+
+    @classmethod
+    def load(cls, data: bytes, **settings: Any) -> Shell:
+        """A shell as it was saved. Limits, hosts and mounts are not part of a save: give them again as `settings`.
+
+        Data that is damaged, or from a newer vcli, raises ValueError.
+        """
+        from vcli.agent.state import load
+
+        shell = cls(**settings)
+        load(shell._session, data)
+        return shell

@@ -92,7 +92,14 @@ def verb(
 ) -> Callable[[Work], Verb]:
     """Declare a verb. See Verb for the keywords."""
     return lambda work: Verb(
-        name, summary, work, options, usage=usage, raw=raw, stop_at_operand=stop_at_operand, failure_status=failure_status
+        name,
+        summary,
+        work,
+        options,
+        usage=usage,
+        raw=raw,
+        stop_at_operand=stop_at_operand,
+        failure_status=failure_status,
     )
 
 

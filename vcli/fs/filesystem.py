@@ -229,7 +229,7 @@ class FileSystem:
     def _check_empty_folder(self, real: str, node: Node, shown: str) -> None:
         if not isinstance(node, Directory):
             raise os_error(ENOTDIR, shown)
-        if node.names:
+        if self.tree.entries(real, node):
             raise os_error(ENOTEMPTY, shown)
 
     def _add(self, path: str, node: Node) -> None:

@@ -9,6 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Self
 
+    from vcli.fs.mounts import Original
+
 
 class Node:
     """`mode` holds the permission bits alone, and `kind` is the letter that `ls -l` shows."""
@@ -27,6 +29,11 @@ class Node:
     def size(self) -> int:
         return 0
 
+    @property
+    def held(self) -> int:
+        """The bytes that count against the limit on files."""
+        return 0
+
     def clone(self) -> Self:
         twin = object.__new__(type(self))
         for cls in type(self).__mro__[:-1]:
@@ -39,20 +46,34 @@ class File(Node):
     __slots__ = ("_content",)
     kind = "-"
 
-    def __init__(self, mode: int, data: bytes = b"") -> None:
+    def __init__(self, mode: int, data: bytes | Original = b"") -> None:
         Node.__init__(self, mode)
         # A BytesIO grows in place and hands out its bytes uncopied, so appending and reading are both cheap.
-        self._content: bytes | BytesIO = data
+        self._content: bytes | BytesIO | Original = data
 
     @property
     def data(self) -> bytes:
         content = self._content
-        return content if isinstance(content, bytes) else content.getvalue()
+        if isinstance(content, bytes):
+            return content
+        return content.getvalue() if isinstance(content, BytesIO) else content.read()
 
     @property
     def size(self) -> int:
         content = self._content
-        return len(content) if isinstance(content, bytes) else content.seek(0, 2)
+        if isinstance(content, bytes):
+            return len(content)
+        return content.seek(0, 2) if isinstance(content, BytesIO) else content.size
+
+    @property
+    def held(self) -> int:
+        return 0 if self.original else self.size
+
+    @property
+    def original(self) -> Original | None:
+        """The host file that has the contents, until they are changed."""
+        content = self._content
+        return None if isinstance(content, (bytes, BytesIO)) else content
 
     def replace(self, data: bytes) -> None:
         self._content = data
@@ -60,27 +81,28 @@ class File(Node):
 
     def write_at(self, offset: int, data: bytes) -> None:
         content = self._content
-        if isinstance(content, bytes):
+        if not isinstance(content, BytesIO):
             if not content and not offset:
                 self.replace(data)
                 return
-            content = self._content = BytesIO(content)
+            content = self._content = BytesIO(self.data)
         content.seek(offset)
         content.write(data)
         self.mtime = time()
 
     def clone(self) -> Self:
         twin = super().clone()
-        twin._content = self.data
+        twin._content = self.original or self.data
         return twin
 
 
 class Directory(Node):
-    __slots__ = ("names",)
+    __slots__ = ("names", "unlisted")
     kind = "d"
 
-    def __init__(self, mode: int) -> None:
+    def __init__(self, mode: int, unlisted: Original | None = None) -> None:
         Node.__init__(self, mode)
+        self.unlisted = unlisted  # the host folder whose entries are not in the tree yet
         self.names: set[str] = set()
 
     @property
@@ -104,6 +126,10 @@ class Link(Node):
     @property
     def size(self) -> int:
         return len(self.target.encode("utf-8", "surrogateescape"))
+
+    @property
+    def held(self) -> int:
+        return self.size
 
 
 class Device(Node):

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypeVar
 
+    from vcli.fs.mounts import Mount, Version
+
     AnyNode = TypeVar("AnyNode", bound=Node)
 
 ENTRY_COST = 256  # bytes charged for a name, so that empty files cannot exhaust the host either
@@ -36,6 +38,7 @@ REASONS = {
     errno.ENOTDIR: "Not a directory",
     errno.ENOTEMPTY: "Directory not empty",
     errno.EPERM: "Operation not permitted",
+    errno.ESTALE: "Changed on the host since it was first read",
 }
 
 
@@ -57,8 +60,6 @@ def join(parent: str, name: str) -> str:
 class Tree:
     """Keeps the dict, the folders' lists of names and the byte count in step. It checks no permission to change."""
 
-    __slots__ = ("epoch", "guarded", "large_handles", "last_inode", "limits", "lock", "nodes", "used")
-
     def __init__(self, limits: Limits, origin: Tree | None = None) -> None:
         self.limits = limits
         self.lock = RLock()
@@ -68,6 +69,10 @@ class Tree:
         self.used: int = origin.used if origin else 0
         self.last_inode: int = origin.last_inode if origin else 1
         self.guarded: bool = origin.guarded if origin else False  # some folder may not be searched: no short cuts
+        self.mounts: tuple[Mount, ...] = origin.mounts if origin else ()
+        self.touched: dict[str, Mount] = dict(origin.touched) if origin else {}  # paths in mounts that may differ
+        # What the host is known to have, where a mount's own listing is not it: after applying, or from a save.
+        self.baseline: dict[str, Version | None] = dict(origin.baseline) if origin else {}
 
     def fork(self, limits: Limits | None = None) -> Tree:
         with self.lock:
@@ -84,7 +89,8 @@ class Tree:
             else:
                 parent, _, name = full.rpartition("/")
                 plain = name and name[0] != "." and len(name) < 64 and len(parent) < 1000 and parent[1:5] != "dev/"
-                if plain and parent != "/" and type(self.nodes.get(parent)) is Directory:
+                folder = self.nodes.get(parent)
+                if plain and parent != "/" and type(folder) is Directory and not folder.unlisted:
                     return full, None
         return self._walk(full, follow, shown)
 
@@ -111,6 +117,8 @@ class Tree:
                 continue
             if len(name.encode("utf-8", "replace")) > MAX_NAME:
                 raise os_error(errno.ENAMETOOLONG, shown)
+            if node.unlisted and name != "..":
+                self._list(path)
             parent, path = path, split(path)[0] if name == ".." else join(path, name)
             node = Device(name) if parent == "/dev/fd" and name.isdecimal() else nodes.get(path)
             if type(node) is Link and (follow or ahead):
@@ -125,6 +133,8 @@ class Tree:
     def entries(self, path: str, folder: Directory) -> list[tuple[str, Node]]:
         nodes, prefix = self.nodes, join(path, "")
         with self.lock:
+            if folder.unlisted:
+                folder = self._list(path)
             return [(name, nodes[prefix + name]) for name in sorted(folder.names) if prefix + name in nodes]
 
     def below(self, path: str) -> Iterator[tuple[str, Node]]:
@@ -144,7 +154,19 @@ class Tree:
         twin.epoch = self.epoch
         for alias in [path] if node.links < 2 else [key for key, other in self.nodes.items() if other is node]:
             self.nodes[alias] = twin
+            self._touch(alias)
         return twin
+
+    def detach(self, path: str, node: AnyNode) -> AnyNode:
+        """As `own`, before a file's contents or name change: a mounted one is read, as the base of the patch."""
+        node = self.own(path, node)
+        if isinstance(node, File) and (original := node.original):
+            self.require(2 * original.size)
+            mtime = node.mtime
+            node.replace(original.read(keep=True))
+            node.mtime = mtime
+            self.used += 2 * node.size
+        return node
 
     def require(self, size: int) -> None:
         """Raise unless `size` more bytes fit. Files that were removed but are still open take room too."""
@@ -155,47 +177,72 @@ class Tree:
 
     def add(self, path: str, node: Node) -> None:
         """Give a new node, or one that this tree owns, a free name in an existing folder."""
-        size = ENTRY_COST + len(path) + (0 if node.links or type(node) is Directory else node.size)
-        self.require(size)
-        self.used += size
-        if not node.inode:
-            node.inode = self.last_inode = self.last_inode + 1
-            node.epoch = self.epoch
-        node.links += 1
-        self.guarded |= type(node) is Directory and not node.mode & 0o100
-        self.nodes[path] = node
+        self._enter(path, node)
+        node.epoch = self.epoch
+        self._touch(path)
         self._changed_parent(path).names.add(split(path)[1])
 
     def drop(self, path: str) -> None:
         """Take away the name of a file, a link or an empty folder."""
-        node = self.own(path, self.nodes[path])
+        node = self.detach(path, self.nodes[path])
         node.links -= 1
-        self.used -= ENTRY_COST + len(path) + (0 if node.links or type(node) is Directory else node.size)
+        self.used -= ENTRY_COST + len(path) + (0 if node.links else node.held)
         self._changed_parent(path).names.discard(split(path)[1])
         del self.nodes[path]
 
     def move(self, source: str, target: str) -> None:
         """Rename `source`, with all under it, to the free name `target`."""
-        moved = list(self.below(source))
+        moved = [path for path, _ in self.below(source)]
         growth = len(moved) * (len(target) - len(source))
-        if max(len(path) for path, _ in moved) + len(target) - len(source) >= MAX_PATH:
+        if max(map(len, moved)) + len(target) - len(source) >= MAX_PATH:
             raise os_error(errno.ENAMETOOLONG, target)
+        for path in moved if self.mounts else ():
+            self.detach(path, self.nodes[path])
         self.require(growth)
         self.used += growth
-        for path, node in moved:
-            del self.nodes[path]
-            self.nodes[target + path[len(source) :]] = node
+        for path in moved:
+            self.nodes[renamed := target + path[len(source) :]] = self.nodes.pop(path)
+            self._touch(renamed)
         self._changed_parent(source).names.discard(split(source)[1])
         self._changed_parent(target).names.add(split(target)[1])
 
     def replace(self, path: str, node: File, data: bytes) -> File:
+        node = self.detach(path, node)
         growth = len(data) - node.size
         if growth > 0:
             self.require(growth)
         self.used += growth
-        node = self.own(path, node)
         node.replace(data)
         return node
+
+    def _enter(self, path: str, node: Node) -> None:
+        size = ENTRY_COST + len(path) + (0 if node.links else node.held)
+        self.require(size)
+        self.used += size
+        if not node.inode:
+            node.inode = self.last_inode = self.last_inode + 1
+        node.links += 1
+        self.guarded |= type(node) is Directory and not node.mode & 0o100
+        self.nodes[path] = node
+
+    def _list(self, path: str) -> Directory:
+        """Bring in a mounted folder's entries. They belong to no epoch, so `own` notices their first change."""
+        with self.lock:
+            folder = self.nodes[path]
+            assert isinstance(folder, Directory)
+            if folder.unlisted:
+                shown = {name: child for name, child in folder.unlisted.children().items() if child.entry.kind != "?"}
+                self.require(sum(ENTRY_COST + len(path) + 1 + len(name) for name in shown))
+                for name, child in shown.items():
+                    self._enter(join(path, name), child.node())
+                folder = self.nodes[path] = folder.clone()
+                folder.names, folder.unlisted = set(shown), None
+            return folder
+
+    def _touch(self, path: str) -> None:
+        for mount in self.mounts:
+            if mount.holds(path):
+                self.touched[path] = mount
 
     def _changed_parent(self, path: str) -> Directory:
         parent = split(path)[0]
@@ -230,6 +277,8 @@ class Handle:
             if self.node.epoch is not tree.epoch:
                 self._catch_up()
                 self.node = tree.own(self.path, self.node) if self.node.links else self.node
+            if tree.mounts:
+                tree.detach(self.path, self.node)
             node = self.node
             size = node.size
             start = size if offset is None else offset

@@ -1,0 +1,116 @@
+"""Saving a shell, and whatever goes with it, whole or step by step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from vcli.fs.mounts import Absent, Entry, Mount
+from vcli.fs.records import Record, changed_paths, record_of, restore
+from vcli.fs.tree import Tree, split
+from vcli.host.state.file import FileStore
+from vcli.host.state.format import StateError, Store, seal, unseal
+from vcli.host.state.frames import Saved
+from vcli.limits import LimitExceeded
+from vcli.shell.session import Session
+
+SMALL = 1 << 20  # bytes of frames that are not worth rewriting
+MOST_FRAMES = 256  # on S3 each one is a request when the state is opened
+
+
+def dump(session: Session) -> bytes:
+    return seal(Saved().frame_for(_records(session.fs.tree.fork(), None), _describe(session)))
+
+
+def load(session: Session, data: bytes) -> None:
+    with _about("the saved state"):
+        _restore(session, Saved(unseal(data)))
+
+
+class Journal:
+    """The one writer of the state at `place`, a file or s3://BUCKET/PREFIX. Opening it loads it into `session`."""
+
+    def __init__(self, place: str, session: Session) -> None:
+        self._place = place
+        self._session = session
+        self._tree: Tree | None = None  # a fork, as of the last save
+        with _about(place):
+            self._store = _open_store(place)
+            try:
+                frames = self._store.read()
+                self._saved = Saved(frames or b"")
+                if frames:
+                    _restore(session, self._saved)
+            except BaseException:
+                self._store.close()
+                raise
+
+    @property
+    def conversation(self) -> Any:
+        """What was last given to `save`, or None."""
+        return self._saved.document.get("conversation")
+
+    def save(self, conversation: Any = None) -> None:
+        """Write what changed. `conversation` is JSON data; without one, the saved one stays."""
+        tree = self._session.fs.tree.fork()
+        document = _describe(self._session) | {"conversation": conversation or self.conversation}
+        sizes = self._saved.frame_sizes
+        rewrite = not 0 < len(sizes) < MOST_FRAMES or sum(sizes) > SMALL + 2 * max(sizes[0], tree.used)
+        saved = Saved() if rewrite else self._saved
+        records = _records(tree, None if rewrite else self._tree)
+        if self._tree is None:
+            records = dict.fromkeys(saved.records) | records
+        if frame := saved.frame_for(records, document):
+            with _about(self._place):
+                (self._store.replace if rewrite else self._store.append)(frame)
+            saved.advance(frame, records)
+        self._saved, self._tree = saved, tree
+
+    def close(self) -> None:
+        self._store.close()
+
+
+def _open_store(place: str) -> Store:
+    if not place.startswith("s3://"):
+        return FileStore(place)
+    from vcli.host.state.s3 import S3Store
+
+    return S3Store(place)
+
+
+@contextmanager
+def _about(place: str) -> Iterator[None]:
+    try:
+        yield
+    except (StateError, LimitExceeded) as error:
+        raise StateError(f"{place}: {error}") from error
+
+
+def _records(tree: Tree, earlier: Tree | None) -> dict[str, Record | None]:
+    return {path: record_of(tree, path) for path in changed_paths(tree, earlier)}
+
+
+def _describe(session: Session) -> dict[str, Any]:
+    mounts = {mount.path: {"root": mount.source.root, "name": mount.top.name} for mount in session.fs.tree.mounts}
+    return {"shell": session.snapshot(), "mounts": mounts}
+
+
+def _restore(session: Session, saved: Saved) -> None:
+    """A state names the folders that it had mounted, but opens none: only its loader can grant that."""
+    fs, tree = session.fs, session.fs.tree
+    try:
+        mounts: Mapping[str, Mapping[str, str]] = saved.document["mounts"]
+        for path, former in mounts.items():
+            if not any(mount.holds(path) for mount in tree.mounts) and (not former["name"] or path in saved.records):
+                fs.makedirs(split(path)[0])
+                Mount(path, Absent(former["root"]), former["name"], Entry("d", 0o755), tree.limits).attach(tree)
+        for mount in tree.mounts:
+            if mount.path not in mounts and any(mount.holds(path) for path in saved.records if path != mount.path):
+                raise StateError(f"it has files of its own under {mount.path}: mount the folder somewhere else")
+        restore(tree, saved.records)
+        session.restore(saved.document["shell"])
+    except StateError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError, OSError) as error:
+        raise StateError(f"it cannot be restored: {error!r}") from error
