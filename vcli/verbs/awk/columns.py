@@ -1,0 +1,316 @@
+"""Expressions worked out for many records at once, so that the loops run inside `map`."""
+
+from __future__ import annotations
+
+import operator
+from itertools import chain, compress, repeat
+
+from vcli.verbs.awk.arithmetic import OPERATORS, RELATIONS, truncate
+from vcli.verbs.awk.formatting import parse_format, spells_non_finite
+from vcli.verbs.awk.text_builtins import change_case, substring_span
+from vcli.verbs.awk.tree import FIELD, NUMBER, SLOTS, TEXT, TRUTH, VALUE, WHOLE_RECORD
+from vcli.verbs.awk.values import UNSET, Array, Input, text_to_number, to_number, to_truth
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Sequence
+
+    from vcli.verbs.awk.machine import Machine
+    from vcli.verbs.awk.rows import Column, Rows
+    from vcli.verbs.awk.tree import Node
+    from vcli.verbs.awk.values import Value
+
+_MOST_TEXT = 1 << 20  # characters in one column
+_REGEX_MARGIN = 16  # texts this far below the length that is safe for one search need no tick between them
+
+
+class Unsuited(Exception):
+    """The batch has to be run a record at a time."""
+
+
+class Evaluator:
+    """Changes nothing: what is to be stored waits in `changes`.
+
+    The order of the rows cannot matter so long as no variable is both read and written, or written in two places.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.changes: list[Callable[[], object]] = []
+        self._read: set[int] = set()
+        self._written: set[int] = set()
+
+    def reads(self, node: Node) -> Value:
+        """What the variable holds, for all rows alike."""
+        if node.kind != "variable" or node.value.slot in self._written or node.value.slot == SLOTS["RT"]:
+            raise Unsuited
+        self._read.add(node.value.slot)
+        return self.machine.slots[node.value.slot]
+
+    def writes(self, node: Node) -> Value:
+        """What the variable held before the batch."""
+        if node.kind != "variable" or node.value.is_special or node.value.slot in self._read | self._written:
+            raise Unsuited
+        self._written.add(node.value.slot)
+        return self.machine.slots[node.value.slot]
+
+    def column(self, node: Node, rows: Rows) -> Column:
+        self.machine.budget.tick()
+        evaluate = _EVALUATORS.get(node.operation)
+        if not evaluate:
+            raise Unsuited
+        return evaluate(self, node, rows)
+
+    def numbers(self, node: Node, rows: Rows) -> list[float]:
+        kind, items = self.column(node, rows)
+        if kind in (TEXT, FIELD):
+            return _plain_numbers(items) or list(map(text_to_number, items))
+        return items if kind == NUMBER else list(map(to_number, as_values(kind, items)))
+
+    def texts(self, node: Node, rows: Rows) -> list[str]:
+        return _as_texts(*self.column(node, rows), self.machine.to_text)
+
+    def printed(self, node: Node, rows: Rows) -> list[str]:
+        return _as_texts(*self.column(node, rows), self.machine.to_printed)
+
+    def truths(self, node: Node, rows: Rows) -> list[Value]:
+        kind, items = self.column(node, rows)
+        return list(map(to_truth, as_values(kind, items))) if kind in (FIELD, VALUE) else items
+
+    def joined(self, separator: str, columns: list[list[str]]) -> list[str]:
+        self.check_size(chain.from_iterable(columns), len(separator) * len(columns) * len(columns[0]))
+        return columns[0] if len(columns) == 1 else list(map(separator.join, zip(*columns, strict=True)))
+
+    def formatted(self, arguments: Sequence[Node], rows: Rows) -> list[str]:
+        known = parse_format(arguments[0].value) if arguments and arguments[0].kind == "string" else None
+        if not known or not known.native or not 0 < len(known.conversions) == len(arguments) - 1:
+            raise Unsuited
+        columns: list[list[Value]] = []
+        for conversion, argument in zip(known.conversions, arguments[1:], strict=True):
+            columns.append(self.texts(argument, rows) if conversion.letter == "s" else self.numbers(argument, rows))
+            if conversion.letter == "s":
+                self.check_size(columns[-1], len(known.native) * len(rows.records), share=len(arguments))
+            elif spells_non_finite(str(sum(columns[-1]))):
+                raise Unsuited
+        texts = list(map(known.native.__mod__, zip(*columns, strict=True)))
+        self.check_size(texts)
+        return texts
+
+    def check_size(self, items: Iterable[Value], more: int = 0, share: int = 1) -> None:
+        if sum(map(operator.length_hint, items), more) * share > min(
+            _MOST_TEXT, self.machine.budget.limits.value_bytes
+        ):
+            raise Unsuited
+
+    def totals(self, element: Node, rows: Rows) -> tuple[list[str], dict[str, float]]:
+        """For changing an element's number: each row's subscript, and a copy of those elements that is stored later."""
+        keys, array = self.texts(element.children[1], rows), as_array(self.writes(element.children[0]))
+        totals = {key: to_number(array.get(key, 0.0)) for key in dict.fromkeys(keys)}
+        self.changes.append(lambda: array.update(totals))
+        return keys, totals
+
+
+def as_values(kind: str, items: list[Value]) -> list[Value]:
+    if kind == TRUTH:
+        return list(map(float, map(bool, items)))
+    return list(map(Input, items)) if kind == FIELD else items
+
+
+def as_array(value: Value) -> Array:
+    if type(value) is not Array:
+        raise Unsuited
+    return value
+
+
+def _as_texts(kind: str, items: list[Value], convert: Callable[[Value], str]) -> list[str]:
+    if kind == NUMBER and all(map(float.is_integer, items)):
+        return list(map(str, map(int, items)))
+    return items if kind in (TEXT, FIELD) else list(map(convert, as_values(kind, items)))
+
+
+def _plain_numbers(texts: list[str]) -> list[float] | None:
+    """The numbers, if each text is one and nothing else."""
+    text = "".join(texts)
+    if not text.isascii() or "_" in text or "n" in text or "N" in text:  # Python reads more forms than awk
+        return None
+    try:
+        return list(map(float, texts))
+    except ValueError:
+        return None
+
+
+def _constant(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    return _repeated(evaluator, node.value, rows)
+
+
+def _repeated(evaluator: Evaluator, value: Value, rows: Rows) -> Column:
+    if type(value) is Array:
+        raise Unsuited
+    evaluator.check_size([value], share=len(rows.records))
+    kind = NUMBER if type(value) is float else VALUE if value is UNSET else FIELD if type(value) is Input else TEXT
+    return kind, [value] * len(rows.records)
+
+
+def _variable(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    slot = node.value.slot
+    if slot == SLOTS["NF"]:
+        return NUMBER, rows.field_counts()
+    if slot in (SLOTS["NR"], SLOTS["FNR"]):
+        before = evaluator.machine.slots[slot]
+        if not before.is_integer() or abs(before) > 1e15:
+            raise Unsuited
+        return NUMBER, list(map(operator.add, rows.positions, repeat(before + 1.0)))
+    return rows.assigned.get(slot) or _repeated(evaluator, evaluator.reads(node), rows)
+
+
+def _field(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    index = node.children[0]
+    if index.kind == "variable" and index.value.slot == SLOTS["NF"] and all(rows.field_counts()):
+        return FIELD, rows.field(-1)
+    numbers = [index.value] if index.kind == "number" else evaluator.numbers(index, rows)
+    if numbers.count(numbers[0]) < len(numbers) or not 0 <= numbers[0] < 1e9:
+        raise Unsuited
+    return FIELD, rows.field(int(numbers[0])) if numbers[0] >= 1 else rows.records
+
+
+def _element(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    keys, array = evaluator.texts(node.children[1], rows), as_array(evaluator.reads(node.children[0]))
+    if not all(map(array.__contains__, keys)):  # reading would create it
+        raise Unsuited
+    values = list(map(array.__getitem__, keys))
+    evaluator.check_size(values)
+    return VALUE, values
+
+
+def _in(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    keys, array = evaluator.texts(node.children[1], rows), as_array(evaluator.reads(node.children[0]))
+    return TRUTH, list(map(array.__contains__, keys))
+
+
+def _postfix(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    if node.children[0].kind != "element":
+        raise Unsuited
+    keys, totals = evaluator.totals(node.children[0], rows)
+    numbers = []
+    for key in keys:
+        numbers.append(before := totals[key])
+        totals[key] = before + node.value
+    return NUMBER, numbers
+
+
+def _concat(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    separator = evaluator.machine.subsep if node.kind == "subscripts" else ""
+    return TEXT, evaluator.joined(separator, [evaluator.texts(part, rows) for part in node.children])
+
+
+def _arithmetic(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    left, right = (evaluator.numbers(operand, rows) for operand in node.children)
+    return NUMBER, list(map(OPERATORS[node.value], left, right))
+
+
+def _compare(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    machine, relation = evaluator.machine, RELATIONS[node.value]
+    sides = [evaluator.column(side, rows) for side in node.children]
+    if any(kind == TEXT for kind, _ in sides):
+        return TRUTH, list(map(relation, *(_as_texts(*side, machine.to_text) for side in sides)))
+    left, right = (items if kind == NUMBER else kind == FIELD and _plain_numbers(items) for kind, items in sides)
+    if left and right:
+        return TRUTH, list(map(relation, left, right))
+    return TRUTH, list(map(machine.compare, repeat(relation), *(as_values(*side) for side in sides)))
+
+
+def _match(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    subject, pattern = node.children if node.kind == "match" else (WHOLE_RECORD, node)
+    texts = evaluator.texts(subject, rows)
+    patterns = {pattern.value} if pattern.kind == "regex" else set(evaluator.texts(pattern, rows))
+    if len(patterns) > 1:
+        raise Unsuited
+    regex = evaluator.machine.regex(patterns.pop())
+    if literal := regex.literal:
+        return TRUTH, [literal in text for text in texts]
+    if max(map(len, texts)) * _REGEX_MARGIN <= regex.safe_length:
+        return TRUTH, list(map(regex.compiled("".join(texts).isascii()).search, texts))
+    return TRUTH, list(map(regex.test, texts, repeat(evaluator.machine.budget)))
+
+
+def _not(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    return TRUTH, list(map(operator.not_, evaluator.truths(node.children[0], rows)))
+
+
+def _logical(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    truths = list(evaluator.truths(node.children[0], rows))
+    undecided = truths[:] if node.kind == "and" else list(map(operator.not_, truths))
+    if (rest := rows.select(undecided)).records:
+        places = compress(range(len(truths)), undecided)
+        for place, truth in zip(places, evaluator.truths(node.children[1], rest), strict=True):
+            truths[place] = truth
+    return TRUTH, truths
+
+
+def _conditional(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    mask = evaluator.truths(node.children[0], rows)
+    branches = rows.select(mask), rows.select(list(map(operator.not_, mask)))
+    then, otherwise = (
+        iter(as_values(*evaluator.column(child, branch)) if branch.records else ())
+        for child, branch in zip(node.children[1:], branches, strict=True)
+    )
+    return VALUE, [next(then if truth else otherwise) for truth in mask]
+
+
+def _length(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    return NUMBER, list(map(float, map(len, evaluator.texts(node.children[0], rows))))
+
+
+def _int(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    return NUMBER, list(map(truncate, evaluator.numbers(node.children[0], rows)))
+
+
+def _substr(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    text, *bounds = node.children
+    texts = evaluator.texts(text, rows)
+    if all(bound.kind == "number" for bound in bounds):
+        return TEXT, list(map(operator.itemgetter(substring_span(*[bound.value for bound in bounds])), texts))
+    spans = map(substring_span, *[evaluator.numbers(bound, rows) for bound in bounds])
+    return TEXT, list(map(operator.getitem, texts, spans))
+
+
+def _case(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    change, texts = str.lower if node.value == "tolower" else str.upper, evaluator.texts(node.children[0], rows)
+    return TEXT, list(map(change, texts) if "".join(texts).isascii() else map(change_case, repeat(change), texts))
+
+
+def _index(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    texts, sought = (evaluator.texts(argument, rows) for argument in node.children)
+    return NUMBER, list(map(operator.add, map(str.find, texts, sought), repeat(1.0)))
+
+
+def _sprintf(evaluator: Evaluator, node: Node, rows: Rows) -> Column:
+    return TEXT, evaluator.formatted(node.children, rows)
+
+
+_EVALUATORS: dict[str, Callable[[Evaluator, Node, Rows], Column]] = {
+    "number": _constant,
+    "string": _constant,
+    "variable": _variable,
+    "field": _field,
+    "element": _element,
+    "in": _in,
+    "postfix": _postfix,
+    "concat": _concat,
+    "subscripts": _concat,
+    "arithmetic": _arithmetic,
+    "compare": _compare,
+    "match": _match,
+    "regex": _match,
+    "not": _not,
+    "and": _logical,
+    "or": _logical,
+    "conditional": _conditional,
+    "length()": _length,
+    "int()": _int,
+    "substr()": _substr,
+    "tolower()": _case,
+    "toupper()": _case,
+    "index()": _index,
+    "sprintf()": _sprintf,
+}

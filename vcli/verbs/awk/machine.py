@@ -1,0 +1,203 @@
+"""The state of one run: variables, the record, open files, and what the special variables mean."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from itertools import chain
+from operator import length_hint
+from time import monotonic
+
+from vcli.verbs.awk.files import Files
+from vcli.verbs.awk.formatting import number_to_text
+from vcli.verbs.awk.lexer import KEYWORDS, unescape
+from vcli.verbs.awk.reading import MainInput
+from vcli.verbs.awk.record import Record
+from vcli.verbs.awk.splitting import simple_splitter, split_by_content, width_splitter
+from vcli.verbs.awk.tree import BUILTINS, SLOTS, SPECIAL_ARRAYS, SPECIAL_SCALARS
+from vcli.verbs.awk.values import (
+    UNSET,
+    Array,
+    Fatal,
+    Input,
+    comparable_number,
+    misused_array,
+    new_array,
+    to_integer,
+    to_number,
+    to_truth,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from random import Random
+
+    from vcli.core.call import Call
+    from vcli.core.regex import Regex
+    from vcli.verbs.awk.splitting import Splitter
+    from vcli.verbs.awk.tree import Program
+    from vcli.verbs.awk.values import Value
+
+ELEMENT_BYTES = 64  # what an array's element counts for against the value limit, beside its text
+_ROUND = 0.01  # seconds between two rounds of housekeeping
+_AUDIT_SHARE = 20  # measuring the arrays takes at most one part in this many of the time
+_SEPARATORS = {"FS": " ", "OFS": " ", "ORS": "\n", "RS": "\n", "SUBSEP": "\x1c", "FPAT": "[^[:space:]]+"}
+_INITIAL: dict[str, Value] = {
+    **dict.fromkeys(["NR", "FNR", "NF", "RSTART", "RLENGTH", "IGNORECASE", "ARGC", "ARGIND"], 0.0),
+    **dict.fromkeys(["FILENAME", "RT", "FIELDWIDTHS", "ERRNO"], ""),
+    **dict.fromkeys(["CONVFMT", "OFMT"], "%.6g"),
+    **_SEPARATORS,
+}
+_INITIAL_SLOTS = [_INITIAL[name] for name in SPECIAL_SCALARS]
+
+
+class Machine:
+    """`slots` holds the variables, and `saved_locals` what each call in progress has to put back there.
+
+    Indexing a Machine by slot reads and assigns a special variable, with all that follows from it.
+    """
+
+    def __init__(self, call: Call, program: Program) -> None:
+        self.call = call
+        self.budget = call.budget
+        self.program = program
+        self.slots: list[Value] = _INITIAL_SLOTS + [new_array() for _ in SPECIAL_ARRAYS]
+        self.slots += [UNSET] * (program.slot_count - len(SLOTS))
+        for variable in program.globals.values():
+            if variable.is_only_array:
+                self.slots[variable.slot] = new_array()
+        self.saved_locals: list[list[Value]] = []
+        self.ofs, self.ors, self.rs, self.subsep, self.convfmt, self.ofmt = " ", "\n", "\n", "\x1c", "%.6g", "%.6g"
+        self.ignore_case = False
+        self.field_mode = "FS"  # or FPAT or FIELDWIDTHS: whichever was assigned last
+        self.separator: str | None = " "  # FS, where it is one character and nothing else cuts fields
+        self.record = Record(self)
+        self.files = Files(self)
+        self.input = MainInput(self)
+        self.status = 0
+        self.seed = 1.0
+        self.random: Random | None = None
+        self.next_round = self._next_audit = monotonic() + _ROUND
+
+    def tick(self) -> None:
+        """Call in every loop. Now and then it checks the limits and passes output on."""
+        if monotonic() >= self.next_round:
+            self.budget.tick()
+            self.files.flush_full_buffers()
+            if (began := monotonic()) >= self._next_audit:
+                self.budget.check_size(_total_size(chain(self.slots, *self.saved_locals)))
+                self._next_audit = began + (monotonic() - began) * _AUDIT_SHARE
+            self.next_round = monotonic() + _ROUND
+
+    def warn(self, message: str) -> None:
+        self.files.stdout.flush()
+        self.call.warn(f"warning: {message}")
+
+    def to_text(self, value: Value) -> str:
+        if type(value) is float:
+            return str(int(value)) if value.is_integer() else number_to_text(value, self.convfmt, self.budget)
+        if isinstance(value, str):
+            return value
+        raise misused_array()
+
+    def to_printed(self, value: Value) -> str:
+        return number_to_text(value, self.ofmt, self.budget) if type(value) is float else self.to_text(value)
+
+    def join(self, separator: str, parts: list[str]) -> str:
+        self.budget.check_size(sum(map(len, parts)) + len(separator) * len(parts))
+        return separator.join(parts)
+
+    def compare(self, relation: Callable[[Value, Value], bool], left: Value, right: Value) -> bool:
+        if (first := comparable_number(left)) is not None and (second := comparable_number(right)) is not None:
+            return relation(first, second)
+        if self.ignore_case:
+            return relation(self.to_text(left).lower(), self.to_text(right).lower())
+        return relation(self.to_text(left), self.to_text(right))
+
+    def environment(self) -> Mapping[str, str]:
+        """For commands and time zones. It follows what the program has done to ENVIRON."""
+        if "ENVIRON" not in self.program.globals:
+            return self.call.env
+        return {name: self.to_text(value) for name, value in self.slots[SLOTS["ENVIRON"]].items() if value is not UNSET}
+
+    def regex(self, pattern: str) -> Regex:
+        return _compile_pattern(pattern, self.ignore_case)
+
+    def __getitem__(self, slot: int) -> Value:
+        return float(len(self.record.split())) if slot == SLOTS["NF"] else self.slots[slot]
+
+    def __setitem__(self, slot: int, value: Value) -> None:
+        name = SPECIAL_SCALARS[slot]
+        self.slots[slot] = to_number(value) if name in ("NR", "FNR") else value
+        if name == "NF":
+            self.record.resize(to_integer(to_number(value)))
+        elif name in ("OFS", "ORS", "SUBSEP", "CONVFMT", "OFMT"):
+            self.record.whole()  # a record that was changed is joined with the old OFS
+            setattr(self, name.lower(), str(self.to_text(value)))
+        elif name in ("FS", "FPAT", "FIELDWIDTHS"):
+            self.field_mode = self.slots[SLOTS["PROCINFO"]]["FS"] = name
+            self._choose_splitter()
+        elif name == "IGNORECASE":
+            self.ignore_case = to_truth(value)
+            self._choose_splitter()
+        elif name == "RS":
+            for reader in filter(None, [self.input.reader, *self.files.readers.values()]):
+                reader.put_back()
+            self.rs = self.to_text(value)
+            self._choose_splitter()
+
+    def assign_argument(self, name: str, text: str) -> None:
+        """Carry out `name=text` from the command line."""
+        if name in KEYWORDS or name in BUILTINS:
+            raise Fatal(f"cannot use gawk builtin `{name}' as variable name")
+        if name in self.program.functions:
+            raise Fatal(f"cannot use function `{name}' as variable name")
+        warnings: list[str] = []
+        value = Input(unescape(text, warnings))
+        for warning in warnings:
+            self.warn(warning)
+        if name in SPECIAL_SCALARS:
+            self[SLOTS[name]] = value
+        elif variable := self.program.globals.get(name):
+            if type(self.slots[variable.slot]) is Array:
+                raise Fatal(f"attempt to use scalar `{name}' as an array")
+            self.slots[variable.slot] = value
+
+    def _choose_splitter(self) -> None:
+        self.record.split()  # the change holds from the next record on
+        setting = self.to_text(self.slots[SLOTS[self.field_mode]])
+        by_character = self.field_mode == "FS" and len(setting) == 1 and self.rs
+        self.separator = setting if by_character else None
+        self.record.splitter = self._splitter(setting)
+
+    def _splitter(self, setting: str) -> Splitter:
+        if self.field_mode == "FIELDWIDTHS":
+            return width_splitter(setting)
+        if self.field_mode == "FS" and len(setting) <= 1:
+            split = simple_splitter(setting)
+            return split if self.rs or not setting else lambda text: split(text.replace("\n", setting))
+        regex, budget = self.regex(setting), self.budget
+        if self.field_mode == "FS":
+            return lambda text: regex.split(text, budget)
+        return lambda text: split_by_content(regex, text, budget)[0]
+
+
+@lru_cache(maxsize=256)
+def _compile_pattern(pattern: str, ignore_case: bool) -> Regex:
+    from vcli.core.regex import RegexError, compile_regex
+
+    try:
+        return compile_regex(pattern, "awk", ignore_case=ignore_case)
+    except RegexError as error:
+        raise Fatal(f"invalid regexp: {error}: /{pattern}/") from None
+
+
+def _total_size(values: Iterable[Value]) -> int:
+    """The bytes that the arrays among these count for. One that several names share counts once."""
+    arrays = {id(value): value for value in values if type(value) is Array}
+    size = 0
+    for array in arrays.values():
+        size += len(array) * ELEMENT_BYTES + sum(map(len, array)) + sum(map(length_hint, array.values()))
+        if Array in map(type, array.values()):
+            size += _total_size(array.values())
+    return size

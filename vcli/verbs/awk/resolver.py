@@ -1,0 +1,86 @@
+"""Gives each name a slot, and works out which names are arrays."""
+
+from __future__ import annotations
+
+from vcli.verbs.awk.tree import SLOTS, WHOLE_RECORD, Node, Program, ProgramError, Variable
+
+# A node's operation: the positions of its children that are arrays.
+_ARRAY_POSITIONS = {
+    "element": (0,),
+    "in": (0,),
+    "clear": (0,),
+    "for_in": (1,),
+    "split()": (1, 3),
+    "patsplit()": (1, 3),
+    "match()": (2,),
+    "asort()": (0, 1),
+    "asorti()": (0, 1),
+}
+_TARGET_POSITIONS = {"assign": 0, "update": 0, "postfix": 0, "getline": 0, "sub()": 2, "gsub()": 2}
+_TAKE_EITHER = frozenset(["call", "indirect", "length()", "isarray()", "typeof()"])
+
+
+def resolve(program: Program) -> Program:
+    """Replace each name in the tree with its Variable."""
+    resolver = _Resolver(program)
+    for statements in program.sections.values():
+        resolver.visit(Node("block", None, statements), {})
+    for function in program.functions.values():
+        resolver.visit(function.body, function.parameters)
+    resolver.spread_arrays()
+    return program
+
+
+class _Resolver:
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._passed: dict[Variable, list[Variable]] = {}  # between arguments and parameters, both ways
+
+    def visit(self, node: Node, scope: dict[str, Variable]) -> None:
+        kind, children = node.operation, node.children
+        for position, child in enumerate(children):
+            if child.kind == "variable":
+                child.value = variable = scope.get(child.value) or self._global(child)
+                if position in _ARRAY_POSITIONS.get(kind, ()):
+                    variable.as_array = True
+                elif kind not in _TAKE_EITHER:
+                    variable.as_scalar = True
+            elif child.children or child.kind == "call":
+                self.visit(child, scope)
+        if kind in _TARGET_POSITIONS:
+            target = children[_TARGET_POSITIONS[kind]]
+            self._program.assigns_fields |= target.kind == "field" and (target is not WHOLE_RECORD)
+        elif kind == "call":
+            self._connect(node)
+
+    def spread_arrays(self) -> None:
+        """What is passed to an array is one, and so is what an array is passed to."""
+        pending = [variable for variable in self._passed if variable.as_array]
+        while pending:
+            for other in self._passed[pending.pop()]:
+                if not other.as_array and not other.is_special:
+                    other.as_array = True
+                    pending.append(other)
+
+    def _global(self, node: Node) -> Variable:
+        program, name = self._program, node.value
+        if name in program.functions:
+            raise ProgramError(
+                f"error: function `{name}' called with space between name and `(',\nor used as a variable or an array",
+                node.offset,
+            )
+        if name not in program.globals:
+            program.globals[name] = Variable(name, SLOTS.get(name, program.slot_count), False)
+            program.slot_count += name not in SLOTS
+        return program.globals[name]
+
+    def _connect(self, call: Node) -> None:
+        if not (function := self._program.functions.get(call.value)):
+            return  # an error only if the call is reached
+        if len(call.children) > len(function.parameters):
+            warning = f"function `{call.value}' called with more arguments than declared"
+            self._program.warnings.append((warning, call.offset))
+        for argument, parameter in zip(call.children, function.parameters.values(), strict=False):
+            if argument.kind == "variable":
+                self._passed.setdefault(argument.value, []).append(parameter)
+                self._passed.setdefault(parameter, []).append(argument.value)

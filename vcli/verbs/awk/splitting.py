@@ -1,0 +1,68 @@
+"""Text to fields: by FS, FPAT or FIELDWIDTHS."""
+
+from __future__ import annotations
+
+import re
+from operator import methodcaller
+
+from vcli.verbs.awk.values import Fatal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from vcli.core.regex import Regex
+    from vcli.limits import Budget
+
+    Splitter = Callable[[str], list[str]]  # never given empty text, which has no fields
+
+
+def split_at_blanks(text: str) -> list[str]:
+    if text.isprintable():  # else str.split would also cut at a carriage return or a wide space
+        return text.split()
+    return list(filter(None, text.replace("\t", " ").replace("\n", " ").split(" ")))
+
+
+def simple_splitter(separator: str) -> Splitter:
+    """For a separator of at most one character, which is not a regex."""
+    return split_at_blanks if separator == " " else methodcaller("split", separator) if separator else list
+
+
+def split_around(regex: Regex, text: str, budget: Budget) -> tuple[list[str], list[str]]:
+    """The pieces between the matches that are not empty, and those matches."""
+    pieces, matches, at = [], [], 0
+    for match in regex.finditer(text, budget):
+        start, end = match.span()
+        if end > start:
+            pieces.append(text[at:start])
+            matches.append(text[start:end])
+            at = end
+    pieces.append(text[at:])
+    return pieces, matches
+
+
+def split_by_content(regex: Regex, text: str, budget: Budget) -> tuple[list[str], list[str]]:
+    """As FPAT: the matches, and the text around them. An empty match straight after a field does not count."""
+    fields: list[str] = []
+    around, at = [], 0
+    for match in regex.finditer(text, budget):
+        start, end = match.span()
+        if end > at or not fields:
+            around.append(text[at:start])
+            fields.append(text[start:end])
+            at = end
+    return fields, [*around, text[at:]]
+
+
+def width_splitter(widths: str) -> Splitter:
+    """As FIELDWIDTHS: each item is a width, with `SKIP:` before it if wanted; the last width may be `*`."""
+    spans: list[slice] = []
+    items, at = widths.split(), 0
+    for number, item in enumerate(items, 1):
+        match = re.fullmatch(r"(?:([0-9]{1,10}):)?(\*|0*[1-9][0-9]{0,9})", item)
+        if not match or (match[2] == "*" and number < len(items)):
+            raise Fatal(f"invalid FIELDWIDTHS value, for field {number}, near `{item}'")
+        start = at + int(match[1] or 0)
+        at = 0 if match[2] == "*" else start + int(match[2])
+        spans.append(slice(start, at or None))
+    return lambda text: [text[span] for span in spans if span.start < len(text)]
