@@ -1,0 +1,63 @@
+"""What the two kinds of container have in common before one starts."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from vcli.limits import Limits
+
+PROCESSES = 256
+OPEN_FILES = 1024
+_LEAST_MEMORY = 64 << 20
+
+
+class ContainerError(Exception):
+    """The container cannot do what was asked. The message is a sentence for the operator."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str
+    command: list[str]  # process 1
+    runtime: str | None
+    image: str | None
+    busybox: str | None
+    applets: Sequence[str] | None
+    network: bool
+    limits: Limits
+
+    @property
+    def memory(self) -> int:
+        return max(_LEAST_MEMORY, 4 * self.limits.value_bytes)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """`start` runs the container on its own stdio. The `removal` commands leave no trace of it, running or not."""
+
+    start: list[str]
+    removal: list[list[str]]
+    advice: str = ""  # for when it does not start
+
+
+def find_runtime(given: str | None, usual: Sequence[str]) -> str:
+    for name in [given] if given else usual:
+        if path := shutil.which(name):
+            return path
+    missing = f"the container runtime {given!r} was not found" if given else "no container runtime was found"
+    raise ContainerError(f"{missing}: install {' or '.join(usual)}, or give its path with --runtime")
+
+
+def run_tool(argv: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    try:
+        return subprocess.run(argv, input=stdin, capture_output=True, timeout=120)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ContainerError(f"cannot run {argv[0]}: {error}") from None
+
+
+def last_words(output: bytes) -> str:
+    """The end of a tool's complaint, on one line."""
+    return " ".join(output.decode(errors="replace").split())[-500:] or "it gave no reason"
