@@ -79,6 +79,7 @@ serve() {
 for tool in cat dd head mkdir mkfifo rm; do
     command -v $tool >/dev/null || { echo "the image has no $tool" >&2; exit 1; }
 done
+chmod u+w / 2>/dev/null # Podman makes it 555, and there is no capability to override that
 unset http_proxy https_proxy ftp_proxy all_proxy no_proxy HTTP_PROXY HTTPS_PROXY FTP_PROXY ALL_PROXY NO_PROXY
 
 # Nothing inside can kill process 1. It ends when stdin does.
