@@ -8,6 +8,7 @@ from vcli.core.regex.tree import UNBOUNDED, Anchor, Atomic, Chars, Choice, Conca
 
 STEPS = 4e7  # the most that one call of `re` may take at worst: a few tenths of a second
 _UNROLLED = 12  # a repeat with a higher count is judged as an endless one
+_MOST_CLUES = 6
 _HOPELESS = 50  # a degree that stands for exponential cost
 
 
@@ -196,12 +197,18 @@ def loop_alphabets(node: Node) -> list[Node] | None:
     return alphabets
 
 
-def required_words(node: Node) -> list[str]:
-    """Runs of literal characters that every match holds, longest first, and in lower case where case is ignored."""
+def clues(node: Node) -> list[list[str]]:
+    """Short lists of words, such that every match holds a word of each. Lists of longer words come first."""
     words = [""]
+    found: list[list[str]] = []
     for item in tree.flatten(node):
         if isinstance(item, Chars) and item.literal and (item.literal.isascii() or not item.fold):
-            words[-1] += item.literal.lower() if item.fold else item.literal
+            words[-1] += item.literal
         elif not isinstance(item, Anchor):
             words.append("")
-    return sorted(filter(None, words), key=len, reverse=True)
+            if isinstance(item, Choice) and len(item.children) <= _MOST_CLUES:
+                inner = [clues(branch) for branch in item.children]
+                found += [[word for lists in inner for word in lists[0]]] if all(inner) else []
+    found += [[word] for word in words if word]
+    short = [words for words in found if len(words) <= _MOST_CLUES]
+    return sorted(short, key=lambda words: -min(map(len, words)))[:_MOST_CLUES]

@@ -8,6 +8,8 @@ from vcli.core.regex.tree import UNBOUNDED, Backreference, Chars, Group, Node, R
 
 MOST_REPEATS = 32767
 MOST_NESTING = 100
+MOST_PATTERN_LENGTH = 100_000
+TOO_BIG = "Regular expression too big"
 UNMATCHED_BRACKET = "Unmatched [, [^, [:, [., or [="
 CLASS_ESCAPES = {"w": "word", "W": "^word", "s": "space", "S": "^space"}
 CONTROL_ESCAPES = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
@@ -16,7 +18,10 @@ OCTAL, DECIMAL, HEXADECIMAL = "01234567", "0123456789", "0123456789abcdefABCDEF"
 
 
 class ExtendedParser:
-    """POSIX's extended syntax, with GNU's escapes. Groups are numbered on from `groups`."""
+    """POSIX's extended syntax, with GNU's escapes. Groups are numbered on from `groups`.
+
+    With `bytewise` the pattern is for the C locale, where each byte past ASCII stands alone, as its surrogate.
+    """
 
     operator = ""  # what stands before ( ) | { } + ? to make them operators
     class_names = frozenset(POSIX_CLASSES)
@@ -30,9 +35,14 @@ class ExtendedParser:
         "'": tree.TEXT_END,
     }
 
-    def __init__(self, text: str, fold: bool = False, multiline: bool = False, groups: int = 0) -> None:
+    def __init__(
+        self, text: str, fold: bool = False, multiline: bool = False, groups: int = 0, bytewise: bool = False
+    ) -> None:
+        if len(text) > MOST_PATTERN_LENGTH:
+            raise RegexError(TOO_BIG)
         self.text = text
         self.at = 0
+        self.bytewise = bytewise
         self.fold = fold
         self.multiline = multiline
         self.groups = self.groups_before = groups
@@ -85,7 +95,7 @@ class ExtendedParser:
 
     def check_nesting(self, more: int) -> None:
         if self.depth + more > MOST_NESTING:
-            raise RegexError("Regular expression too big")
+            raise RegexError(TOO_BIG)
 
     def quantify(self, items: list[Node]) -> bool:
         """Apply the quantifier that stands here, if one does, to the last item."""
@@ -110,7 +120,7 @@ class ExtendedParser:
             return None
         least, most = int(low or 0), int(high or UNBOUNDED)
         if max(least, int(high or 0)) > MOST_REPEATS:
-            raise RegexError("Regular expression too big")
+            raise RegexError(TOO_BIG)
         if least > most:
             raise RegexError("Invalid content of \\{\\}")
         return least, most
@@ -136,7 +146,7 @@ class ExtendedParser:
     def char_set(self, ranges: list[tuple[int, int]], classes: list[str], negated: bool) -> Chars:
         if negated and self.multiline:
             ranges.append((10, 10))
-        return Chars(ranges, classes, negated, self.fold, valid=True)
+        return Chars(ranges, classes, negated, self.fold, valid=not self.bytewise)
 
     def group(self) -> Node:
         number = self.groups = self.groups + 1

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 
 from vcli.core.regex import analysis, tree
-from vcli.core.regex.parser import parser_for
+from vcli.core.regex.parser import MOST_PATTERN_LENGTH, TOO_BIG, parser_for
 from vcli.core.regex.translate import compile_source, translate
 from vcli.core.regex.tree import Node, RegexError
 
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from vcli.limits import Budget
 
 MOST_NODES = 1_000_000
-MOST_PATTERN_LENGTH = 200_000
 _SPECIAL = frozenset("\\.[]()*+?{}|^$")
 _SMALL_RESULT = 1 << 16
 
@@ -62,7 +61,7 @@ class Regex:
         self, node: Node, groups: int = 0, groupindex: Mapping[str, int] | None = None, posix: bool = True
     ) -> None:
         if node.size > MOST_NODES:
-            raise RegexError("Regular expression too big")
+            raise RegexError(TOO_BIG)
         self.node = node
         self.groups = groups
         self.groupindex = groupindex or {}
@@ -209,21 +208,17 @@ class Regex:
             pos, last_end = end + (start == end), end
 
     def _lacks_a_word(self, text: str) -> bool:
-        return any(word not in text for word in self._exact_words)
+        return not self.folds and not all(any(word in text for word in words) for words in self.clues)
 
     @cached_property
     def folds(self) -> bool:
         return any(isinstance(part, tree.Chars) and part.fold for part in self.node.walk())
 
     @cached_property
-    def words(self) -> list[str]:
-        """A few pieces of text that every match holds: in lower case, if the pattern `folds`."""
-        words = analysis.required_words(self.node)[:4]
-        return [word.lower() for word in words if word.isascii()] if self.folds else words
-
-    @property
-    def _exact_words(self) -> list[str]:
-        return [] if self.folds else self.words
+    def clues(self) -> list[list[str]]:
+        """A few lists of words, such that every match holds a word of each: in lower case, if the pattern `folds`."""
+        clues = analysis.clues(self.node)
+        return [[word.lower() for word in words] for words in clues] if self.folds else clues
 
     def _has_short_runs(self, text: str) -> bool:
         """Whether a long text is harmless, because no repeat can run far in it."""
@@ -245,7 +240,7 @@ class Regex:
         """`re` lacks lookbehind of varying width, and is strict about where a backreference stands."""
         import re
 
-        if any(isinstance(part, (tree.Look, tree.Backreference)) for part in self.node.walk()):
+        if tree.has(self.node, tree.Look) or tree.has(self.node, tree.Backreference):
             try:
                 self.compiled(is_ascii=True)
             except re.error:
@@ -270,9 +265,9 @@ def is_plain(pattern: str) -> bool:
 @lru_cache(maxsize=512)
 def compile_regex(pattern: str, flavour: str, *, ignore_case: bool = False, multiline: bool = False) -> Regex:
     """`flavour` is basic, extended, awk, perl or fixed. With `multiline`, `^` and `$` match at each line's ends."""
-    if len(pattern) > MOST_PATTERN_LENGTH:
-        raise RegexError("Regular expression too big")
     if flavour == "fixed" or is_plain(pattern):
+        if len(pattern) > MOST_PATTERN_LENGTH:
+            raise RegexError(TOO_BIG)
         return Regex(tree.word(pattern, ignore_case), posix=flavour != "perl")
     parser = parser_for(flavour)(pattern, ignore_case, multiline)
     node = parser.parse()

@@ -170,7 +170,7 @@ class PerlParser(ExtendedParser):
         digits = self.take_until("}") if self.take("{") else self.take_run(HEXADECIMAL, width)
         if digits.strip(HEXADECIMAL) or (code := int(digits or "0", 16)) > LAST_CODE:
             raise RegexError("invalid character code in \\x{}")
-        return code
+        return code + 0xDC00 if self.bytewise and 127 < code < 256 else code
 
     def unicode_property(self, negated: bool) -> str:
         name = self.take_until("}") if self.take("{") else self.take_char("malformed \\P or \\p sequence")

@@ -78,6 +78,12 @@ class Chars(Node):
         single = len(ranges) == 1 and ranges[0][0] == ranges[0][1] and not classes and not negated
         self.literal = chr(ranges[0][0]) if single else ""
 
+    def without_newline(self) -> Chars:
+        narrowed = Chars(self.ranges, self.classes, self.negated, self.fold, self.valid)
+        narrowed.first &= ~NEWLINE
+        narrowed.literal = ""
+        return narrowed
+
 
 class Concat(Node):
     __slots__ = ()
@@ -214,6 +220,28 @@ def any_word(words: Iterable[str], fold: bool = False) -> Node:
         by_initial.setdefault(text[len(shared) : len(shared) + 1], []).append(text[len(shared) :])
     branches = [any_word(by_initial[initial], fold) for initial in sorted(by_initial, reverse=True)]
     return concat([*(literal(char, fold) for char in shared), Choice(branches)])
+
+
+def rebuilt(node: Node, children: Sequence[Node]) -> Node:
+    """A node like this one, with other children."""
+    if isinstance(node, (Concat, Choice)):
+        return type(node)(children)
+    if isinstance(node, (Atomic, Complement)):
+        return type(node)(children[0])
+    if isinstance(node, Repeat):
+        return Repeat(children[0], node.least, node.most, node.mode)
+    if isinstance(node, Group):
+        return Group(children[0], node.number)
+    return Look(children[0], node.behind, node.negated) if isinstance(node, Look) else node
+
+
+def sequence(node: Node) -> list[Node]:
+    """The nodes that are matched one after another. Groups stay whole."""
+    return [item for child in node.children for item in sequence(child)] if isinstance(node, Concat) else [node]
+
+
+def has(node: Node, kind: type[Node]) -> bool:
+    return any(isinstance(part, kind) for part in node.walk())
 
 
 def flatten(node: Node) -> list[Node]:

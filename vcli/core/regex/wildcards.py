@@ -8,7 +8,7 @@ from vcli.core.globs import Glob
 from vcli.core.regex import tree
 from vcli.core.regex.classes import CLASSES
 from vcli.core.regex.parser import SIMPLE_REPEATS, UNMATCHED_BRACKET, ExtendedParser
-from vcli.core.regex.pattern import MOST_PATTERN_LENGTH, Regex
+from vcli.core.regex.pattern import Regex
 from vcli.core.regex.tree import Chars, Node, RegexError, Repeat
 
 TYPE_CHECKING = False
@@ -80,13 +80,7 @@ class _GlobParser(ExtendedParser):
 
 def _mirrored(node: Node) -> Node:
     """The tree that matches the same texts written backwards."""
-    if isinstance(node, tree.Concat):
-        return tree.Concat([_mirrored(item) for item in reversed(node.children)])
-    if isinstance(node, tree.Choice):
-        return tree.Choice([_mirrored(branch) for branch in node.children])
-    if isinstance(node, Repeat) and node is not _STAR:
-        return Repeat(_mirrored(node.body), node.least, node.most)
-    return tree.Complement(_mirrored(node.body)) if isinstance(node, tree.Complement) else node
+    return node if node is _STAR else tree.rebuilt(node, [_mirrored(child) for child in reversed(node.children)])
 
 
 class _Prefixes:
@@ -109,8 +103,6 @@ class _Prefixes:
 
 class TreeGlob(Glob):
     def __init__(self, pattern: str, extglob: bool, ignore_case: bool) -> None:
-        if len(pattern) > MOST_PATTERN_LENGTH:
-            raise RegexError("pattern too long")
         self._items = _GlobParser(pattern, extglob, ignore_case).items()
         self._anywhere = Regex(tree.Concat(self._items))
         self.literal = self._anywhere.literal or None

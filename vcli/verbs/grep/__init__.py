@@ -1,0 +1,1 @@
+"""grep and rg: two sets of flags over one search."""

@@ -1,0 +1,125 @@
+"""All of a search's patterns, compiled as one."""
+
+from __future__ import annotations
+
+from functools import cached_property, lru_cache
+from itertools import compress
+from operator import not_
+
+from vcli.core.options import Failure
+from vcli.core.regex import Regex, RegexError, tree
+from vcli.core.regex.lines import LineMatcher
+from vcli.core.regex.parser import TOO_BIG, parser_for
+from vcli.core.regex.pattern import MOST_NODES, is_plain
+from vcli.core.text import encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from vcli.core.call import Call
+    from vcli.core.regex.blocks import BlockFinder
+    from vcli.limits import Budget
+
+WORD, LINE = "word", "line"  # what a match must be the whole of
+_FEW = 8  # more plain patterns than this are joined in a trie
+_EDGES = {WORD: (tree.NO_WORD_BEFORE, tree.NO_WORD_AFTER), LINE: (tree.TEXT_START, tree.TEXT_END)}
+
+
+class Syntax:
+    """How to read patterns. `codec` is the locale's, and `separator` ends a line."""
+
+    def __init__(
+        self, flavour: str, fold: bool, whole: str | None, separator: str, codec: str = "utf-8", multiline: bool = False
+    ) -> None:
+        self.flavour = flavour
+        self.fold = fold
+        self.whole = whole
+        self.separator = separator
+        self.codec = codec
+        self.multiline = multiline
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Syntax) and vars(self) == vars(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(vars(self).values()))
+
+
+class Patterns:
+    """`select` and `marks` are those of a LineMatcher."""
+
+    def __init__(self, texts: tuple[str, ...], syntax: Syntax) -> None:
+        self.syntax = syntax
+        self._texts = texts
+        self._plain = syntax.flavour == "fixed" or all(map(is_plain, texts))
+        # Whole lines are looked up in a set, however many they are.
+        self._lines = frozenset(texts) if self._plain and syntax.whole == LINE and not syntax.fold else None
+        if self._lines is None:
+            self._matcher = LineMatcher(self.regex, syntax.separator)
+
+    @cached_property
+    def regex(self) -> Regex:
+        syntax, texts = self.syntax, self._texts
+        if sum(map(len, texts)) > MOST_NODES:
+            raise RegexError(TOO_BIG)
+        groups, names = 0, {}
+        if self._plain and len(texts) > _FEW and syntax.flavour != "perl":
+            node = tree.any_word(map(str.lower, texts) if syntax.fold else texts, syntax.fold)
+        elif self._plain:
+            node = tree.choice([tree.word(text, syntax.fold) for text in texts])
+        else:
+            branches = []
+            for text in texts:
+                parser = parser_for(syntax.flavour)(
+                    text, syntax.fold, syntax.multiline, groups, syntax.codec == "ascii"
+                )
+                branches.append(parser.parse())
+                groups = parser.groups
+                names.update(parser.names)
+            node = tree.choice(branches)
+        if syntax.whole:
+            before, after = _EDGES[syntax.whole]
+            node = tree.Concat([before, node, after])
+        return Regex(node, groups, names, posix=syntax.flavour != "perl")
+
+    @cached_property
+    def finder(self) -> BlockFinder:
+        from vcli.core.regex.blocks import BlockFinder
+
+        return BlockFinder(self.regex)
+
+    def select(self, text: str, budget: Budget, invert: bool) -> list[str]:
+        if self._lines is None:
+            return self._matcher.select(text, budget, invert)
+        lines = text.split(self.syntax.separator)
+        return list(compress(lines, self.marks(text, lines, budget, invert)))
+
+    def marks(self, text: str, lines: list[str], budget: Budget, invert: bool) -> Iterable[object]:
+        marks = (
+            self._matcher.marks(text, lines, budget) if self._lines is None else map(self._lines.__contains__, lines)
+        )
+        return map(not_, marks) if invert else marks
+
+
+_remembered = lru_cache(maxsize=128)(Patterns)
+
+
+def compile_patterns(texts: list[str], syntax: Syntax) -> Patterns:
+    try:
+        return (_remembered if len(texts) < 10_000 else Patterns)(tuple(texts), syntax)
+    except RegexError as error:
+        raise Failure(str(error), 2) from None
+
+
+def given_patterns(call: Call, codec: str = "utf-8") -> list[str] | None:
+    """The patterns of -e and -f, a line each, or else the first operand, which is taken. None if there is none."""
+    options = call.options
+    if options.regexp or options.file:
+        sources = [encode(text) for text in options.regexp]
+    elif call.args:
+        sources = [encode(call.args.pop(0))]
+    else:
+        return None
+    sources += [data.removesuffix(b"\n") for name in options.file if (data := call.input(name).read())]
+    return [text for data in sources for text in data.decode(codec, "surrogateescape").split("\n")]

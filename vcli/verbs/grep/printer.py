@@ -1,0 +1,137 @@
+"""How found lines look: their prefixes, their colours, and the marks between groups of them."""
+
+from __future__ import annotations
+
+from vcli.core.text import encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from vcli.core.call import Call
+    from vcli.verbs.grep.patterns import Patterns
+
+SELECTED, CONTEXT = ":", "-"
+_PENDING = 1 << 18  # characters gathered before they are written
+
+
+class Printer:
+    """Prints as grep does. Set the attributes, then call `begin` for each file."""
+
+    with_name = numbered = offsets = only_matching = coloured = null_after_name = tabbed = False
+    group_separator: str | None = None
+    colours = {"match": "01;31", "name": "35", "number": "32", "separator": "36"}
+
+    def __init__(self, call: Call, patterns: Patterns) -> None:
+        self.call = call
+        self.patterns = patterns
+        self.ending = patterns.syntax.separator
+        self.name = ""
+        self.number_width = 0
+        self.hides_invalid = False  # lines of invalid UTF-8 are left out, and `hid` is then set
+        self.hid = False
+        self.used = False
+        self._pending: list[str] = []
+        self._pending_size = 0
+
+    def begin(self, name: str) -> None:
+        self.name = name
+        self.hid = False
+
+    @property
+    def plain(self) -> bool:
+        """Whether a line needs no more than its file's name and its number before it."""
+        return not (self.offsets or self.coloured or self.tabbed)
+
+    def paint(self, part: str, text: str) -> str:
+        return f"\x1b[{self.colours[part]}m\x1b[K{text}\x1b[m\x1b[K" if self.coloured else text
+
+    def write(self, text: str) -> None:
+        self._pending.append(text)
+        self._pending_size += len(text)
+        if self._pending_size > _PENDING:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._pending:
+            text, self._pending, self._pending_size = "".join(self._pending), [], 0
+            self.call.stdout.write(encode(text))
+
+    def file_name(self) -> None:
+        self.write(self.paint("name", self.name) + ("\0" if self.null_after_name else "\n"))
+
+    def count(self, count: int) -> None:
+        self.write(f"{self.name_prefix(SELECTED)}{count}\n")
+
+    def gap(self) -> None:
+        """Mark that the next line does not follow the last one printed."""
+        if self.used and self.group_separator is not None:
+            self.write(self.paint("separator", self.group_separator) + "\n")
+        self.used = True
+
+    def lines(self, lines: Sequence[str], numbers: Sequence[int] = ()) -> None:
+        """Many selected lines, or matches, at once. Only when `plain`."""
+        if self.hides_invalid and not is_valid("".join(lines)):
+            self.hid = True
+            numbers = [number for number, line in zip(numbers, lines, strict=False) if is_valid(line)]
+            lines = list(filter(is_valid, lines))
+        if numbers:
+            lines = [f"{number}:{line}" for number, line in zip(numbers, lines, strict=True)]
+        if lines:
+            prefix = self.name_prefix(SELECTED)
+            self.call.budget.check_size(len(prefix) * len(lines))
+            self.write(prefix + (self.ending + prefix).join(lines) + self.ending)
+
+    def line(self, line: str, number: int, offset: int, kind: str, matching: bool) -> None:
+        """`matching` tells whether the patterns can be in the line, which depends on `kind` and on -v."""
+        if not self.only_matching:
+            shown = self.highlighted(line) if self.coloured and matching else line
+            self.record(line, self.prefix(number, offset, kind, bool(line)) + shown)
+        elif matching:
+            done = 0
+            for start, end in self.spans(line):
+                offset += len(encode(line[done:start])) if self.offsets else 0
+                done = start
+                self.record(line[start:end], self.prefix(number, offset, kind) + self.paint("match", line[start:end]))
+
+    def record(self, content: str, shown: str) -> None:
+        if self.hides_invalid and not is_valid(content):
+            self.hid = True
+        else:
+            self.write(shown + self.ending)
+
+    def spans(self, line: str) -> Iterator[tuple[int, int]]:
+        spans = (match.span() for match in self.patterns.regex.finditer(line, self.call.budget))
+        return (span for span in spans if span[0] < span[1])
+
+    def highlighted(self, line: str) -> str:
+        def painted(text: str | None) -> str:
+            return self.paint("match", text) if text else ""
+
+        return self.patterns.regex.sub(lambda match: painted(match[0]), line, self.call.budget)
+
+    def name_prefix(self, kind: str) -> str:
+        if not self.with_name:
+            return ""
+        return self.paint("name", self.name) + ("\0" if self.null_after_name else self.paint("separator", kind))
+
+    def field(self, value: int, kind: str) -> str:
+        return self.paint("number", str(value).rjust(self.number_width)) + self.paint("separator", kind)
+
+    def prefix(self, number: int, offset: int, kind: str, has_text: bool = True) -> str:
+        prefix = self.name_prefix(kind)
+        if self.numbered:
+            prefix += self.field(number, kind)
+        if self.offsets:
+            prefix += self.field(offset, kind)
+        return prefix + "\t" if self.tabbed and prefix and has_text else prefix
+
+
+def is_valid(text: str) -> bool:
+    if text.isascii():
+        return True
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True

@@ -1,0 +1,159 @@
+"""The search of one input, a block at a time."""
+
+from __future__ import annotations
+
+from collections import deque
+from itertools import accumulate, compress, count, islice
+
+from vcli.core.streams import FileStream
+from vcli.core.text import encode
+from vcli.verbs.grep.printer import CONTEXT, SELECTED
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from vcli.core.streams import Channel
+    from vcli.verbs.grep.printer import Printer
+
+LINES, COUNT, ANY = "lines", "count", "any"  # what is wanted of an input
+BINARY, TEXT, WITHOUT_MATCH = "binary", "text", "without-match"  # what to make of an input that holds a NUL
+UNLIMITED = 1 << 62
+_SMALL = 1024  # under this many characters, a block's matches are not worth a pattern of their own
+
+
+class Search:
+    """Set the attributes, then call `run` for each input."""
+
+    wanted = LINES
+    binary_files = BINARY
+    invert = False
+    most = UNLIMITED
+    before = after = 0
+    has_context = False
+
+    def __init__(self, printer: Printer) -> None:
+        self.printer = printer
+        self.patterns = printer.patterns
+        self.budget = printer.call.budget
+        self.separator = self.patterns.syntax.separator
+        self.nul_at = -1  # where the last input's first NUL is, if that kept its matches from being printed
+
+    def set_context(self, before: int | None, after: int | None, both: int | None) -> None:
+        self.has_context = (before, after, both) != (None, None, None)
+        self.before = (both or 0) if before is None else before
+        self.after = (both or 0) if after is None else after
+
+    def run(self, source: Channel) -> int:
+        """Print what is wanted, and count the selected lines: with ANY, only as far as to tell none from some."""
+        printer, patterns, separator = self.printer, self.patterns, self.separator
+        positions = None
+        if self.wanted == LINES and (self.has_context or printer.numbered or not printer.plain):
+            positions = _Positions(self)
+        found, offset, nul_at = 0, 0, -1
+        self.nul_at = -1
+        for block in self.blocks(source):
+            if nul_at < 0 and self.binary_files != TEXT and separator == "\n" and b"\0" in block:
+                if self.binary_files == WITHOUT_MATCH:
+                    return 0
+                nul_at = offset + block.index(b"\0")
+            text = block.decode(patterns.syntax.codec, "surrogateescape")
+            text = (text if nul_at < 0 else text.replace("\0", "\n")).removesuffix(separator)
+            room = self.most - found
+            if self.wanted != LINES or nul_at >= 0:
+                selected = min(len(patterns.select(text, self.budget, self.invert)), room)
+                if selected and self.wanted != COUNT:
+                    self.nul_at = nul_at if self.wanted == LINES else -1
+                    return found + selected
+            else:
+                selected = positions.print_block(text, offset, room) if positions else self._print_block(text, room)
+                printer.flush()
+            found += selected
+            offset += len(block)
+            if selected == room:
+                if room and source.name == "-" and isinstance(source.stream, FileStream):
+                    self._give_back(source, block, text, room)
+                if not (positions and positions.owed):
+                    break
+        return found
+
+    def blocks(self, source: Channel) -> Iterator[bytes]:
+        return source.blocks(self.separator.encode())
+
+    def _print_block(self, text: str, room: int) -> int:
+        """Print lines that need no position."""
+        printer = self.printer
+        if printer.only_matching and not self.invert and room > len(text) > _SMALL and self.separator == "\n":
+            if matches := self.patterns.finder.find(text, self.budget):
+                printer.lines(matches)
+                return 1  # with no -m, only the exit status depends on the count
+            if matches is not None and self.patterns.regex.node.shortest and self.patterns.regex.exact:
+                return 0
+        lines = self.patterns.select(text, self.budget, self.invert)[:room]
+        if not printer.only_matching:
+            printer.lines(lines)
+        elif not self.invert:
+            printer.lines([line[start:end] for line in lines for start, end in printer.spans(line)])
+        return len(lines)
+
+    def _give_back(self, source: Channel, block: bytes, text: str, selected: int) -> None:
+        """After -m, whoever reads the same file next starts after the last selected line."""
+        if not self.after:
+            marks = self.patterns.marks(text, text.split(self.separator), self.budget, self.invert)
+            last = next(islice(compress(count(), marks), selected - 1, None))
+            source.unread(b"".join(block.split(self.separator.encode(), last + 1)[last + 1 :]))
+
+
+class _Positions:
+    """Prints lines with their numbers, offsets and context, which all carry over from block to block."""
+
+    def __init__(self, search: Search) -> None:
+        self.search = search
+        self.owed = 0  # lines of context still due after the last selected line
+        self._first = 1  # the number of the block's first line
+        self._printed = -1  # the number of the last line printed
+        self._held: deque[tuple[str, int, int]] = deque(maxlen=search.before)  # context that a later block may want
+        self._lines: list[str] = []
+        self._offsets: list[int] = []
+
+    def print_block(self, text: str, offset: int, room: int) -> int:
+        search, printer = self.search, self.search.printer
+        lines = self._lines = text.split(search.separator)
+        marks = search.patterns.marks(text, lines, search.budget, search.invert)
+        chosen = list(islice(compress(count(), marks), room))
+        if printer.plain and not search.has_context and not printer.only_matching:
+            printer.lines([lines[index] for index in chosen], [self._first + index for index in chosen])
+        else:
+            if printer.offsets:
+                self._offsets = list(accumulate((len(encode(line)) + 1 for line in lines), initial=offset))
+            self._print_with_context(chosen)
+        self._first += len(lines)
+        return len(chosen)
+
+    def _print_with_context(self, chosen: list[int]) -> None:
+        search, held = self.search, self._held
+        done = 0
+        for index in chosen:
+            search.budget.tick()
+            if search.has_context:
+                self._pass_over(done, index)
+                if (held[0][1] if held else self._first + index) != self._printed + 1:
+                    search.printer.gap()
+                while held:
+                    search.printer.line(*held.popleft(), CONTEXT, search.invert)
+            search.printer.line(*self._placed(index), SELECTED, not search.invert)
+            self._printed, self.owed, done = self._first + index, search.after, index + 1
+        self._pass_over(done, len(self._lines))
+
+    def _pass_over(self, start: int, end: int) -> None:
+        """Of these lines, none selected, print those that are owed and hold those that may come before the next."""
+        search = self.search
+        for index in range(start, start := min(start + self.owed, end)):
+            search.printer.line(*self._placed(index), CONTEXT, search.invert)
+            self._printed = self._first + index
+            self.owed -= 1
+        self._held.extend(map(self._placed, range(max(start, end - search.before), end)))
+        search.budget.check_size(len(self._held) * 128)
+
+    def _placed(self, index: int) -> tuple[str, int, int]:
+        return self._lines[index], self._first + index, self._offsets[index] if self._offsets else 0

@@ -1,0 +1,158 @@
+"""Edits a whole block of lines a command at a time, where that comes to the same as a line at a time.
+
+It does for s, y, d and p, under a regex or under an address that is the same for every line of the block. Commands
+that no line of the block reaches do not matter. A block that is given up on has left no trace.
+"""
+
+from __future__ import annotations
+
+from itertools import compress, count
+from operator import not_
+
+from vcli.core.regex.blocks import BlockReplacer
+from vcli.core.regex.lines import LineMatcher
+from vcli.verbs.sed.addresses import CLOSED, OPEN, first_state
+from vcli.verbs.sed.script import LAST, LINE, MATCH, CaseChange
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.limits import Budget
+    from vcli.verbs.sed.run import Run
+    from vcli.verbs.sed.script import Address, Command, Script, Substitution
+
+
+class _LineByLine(Exception):
+    """The block cannot be edited as a whole."""
+
+
+class _Replacement:
+    """An s command, for blocks."""
+
+    def __init__(self, substitution: Substitution) -> None:
+        self._template = [part for part in substitution.template if not isinstance(part, CaseChange)]
+        plain = substitution.occurrence == 1 and not substitution.executes and not substitution.file
+        if not substitution.regex or not plain or len(self._template) < len(substitution.template):
+            raise _LineByLine
+        self._regex = substitution.regex
+        self._every = substitution.every
+        self._replacers: dict[bool, BlockReplacer] = {}
+        self.matcher = LineMatcher(self._regex)
+        self.adds_lines = any("\n" in part for part in self._template if isinstance(part, str))
+
+    def apply(self, text: str, budget: Budget) -> str:
+        is_ascii = text.isascii()
+        if is_ascii not in self._replacers:
+            self._replacers[is_ascii] = BlockReplacer(self._regex, self._template, self._every, is_ascii)
+        if (new := self._replacers[is_ascii].replace(text, budget)) is None:
+            raise _LineByLine
+        return new
+
+
+class BlockEditor:
+    """A `text` is lines with newlines between them, or None once all are deleted."""
+
+    def __init__(self, script: Script) -> None:
+        self._script = script
+        self._replacements: dict[int, _Replacement] = {}
+
+    def edit(self, run: Run, text: str) -> bool:
+        """Edit and write lines that do not end the input. False, with nothing done, if that cannot be."""
+        if self._script.reuses_regex:
+            return False
+        lines = range(run.line_number + 1, run.line_number + text.count("\n") + 2)
+        try:
+            printed = self._printed(run, text, lines)
+        except _LineByLine:
+            return False
+        if printed is not None:
+            run.output.line(printed)
+        run.line_number = lines[-1]
+        return True
+
+    def _printed(self, run: Run, block: str, lines: range) -> str | None:
+        commands = self._script.commands
+        text: str | None = block
+        at = 0
+        while at < len(commands) and text is not None:
+            run.budget.tick()
+            command = commands[at]
+            reach = _reach(run, command, at, text, lines)
+            if command.name == "{" and reach is not None:
+                at = at + 1 if reach else command.target
+                continue
+            if reach is not False:
+                prints = command.name == "p" or (command.name == "s" and command.substitution.prints)
+                if prints and run.quiet and at + 1 == len(commands):
+                    return self._print(run, command, at, text, reach)
+                if prints:
+                    raise _LineByLine
+                text = self._apply(run, command, at, text, reach)
+            at += 1
+        return None if run.quiet else text
+
+    def _replacement(self, command: Command, at: int) -> _Replacement:
+        if at not in self._replacements:
+            self._replacements[at] = _Replacement(command.substitution)
+        return self._replacements[at]
+
+    def _print(self, run: Run, command: Command, at: int, text: str, reach: bool | None) -> str | None:
+        shown = text if reach else _selected(command, text, run.budget, others=False)
+        if command.name == "p" or shown is None:
+            return shown
+        replacement = self._replacement(command, at)
+        lines = replacement.matcher.select(shown, run.budget)
+        return replacement.apply("\n".join(lines), run.budget) if lines else None
+
+    def _apply(self, run: Run, command: Command, at: int, text: str, reach: bool | None) -> str | None:
+        if command.name == "d":
+            return None if reach else _selected(command, text, run.budget, others=True)
+        if command.name == "y" and reach and 10 not in command.table and "\n" not in command.table.values():
+            return text.translate(command.table)
+        if command.name != "s":
+            raise _LineByLine
+        replacement = self._replacement(command, at)
+        if replacement.adds_lines and not (reach and at + 1 == len(self._script.commands)):
+            raise _LineByLine
+        if reach or not command.start:
+            return replacement.apply(text, run.budget)
+        lines = text.split("\n")
+        marks = command.start.matcher.marks(text, lines, run.budget)
+        if chosen := list(compress(count(), map(not_, marks) if command.negated else marks)):
+            changed = replacement.apply("\n".join([lines[index] for index in chosen]), run.budget)
+            for index, line in zip(chosen, changed.split("\n"), strict=True):
+                lines[index] = line
+        return "\n".join(lines)
+
+
+def _selected(command: Command, text: str, budget: Budget, others: bool) -> str | None:
+    assert command.start
+    lines = command.start.matcher.select(text, budget, invert=command.negated != others)
+    return "\n".join(lines) if lines else None
+
+
+def _reach(run: Run, command: Command, index: int, text: str, lines: range) -> bool | None:
+    """Whether the command applies to all the lines or to none. None if its one regex decides for each."""
+    start, end = command.start, command.end
+    if not start:
+        return not command.negated
+    if not end:
+        if start.kind == MATCH and command.name in "sdp":
+            return None
+        inside, steady = False, _misses(start, text, lines, run.budget)
+    else:
+        state = run.ranges.get(index, first_state(start))
+        if inside := state >= OPEN:
+            steady = state > lines[-1] if state else _misses(end, text, lines, run.budget)
+        elif start.kind == LINE:
+            steady = state == CLOSED or start.number > lines[-1]
+        else:
+            steady = _misses(start, text, lines, run.budget)
+    if not steady:
+        raise _LineByLine
+    return inside != command.negated
+
+
+def _misses(address: Address, text: str, lines: range, budget: Budget) -> bool:
+    if address.kind == MATCH:
+        return not address.matcher.select(text, budget)
+    return address.kind == LAST or (address.kind == LINE and (address.number or 1) not in lines)
