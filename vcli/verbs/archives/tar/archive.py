@@ -1,0 +1,159 @@
+"""The archive itself: its members in order, and the lines that list them."""
+
+from __future__ import annotations
+
+import tarfile
+from tarfile import BLOCKSIZE, TarInfo
+
+from vcli.core.modes import mode_string
+from vcli.core.options import Failure
+from vcli.core.text import encode
+from vcli.verbs.archives.formats import STEP, BadData, as_channel, decompressed, format_of
+from vcli.verbs.files.common import c_escaped
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from vcli.core.call import Call
+    from vcli.core.streams import Channel
+
+_LONGEST_HEADER = 16 << 10  # tarfile holds a header whole, and some versions search it in quadratic time
+
+
+def fatal(message: str) -> Failure:
+    return Failure(f"{message}\ntar: Error is not recoverable: exiting now", 2)
+
+
+def cannot(call: Call, path: str, action: str, error: OSError) -> None:
+    call.error(f"{path}: Cannot {action}: {error.strerror}", 2)
+
+
+def open_archive(call: Call, mode: str) -> Channel:
+    path = call.options.file
+    try:
+        return call.open(path, mode) if path != "-" else call.stdin if mode == "r" else call.stdout
+    except OSError as error:
+        raise fatal(f"{path}: Cannot open: {error.strerror}") from None
+
+
+class _ForwardFile:
+    """A channel as the file that tarfile wants. It only ever seeks forward."""
+
+    def __init__(self, source: Channel) -> None:
+        self.source = source
+        self.offset = 0
+        self.last = b""
+        self.in_header = True
+
+    def read(self, size: int) -> bytes:
+        if size < 0 or (self.in_header and size > _LONGEST_HEADER):
+            raise fatal("Extended header is too long")
+        self.last = self.source.read(size)
+        self.offset += len(self.last)
+        return self.last
+
+    def tell(self) -> int:
+        return self.offset
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int) -> None:
+        if offset < self.offset:
+            raise tarfile.ReadError
+        while self.offset < offset and (skipped := self.source.read(min(STEP, offset - self.offset))):
+            self.offset += len(skipped)
+
+
+class Reader:
+    """`end` is where the last member seen ends, in the unpacked archive."""
+
+    def __init__(self, call: Call, source: Channel) -> None:
+        self.call = call
+        self.format = call.options.compression or format_of(source)
+        self.source = as_channel(self._unpacked(self.format, source), call.budget) if self.format else source
+        self.file = _ForwardFile(self.source)
+        self.end = 0
+
+    def _unpacked(self, format: str, source: Channel) -> Iterator[bytes]:
+        try:
+            yield from decompressed(format, source)
+        except BadData as bad:
+            reasons = {"format": f"not in {format} format", "truncated": "unexpected end of file"}
+            if bad.fault != "trailing":
+                raise fatal(f"{format}: {reasons.get(bad.fault, 'invalid compressed data')}") from None
+
+    def members(self) -> Iterator[TarInfo]:
+        file: Any = self.file
+        try:
+            self.archive = tarfile.TarFile(fileobj=file, encoding="utf-8", ignore_zeros=self.call.options.ignore_zeros)
+        except (tarfile.ReadError, ValueError):
+            if file.offset or self.call.options.mode in ("list", "extract", "diff"):
+                self.call.error("This does not look like a tar archive", 2)
+            return
+        try:
+            while member := self.archive.next():
+                vars(self.archive)["members"].clear()  # it would keep them all
+                self.end = self.archive.offset
+                yield member
+                file.in_header = True
+        except (tarfile.ReadError, ValueError):
+            raise fatal("Unexpected EOF in archive") from None
+        if len(file.last) == BLOCKSIZE and any(file.last):
+            self.call.error("Damaged header: the rest of the archive is skipped", 2)
+        for _ in self.source.chunks():  # a compressed archive's checksum is at its very end
+            pass
+
+    def contents(self, member: TarInfo) -> Iterator[bytes]:
+        self.file.in_header = False
+        data = self.archive.extractfile(member) if member.isreg() else None
+        try:
+            while data and (chunk := data.read(STEP)):
+                self.call.tick()
+                yield chunk
+        except tarfile.ReadError:
+            raise fatal("Unexpected EOF in archive") from None
+
+
+def shown_name(member: TarInfo) -> str:
+    return member.name + "/" * (member.isdir() and not member.name.endswith("/"))
+
+
+class Lister:
+    """Names members, or at `level` 2 describes them. It writes to stderr where stdout carries data."""
+
+    def __init__(self, call: Call, level: int, stdout_is_taken: bool) -> None:
+        self.call = call
+        self.level = level
+        self.output = call.stderr if stdout_is_taken else call.stdout
+        self.width = 19  # of the owner and the size: it grows, and stays
+
+    def show(self, member: TarInfo, name: str) -> None:
+        if self.level:
+            line = c_escaped(name) if self.level == 1 else self._described(member, c_escaped(name))
+            self.output.write(encode(line + "\n"))
+
+    def _described(self, member: TarInfo, name: str) -> str:
+        from vcli.core.dates import UTC, strftime, zone
+
+        options = self.call.options
+        names = ("", "") if options.numeric_owner else (member.uname, member.gname)
+        owner = f"{names[0] or member.uid}/{names[1] or member.gid} "
+        self.width = max(self.width, len(f"{owner}{member.size}"))
+        kind = {
+            tarfile.DIRTYPE: "d",
+            tarfile.SYMTYPE: "l",
+            tarfile.LNKTYPE: "h",
+            tarfile.CHRTYPE: "c",
+            tarfile.FIFOTYPE: "p",
+        }
+        time = strftime(
+            "%F %T" if options.full_time else "%F %R", member.mtime, UTC if options.utc else zone(self.call.env)
+        )
+        link = " -> " if member.issym() else " link to " if member.islnk() else ""
+        return (
+            f"{mode_string(member.mode, kind.get(member.type, '-'))} {owner}{member.size:{self.width - len(owner)}} "
+            f"{time} {name}{link}{c_escaped(member.linkname) if link else ''}"
+        )

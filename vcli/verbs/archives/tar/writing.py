@@ -1,0 +1,199 @@
+"""Making archives, and changing them: -c, -r, -u and --delete."""
+
+from __future__ import annotations
+
+import tarfile
+from tarfile import BLOCKSIZE, RECORDSIZE, TarInfo
+from time import time
+
+from vcli.core.modes import apply_mode
+from vcli.core.options import Failure, UsageError
+from vcli.core.walk import ALWAYS, NEVER, Entry, walk
+from vcli.fs.nodes import File, Link
+from vcli.verbs.archives.formats import SUFFIXES, as_channel, compressed, format_of
+from vcli.verbs.archives.tar.archive import Lister, Reader, cannot, fatal, open_archive
+from vcli.verbs.archives.tar.names import Operand, Renamer, Scope, files_in
+from vcli.verbs.archives.tar.reading import Selection
+from vcli.verbs.files.common import OWNER, OWNER_ID, account_id
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from vcli.core.call import Call
+    from vcli.fs.filesystem import FileSystem
+
+FORMATS = {
+    "gnu": tarfile.GNU_FORMAT,
+    "ustar": tarfile.USTAR_FORMAT,
+    "pax": tarfile.PAX_FORMAT,
+    "posix": tarfile.PAX_FORMAT,
+}
+
+
+def create(call: Call, scope: Scope) -> None:
+    options = call.options
+    if not any(flag in ("add_file", "files_from") for flag, _ in options.given):
+        raise UsageError("Cowardly refusing to create an empty archive", 2)
+    format = options.compression
+    if options.auto_compress:
+        format = next((name for name, ends in SUFFIXES.items() if options.file.endswith(tuple(ends))), format)
+    packer, output = Packer(call, scope), open_archive(call, "w")
+    chunks = _finished(packer.chunks())
+    for chunk in compressed(format, as_channel(chunks, call.budget)) if format else chunks:
+        output.write(chunk)
+    packer.finish()
+
+
+def append(call: Call, scope: Scope) -> None:
+    """Add members at the end; for -u, only files that are newer than their last copy."""
+    data, reader = _existing(call, "+")
+    times = {member.name: member.mtime for member in reader.members()}
+    if not call.status:
+        packer = Packer(call, scope, times if call.options.mode == "update" else {})
+        _rewrite(call, [data[: reader.end], *packer.chunks()])
+        packer.finish()
+
+
+def delete(call: Call, scope: Scope) -> None:
+    data, reader = _existing(call, "r")
+    selection = Selection(call, scope)
+    kept = [
+        data[member.offset : reader.end]
+        for member in reader.members()
+        if not (scope.operands and selection.folder_for(member))
+    ]
+    if not call.status:
+        _rewrite(call, kept)
+    selection.report_missing()
+
+
+def _existing(call: Call, mode: str) -> tuple[bytes, Reader]:
+    if call.options.file == "-":
+        raise UsageError("Options '-Aru' are incompatible with '-f -'", 2)
+    source = open_archive(call, mode)
+    if call.options.compression or format_of(source):
+        raise fatal("Cannot update compressed archives")
+    source.unread(data := source.read())
+    return data, Reader(call, source)
+
+
+def _rewrite(call: Call, chunks: list[bytes]) -> None:
+    call.budget.check_size(sum(map(len, chunks)))
+    call.fs.write_bytes(call.options.file, b"".join(_finished(chunks)))
+
+
+def _finished(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """An archive ends with two empty blocks, and then fills its last record."""
+    size = 2 * BLOCKSIZE
+    for chunk in chunks:
+        size += len(chunk)
+        yield chunk
+    yield bytes(2 * BLOCKSIZE + -size % RECORDSIZE)
+
+
+def _account(text: str | None) -> tuple[str, int]:
+    """The name and the number for an --owner or a --group: NAME, NUMBER or NAME:NUMBER."""
+    name, _, number = (text or OWNER).partition(":")
+    known = account_id(number or name)
+    if name.isdecimal():
+        name = next((other for other in (OWNER, "root") if account_id(other) == known), "")
+    return name, OWNER_ID if known is None else known
+
+
+def _instant(call: Call, text: str | None) -> float | None:
+    """The time that a date means, or that of a file whose name starts with a slash or a dot."""
+    if text is None or text.startswith(("/", ".")):
+        return call.fs.stat(text).mtime if text else None
+    from vcli.core.dates import parse_date, zone
+
+    try:
+        return parse_date(text, zone(call.env), time())
+    except ValueError:
+        raise Failure(f"Unknown date format ‘{text}’", 2) from None
+
+
+class Packer:
+    def __init__(self, call: Call, scope: Scope, archived: dict[str, float] | None = None) -> None:
+        self.call = call
+        self.scope = scope
+        options = self.options = call.options
+        self.archived = archived or {}
+        self.renamer = Renamer(call)
+        self.lister = Lister(call, len(options.verbose), stdout_is_taken=options.file == "-")
+        self.owner, self.group = _account(options.owner), _account(options.group)
+        self.mtime, self.newer = _instant(call, options.mtime), _instant(call, options.newer)
+        self.first_names: dict[int, str] = {}  # of files with several links, by inode
+        self.packed: list[tuple[FileSystem, Entry]] = []
+
+    def chunks(self) -> Iterator[bytes]:
+        itself = self.call.fs.lookup(self.options.file)
+        for operand in self.scope.operands:
+            fs = files_in(self.call, operand.folder)
+            for entry in self._entries(fs, operand):
+                if itself and entry.node.inode == itself.inode:
+                    self.call.warn(f"{entry.path}: file is the archive; not dumped")
+                elif isinstance(entry.node, File) and not entry.node.mode & 0o400:
+                    self.call.error(f"{entry.path}: Cannot open: Permission denied", 2)
+                else:
+                    yield from self._member(entry)
+                    self.packed += [(fs, entry)] * self.options.remove_files
+
+    def _entries(self, fs: FileSystem, operand: Operand) -> Iterator[Entry]:
+        def unreachable(path: str, error: OSError) -> None:
+            before = self.call.status
+            cannot(self.call, path, "open" if fs.is_dir(path) else "stat", error)
+            self.call.status = before if self.options.ignore_failed_read else 2
+
+        top = operand.name.rstrip("/") or "/"
+        for entry in walk(fs, self.call.budget, top, unreachable, follow=ALWAYS if self.options.dereference else NEVER):
+            self.call.tick()
+            excluded = operand.exclusion is not None and operand.exclusion.matches(entry.path)
+            entry.skip = excluded or not operand.recursive
+            too_old = self.newer is not None and entry.node.kind != "d" and entry.node.mtime < self.newer
+            if not excluded and not too_old:
+                yield entry
+
+    def _member(self, entry: Entry) -> Iterator[bytes]:
+        node, member = entry.node, self._header(entry)
+        if int(node.mtime) <= self.archived.get(member.name, float("-inf")):
+            return
+        shown = member.name if self.options.show_transformed_names else entry.path
+        self.lister.show(member, shown + "/" * (member.isdir() and shown != "/"))
+        try:
+            yield member.tobuf(FORMATS[self.options.format], "utf-8")
+        except ValueError as error:
+            self.call.error(f"{entry.path}: {error}; not dumped", 2)
+            return
+        if isinstance(node, File) and member.isreg():
+            yield node.data
+            yield bytes(-member.size % BLOCKSIZE)
+
+    def _header(self, entry: Entry) -> TarInfo:
+        node, options = entry.node, self.options
+        member = TarInfo(self.renamer.transformed(self.renamer.relative(entry.path)))
+        member.mode = apply_mode(options.permissions or "+", node.mode, is_dir=node.kind == "d")
+        member.mtime = int(node.mtime if self.mtime is None else self.mtime)
+        (member.uname, member.uid), (member.gname, member.gid) = self.owner, self.group
+        if options.numeric_owner:
+            member.uname = member.gname = ""
+        if isinstance(node, Link):
+            member.type, member.linkname = tarfile.SYMTYPE, node.target
+        elif not isinstance(node, File):
+            member.type = tarfile.DIRTYPE if node.kind == "d" else tarfile.CHRTYPE
+        elif node.inode in self.first_names and not options.hard_dereference:
+            member.type, member.linkname = tarfile.LNKTYPE, self.first_names[node.inode]
+        else:
+            member.size = node.size
+            if node.links > 1 or len(self.scope.operands) > 1 or options.files_from or options.dereference:
+                self.first_names[node.inode] = member.name
+        return member
+
+    def finish(self) -> None:
+        for fs, entry in reversed(self.packed):
+            try:
+                fs.rmdir(entry.path) if entry.node.kind == "d" else fs.remove(entry.path)
+            except OSError as error:
+                cannot(self.call, entry.path, "rmdir" if entry.node.kind == "d" else "unlink", error)
+        for flag in self.scope.unused:
+            self.call.error(f"{flag} has no effect: it applies only to the names that follow it", 2)
