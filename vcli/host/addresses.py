@@ -64,5 +64,11 @@ class Server:
             raise ValueError(f"{text!r} is not HOST or HOST:PORT, such as api.github.com or localhost:8080")
         return cls(_canonical(url.host), url.port if ":" in authority.rpartition("]")[2] else None)
 
+    @property
+    def takes_plain_http(self) -> bool:
+        """Whether secrets may go to it unencrypted: it is named with its port, or is plainly not on the internet."""
+        literal = literal_address(self.host)
+        return self.port not in (None, 443) or self.host == "localhost" or bool(literal and not is_public(literal))
+
     def serves(self, url: Url) -> bool:
         return self.host == _canonical(url.host) and self.port in (None, url.port)

@@ -120,6 +120,7 @@ class Connection(io.RawIOBase):
     def __init__(self, peer: socket.socket, address: str, clock: Clock) -> None:
         peer.settimeout(MOMENT)
         self.address = address
+        self.ended = False
         self._socket = peer
         self._clock = clock
 
@@ -141,7 +142,9 @@ class Connection(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        return self._patiently(self._socket.recv_into, buffer)
+        count = self._patiently(self._socket.recv_into, buffer)
+        self.ended = not count
+        return count
 
     def makefile(self, mode: str) -> io.BufferedReader:
         """All that http.client asks of a socket."""

@@ -7,6 +7,7 @@ import zlib
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import suppress
+from email.errors import MissingHeaderBodySeparatorDefect
 from http.client import HTTPException, HTTPResponse, IncompleteRead, RemoteDisconnected
 from itertools import chain
 
@@ -93,6 +94,13 @@ def _read_head(connection: Connection, method: str) -> HTTPResponse:
         raise NetworkError(Fault.BAD_REPLY, "Weird server reply") from None
     except OSError as error:
         raise _receive_failure(error) from None
+    # http.client lets these pass, and each would make a wrong or partial body look whole.
+    if connection.ended:
+        raise NetworkError(Fault.CUT, "transfer closed before the end of the headers")
+    if any(isinstance(defect, MissingHeaderBodySeparatorDefect) for defect in reply.headers.defects):
+        raise NetworkError(Fault.BAD_REPLY, "Weird server reply: a line among the headers is not one")
+    if "content-length" in reply.headers and reply.length is None and not reply.chunked:
+        raise NetworkError(Fault.BAD_REPLY, "Invalid Content-Length value")
     return reply
 
 

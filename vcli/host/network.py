@@ -146,6 +146,8 @@ class Network:
         url, endpoint = request.url, self._endpoint
         secrets = [secret for secret in self._secrets if secret.server.serves(url)]
         filled = fill_in(request, secrets) if secrets else None
+        if filled and url.scheme == "http" and not any(secret.server.takes_plain_http for secret in secrets):
+            raise Refused(f"a secret for {url.host} is sent only over https, unless --secret names the port")
         if endpoint and endpoint.key and request.method == "POST" and self._is_for_endpoint(request):
             filled = filled or request.copy()
             value = f"Bearer {endpoint.key}" if endpoint.header.lower() == "authorization" else endpoint.key
