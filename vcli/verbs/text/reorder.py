@@ -1,0 +1,156 @@
+"""Verbs that put things in another order: tac, rev, shuf and tsort."""
+
+from __future__ import annotations
+
+from itertools import chain, repeat
+
+from vcli.core.options import Failure, Option, UsageError
+from vcli.core.streams import BLOCK
+from vcli.core.text import decode, encode
+from vcli.core.verb import verb
+from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, operands, whole_number, write_lines, write_pieces
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from random import Random
+
+    from vcli.core.call import Call
+
+
+@verb(
+    "tac",
+    "Print lines in reverse order",
+    Option("-s", "--separator", value="TEXT", default="\n", help="what separates the records (a newline)"),
+    Option("-b", "--before", help="the separator starts a record"),
+)
+def tac(call: Call) -> None:
+    separator = encode(call.options.separator) or b"\0"
+    for source in call.inputs(wording="failed to open '{name}' for reading: {reason}"):
+        write_pieces(call.stdout, _records_backwards(source.read(), separator, call.options.before))
+
+
+def _records_backwards(data: bytes, separator: bytes, before: bool) -> Iterator[bytes]:
+    *earlier, last = data.rsplit(separator, 1)
+    if not earlier:
+        yield last
+        return
+    yield separator + last if before else last
+    stop, reach = len(earlier[0]), BLOCK
+    while True:
+        start = max(stop - reach, 0)
+        first, *records = data[start:stop].rsplit(separator)
+        if records:
+            joined = separator.join(reversed(records))
+            yield separator + joined if before else joined + separator
+        if not start:
+            yield first if before else first + separator
+            return
+        stop, reach = start + len(first), BLOCK if records else 2 * reach
+
+
+@verb("rev", "Reverse the characters of each line")
+def rev(call: Call) -> None:
+    for source in call.inputs(wording="cannot open {name}: {reason}"):
+        for block in source.blocks():
+            call.print("\n".join(reversed(decode(block)[::-1].split("\n"))), end="")
+
+
+@verb(
+    "shuf",
+    "Print lines in random order",
+    Option("-n", "--head-count", value="N", help="print N lines at most"),
+    Option("-e", "--echo", help="shuffle the arguments"),
+    Option("-i", "--input-range", value="LOW-HIGH", help="shuffle these numbers"),
+    Option("-r", "--repeat", help="a line may come again"),
+    Option("-o", "--output", value="FILE", help="write to FILE"),
+    Option("--random-source", value="FILE", help="seed the order from FILE"),
+    ZERO_TERMINATED,
+    usage="[FILE]",
+)
+def shuf(call: Call) -> None:
+    from random import Random
+
+    options = call.options
+    count = None if options.head_count is None else whole_number(options.head_count, "line count")
+    items = _population(call)
+    random = Random(None if options.random_source is None else call.open(options.random_source).read(4096))
+    output = call.stdout if options.output is None else call.open(options.output, "w")
+    if not options.repeat:
+        count = len(items) if count is None else min(count, len(items))
+        call.budget.check_size(16 * count)
+        positions = _shuffled(len(items), count, random)
+    elif items or count == 0:
+        positions = map(random.randrange, repeat(len(items)) if count is None else repeat(len(items), count))
+    else:
+        raise Failure("no lines to repeat")
+    template = (b"%d" if isinstance(items, range) else b"%s") + options.end
+    write_pieces(output, (template % items[position] for position in positions))
+
+
+def _population(call: Call) -> list[bytes] | range:
+    options = call.options
+    if options.input_range is None:
+        if options.echo:
+            return [encode(arg) for arg in call.args]
+        return all_lines(call, map(call.input, operands(call, 0, 1) or ["-"]), options.end)
+    if options.echo:
+        raise UsageError("cannot combine -e and -i options")
+    operands(call, 0, 0)
+    low, _, high = options.input_range.partition("-")
+    if not (low.isdecimal() and high.isdecimal() and int(low) <= int(high) + 1 < 1 << 63):
+        raise Failure(f"invalid input range: ‘{options.input_range}’")
+    return range(int(low), int(high) + 1)
+
+
+def _shuffled(size: int, count: int, random: Random) -> Iterator[int]:
+    """The start of a Fisher-Yates shuffle of `range(size)`. Only the places that were swapped are kept."""
+    swapped: dict[int, int] = {}
+    for place in range(count):
+        other = random.randrange(place, size)
+        yield swapped.get(other, other)
+        swapped[other] = swapped.pop(place, place)
+
+
+@verb("tsort", "Order items so that the first of each pair comes before the second", usage="[FILE]")
+def tsort(call: Call) -> None:
+    (name,) = operands(call, 0, 1) or ["-"]
+    words = list(chain.from_iterable(map(bytes.split, all_lines(call, [call.input(name)]))))
+    if len(words) % 2:
+        raise Failure(f"{name}: input contains an odd number of tokens")
+    successors: dict[bytes, list[bytes]] = {word: [] for word in sorted(set(words))}
+    waiting = dict.fromkeys(successors, 0)
+    for before, after in zip(words[::2], words[1::2], strict=True):
+        call.tick()
+        if before != after:
+            successors[before].append(after)
+            waiting[after] += 1
+    while waiting:
+        ready = [item for item, count in waiting.items() if not count]
+        for item in ready:
+            call.tick()
+            del waiting[item]
+            for after in reversed(successors.pop(item)):
+                waiting[after] -= 1
+                if not waiting[after]:
+                    ready.append(after)
+        write_lines(call.stdout, ready)
+        if waiting:
+            loop = _find_loop(call, successors)
+            call.error(f"{name}: input contains a loop:")
+            for item in loop:
+                call.warn(decode(item))
+            successors[loop[-1]].remove(loop[0])
+            waiting[loop[0]] -= 1
+
+
+def _find_loop(call: Call, successors: dict[bytes, list[bytes]]) -> list[bytes]:
+    """Every item has a predecessor, so a walk backwards must come round. Each item of the loop precedes the next."""
+    call.tick()
+    predecessor = {after: before for before in reversed(successors) for after in successors[before]}
+    item = next(iter(successors))
+    steps: dict[bytes, int] = {}
+    while item not in steps:
+        steps[item] = len(steps)
+        item = predecessor[item]
+    return [item, *list(steps)[: steps[item] : -1]]
