@@ -1,0 +1,1 @@
+"""The REPL at the process's own stdin, stdout and terminal."""
