@@ -36,6 +36,11 @@ class Pipe(Stream):
         self._waiters: list[LockType] = []
         self.readers = self.writers = 1
 
+    @property
+    def is_ready(self) -> bool:
+        """Whether `fill` would come back without waiting."""
+        return bool(self._size) or not self.writers
+
     def write(self, data: bytes, budget: Budget) -> None:
         while self._size >= CAPACITY and self.readers:
             self._wait(budget, for_room=True)

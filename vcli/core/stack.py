@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 
-from vcli.limits import Budget, Cancelled
+from vcli.limits import Budget, Cancelled, LimitExceeded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +22,7 @@ def with_stack_room(work: Callable[[], Value], budget: Budget) -> Value:
         return work()
 
     import threading
+    from contextvars import copy_context
 
     values: list[Value] = []
     errors: list[BaseException] = []
@@ -32,8 +33,11 @@ def with_stack_room(work: Callable[[], Value], budget: Budget) -> Value:
         except BaseException as error:
             errors.append(error)
 
-    thread = threading.Thread(target=carry_on, name="vcli-stack")
-    thread.start()
+    thread = threading.Thread(target=copy_context().run, args=[carry_on], name="vcli-stack")
+    try:
+        thread.start()
+    except RuntimeError:  # the host has no thread to spare
+        raise LimitExceeded("depth", budget.limits) from None
     try:
         thread.join()
     except KeyboardInterrupt:

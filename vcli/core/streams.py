@@ -8,7 +8,7 @@ from io import BytesIO
 
 from vcli.core.text import split_lines
 from vcli.fs.tree import Handle, os_error
-from vcli.limits import Budget, LimitExceeded, Limits
+from vcli.limits import Budget, LimitExceeded, Limits, Stop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,6 +38,13 @@ class Stream:
 
     def write(self, data: bytes, budget: Budget) -> None:
         raise os_error(EBADF)
+
+    def write_last(self, message: bytes, limits: Limits) -> None:
+        """Say why a script was stopped, if there is any way to."""
+        try:
+            self.write(message, Budget(limits))
+        except (OSError, Stop):
+            pass
 
     def take(self, budget: Budget, most: int = -1) -> bytes:
         """What is at hand, or else the next to come, up to `most` bytes. Empty at the end."""
@@ -144,6 +151,10 @@ class Capture(Stream):
             self._listener(fitting)
         if len(fitting) < len(data):
             raise LimitExceeded(self._limit, self._limits)
+
+    def write_last(self, message: bytes, limits: Limits) -> None:
+        self._room = len(message)  # the limit may be this capture's own
+        super().write_last(message, limits)
 
     def value(self) -> bytes:
         return self._kept.getvalue()

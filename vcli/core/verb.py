@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.options import Failure, HelpWanted, Option, OptionParser, UsageError
+from vcli.core.streams import BytesSource, Capture, Channel
 from vcli.core.text import decode
 from vcli.limits import LimitExceeded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Awaitable, Callable, Sequence
     from typing import Any
 
     from vcli.core.call import Process
 
-    Work = Callable[[Call], int | None]
+    Work = Callable[[Call], int | None | Awaitable[int | None]]
 
 
 class Verb:
@@ -63,6 +64,8 @@ class Verb:
                 else:
                     call.options = self.parser.defaults()
                 status = self.work(call)
+                if status is not None and not isinstance(status, int):
+                    status = _finish_async(status, call)
                 return call.status if status is None else status & 255
             except HelpWanted:
                 call.print(self.help())
@@ -79,6 +82,25 @@ class Verb:
         except Exception as error:
             call.error(f"{type(error).__name__}: {error}")
         return call.status
+
+
+def _finish_async(work: Awaitable[int | None], call: Call) -> int | None:
+    """An async verb must not block its loop on a pipe, so its input is read before it and its output sent after."""
+    from vcli.core.awaiting import finish
+
+    if not hasattr(work, "__await__"):
+        raise TypeError(f"a stream verb returns its exit status, not {type(work).__name__}")
+    stdin, stdout, stderr = call.stdin, call.stdout, call.stderr
+    source, output, errors = BytesSource(), Capture(call.budget.limits), Capture(call.budget.limits)
+    call.stdin, call.stdout, call.stderr = (Channel(stream, call.budget) for stream in (source, output, errors))
+    source.buffer = b"" if stdin.stream.is_terminal else stdin.read()
+    try:
+        return finish(work, call.budget)
+    finally:
+        call.stdout, call.stderr = stdout, stderr
+        stdin.unread(source.take(call.budget))
+        stdout.write(output.value())
+        stderr.write(errors.value())
 
 
 def verb(
@@ -109,6 +131,10 @@ def simple_verb(name: str, summary: str, function: Callable[[list[str]], Any]) -
     def work(call: Call) -> int:
         piped = "" if call.stdin.stream.is_terminal else decode(call.stdin.read())
         output = function(call.args + (piped.removesuffix("\n").split("\n") if piped else []))
+        if hasattr(output, "__await__"):
+            from vcli.core.awaiting import finish
+
+            output = finish(output, call.budget)
         text = "" if output is None else decode(output) if isinstance(output, bytes) else str(output)
         call.print(text, end="\n" if text and not text.endswith("\n") else "")
         return 0

@@ -275,13 +275,13 @@ class WordScanner:
         return self._double_quoted() if char == '"' else self._ansi_c() if char == "'" else Literal("$")
 
     def _ansi_c(self) -> Part:
-        from vcli.core.escapes import ansi_c
+        from vcli.core.escapes import expand_ansi_c
 
         found = regex(r"(?s)'([^'\\]*(?:\\.[^'\\]*)*)'").match(self.source, self.position)
         if not found:
             raise self._unclosed("'", self.position)
         self.position = found.end()
-        return Quoted(ansi_c(found[1]))
+        return Quoted(expand_ansi_c(found[1]))
 
     def _braced(self, quoted: bool) -> Part:
         start = self.position

@@ -1,0 +1,357 @@
+"""Evaluates arithmetic: 64-bit integers that wrap, and variables whose values are expressions themselves."""
+
+from __future__ import annotations
+
+import operator
+from functools import lru_cache
+
+from vcli.shell import commands, interpreter, variables
+from vcli.shell.control import Fatal, Refused
+from vcli.shell.expansion import words
+from vcli.syntax import tree
+from vcli.syntax.arithmetic import HOLE, BadExpression, Expression, Operation, Reference, parse_expression, wrap
+from vcli.syntax.parser import Parser
+from vcli.syntax.words import ParseError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from vcli.shell.process import Process, Text
+
+    Number = Callable[[Process], int]
+
+LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
+_LONGEST_CACHED = 1024
+
+
+def is_decimal(text: str) -> bool:
+    """Whether `int` gives the value that the shell would."""
+    return text.isdigit() and text.isascii() and len(text) < 19 and (text >= "1" or text == "0")
+
+
+def calculate(sh: Process, text: str) -> int:
+    """The value of an expression. Raises BadExpression."""
+    if is_decimal(text):
+        return int(text)
+    if len(text) <= _LONGEST_CACHED:
+        return _compile_cached(text)(sh)
+    return _Compiler(text).compile(parse_expression(text, sh.budget))(sh)
+
+
+def evaluate(sh: Process, text: str) -> int:
+    """As `calculate`, where a bad expression ends the line."""
+    try:
+        return calculate(sh, text)
+    except BadExpression as error:
+        raise sh.error(str(error)) from None
+
+
+@lru_cache(maxsize=1024)
+def _compile_cached(text: str) -> Number:
+    return _Compiler(text).compile(parse_expression(text))
+
+
+def compile_parts(parts: list[tree.Part]) -> Number:
+    """An expression with expansions in it. Where they all give plain numbers, it is not parsed again."""
+    text = words.constant_text(parts)
+    if text is not None:
+        return _try_to_compile(text) or (lambda sh: calculate(sh, text))
+    pieces = [words.compile_text([part], quoted=True) for part in parts]
+    constants = [words.constant_text([part]) for part in parts]
+    holes = [index for index, constant in enumerate(constants) if constant is None]
+    template = _try_to_compile("".join([HOLE if constant is None else constant for constant in constants]))
+
+    def number(sh: Process) -> int:
+        texts = [piece(sh) for piece in pieces]
+        numbers = []
+        for index in holes:
+            text = texts[index]
+            if not is_decimal(text):
+                break
+            numbers.append(int(text))
+        else:
+            if template:
+                outer, sh.holes = sh.holes, numbers
+                try:
+                    return template(sh)
+                except BadExpression:
+                    pass  # the message must show the expanded text
+                finally:
+                    sh.holes = outer
+        return calculate(sh, words.join(sh, texts))
+
+    return number
+
+
+def _try_to_compile(text: str) -> Number | None:
+    try:
+        return _compile_cached(text) if len(text) <= _LONGEST_CACHED else None
+    except BadExpression:
+        return None
+
+
+def compile_number(parts: list[tree.Part]) -> Number:
+    """Where a bad expression ends the line."""
+    number = compile_parts(parts)
+
+    def checked(sh: Process) -> int:
+        try:
+            return number(sh)
+        except BadExpression as error:
+            raise sh.error(str(error)) from None
+
+    return checked
+
+
+def compile_expansion(parts: list[tree.Part]) -> Text:
+    number = compile_parts(parts)
+
+    def expand(sh: Process) -> str:
+        try:
+            return str(number(sh))
+        except BadExpression as error:
+            raise sh.error(str(error)) from None
+
+    return expand
+
+
+def compile_command(word: tree.Word, blank: int = 0) -> Callable[[Process], int | None]:
+    """For `(( ))`, where an error is reported and gives None. `blank` is the value of no expression at all."""
+    if not word.text.strip():
+        return lambda sh: blank
+    number = compile_parts(word.parts)
+
+    def run(sh: Process) -> int | None:
+        try:
+            if not sh.watched:
+                return number(sh)
+            text = words.compile_text(word.parts, quoted=True)(sh)
+            commands.announce(sh, f"(( {text.lstrip() if blank else text} ))")
+            return calculate(sh, text)
+        except BadExpression as error:
+            sh.complain(f"((: {error}")
+        except Refused:
+            pass  # already reported
+        return None
+
+    return run
+
+
+class Subscript:
+    """What stands in `name[...]`. Whether it is a key or an expression depends on the array."""
+
+    __slots__ = ("_number", "key", "text", "word")
+
+    def __init__(self, word: tree.Word) -> None:
+        self.text = word.text
+        self.key = words.compile_text(word.parts)
+        self.word = word
+        self._number: Number | None = None
+
+    def number(self, sh: Process) -> int:
+        if self._number is None:
+            self._number = compile_number(self.word.parts)
+        return self._number(sh)
+
+
+@lru_cache(maxsize=256)
+def subscript_of(text: str) -> Subscript:
+    """A subscript that was met in a value, as in `unset 'a[$i]'`."""
+    try:
+        parts = Parser(text).unquoted("")
+    except ParseError:
+        parts = [tree.Quoted(text)]
+    return Subscript(tree.Word(parts, text))
+
+
+def fixed_subscript(key: int | str) -> Subscript:
+    return Subscript(tree.Word([tree.Quoted(str(key))], repr(key)))
+
+
+def _value_of(sh: Process, name: str, text: str | None) -> int:
+    if not text:
+        if text is None and "nounset" in sh.options and variables.lookup(sh, name) is None:
+            raise sh.error(f"{name}: unbound variable", Fatal)
+        return 0
+    if is_decimal(text.removeprefix("-")):
+        return int(text)
+    if sh.depth >= sh.budget.limits.depth:
+        raise BadExpression(text, "expression recursion level exceeded", text)
+    return interpreter.deeper(sh, lambda sh: calculate(sh, text))
+
+
+def _divide(left: int, right: int) -> int:
+    quotient = abs(left) // abs(right)
+    return quotient if (left < 0) == (right < 0) else -quotient
+
+
+def _remainder(left: int, right: int) -> int:
+    return left % right if left >= 0 < right else left - right * _divide(left, right)
+
+
+def _power(base: int, exponent: int) -> int:
+    if exponent < 0:
+        raise ArithmeticError
+    return pow(base, exponent, 1 << 64)
+
+
+_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+}
+_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": _divide,
+    "%": _remainder,
+    "**": _power,
+    "&": operator.and_,
+    "|": operator.or_,
+    "^": operator.xor,
+    "<<": lambda left, right: left << (right & 63),
+    ">>": lambda left, right: left >> (right & 63),
+    ",": lambda left, right: right,
+    "": lambda left, right: right,  # of a plain `=`
+}
+_SIGNS: dict[str, Callable[[int], int]] = {
+    "-": lambda value: wrap(-value),
+    "+": operator.pos,
+    "~": operator.invert,
+    "!": lambda value: 0 if value else 1,
+}
+
+
+class _Compiler:
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    def compile(self, node: Expression) -> Number:
+        if isinstance(node, int):
+            return lambda sh: node
+        if isinstance(node, Reference):
+            return _reader(node)
+        symbol, operands = node.operator, node.operands
+        first = operands[0]
+        if symbol == HOLE:
+            assert isinstance(first, int)
+            return lambda sh: sh.holes[first]
+        if "x" in symbol:
+            step = 1 if "+" in symbol else -1
+            return self._update(first, operator.add, lambda sh: step, node, gives_old=symbol[0] == "x")
+        if len(operands) == 1:
+            sign, operand = _SIGNS[symbol], self.compile(first)
+            return lambda sh: sign(operand(sh))
+        if symbol.endswith("=") and symbol not in _COMPARISONS:
+            return self._update(first, _OPERATIONS[symbol[:-1]], self.compile(operands[1]), node)
+        if symbol in _OPERATIONS:
+            return self._chain(node)
+        return self._decision(symbol, operands)
+
+    def _decision(self, symbol: str, operands: tuple[Expression, ...]) -> Number:
+        left, right, *rest = map(self.compile, operands)
+        if symbol == "?":
+            (otherwise,) = rest
+            return lambda sh: right(sh) if left(sh) else otherwise(sh)
+        if symbol == "&&":
+            return lambda sh: 1 if left(sh) and right(sh) else 0
+        if symbol == "||":
+            return lambda sh: 1 if left(sh) or right(sh) else 0
+        compare, constant = _COMPARISONS[symbol], operands[1]
+        if isinstance(constant, int):
+            return lambda sh: 1 if compare(left(sh), constant) else 0
+        return lambda sh: 1 if compare(left(sh), right(sh)) else 0
+
+    def _chain(self, last: Operation) -> Number:
+        """`a + b - c ...`, which may be too long to nest: `$(( $(paste -sd+ numbers) ))`."""
+        links = [last]
+        while isinstance(start := links[-1].operands[0], Operation) and start.operator in _OPERATIONS:
+            if len(start.operands) == 1:
+                break
+            links.append(start)
+        first = self.compile(start)
+        steps = [(_OPERATIONS[link.operator], self.compile(link.operands[1]), link) for link in reversed(links)]
+        if len(steps) == 1:
+            return self._binary(first, *steps[0])
+
+        def run(sh: Process) -> int:
+            value = first(sh)
+            for operation, operand, link in steps:
+                try:
+                    value = operation(value, operand(sh))
+                except ArithmeticError:
+                    raise self._impossible(link) from None
+                if not LOWEST <= value <= HIGHEST:
+                    value = wrap(value)
+            return value
+
+        return run
+
+    def _binary(self, left: Number, operation: Callable[[int, int], int], right: Number, node: Operation) -> Number:
+        def run(sh: Process) -> int:
+            try:
+                value = operation(left(sh), right(sh))
+            except ArithmeticError:
+                raise self._impossible(node) from None
+            return value if LOWEST <= value <= HIGHEST else wrap(value)
+
+        return run
+
+    def _update(
+        self,
+        target: Expression,
+        operation: Callable[[int, int], int],
+        operand: Number,
+        node: Operation,
+        gives_old: bool = False,
+    ) -> Number:
+        assert isinstance(target, Reference)
+        name, reads = target.name, node.operator != "="
+        subscript = Subscript(target.index) if target.index else None
+        read = _reader(Reference(name, None))
+
+        def run(sh: Process) -> int:
+            if subscript:  # evaluated once, for both the reading and the writing
+                element = fixed_subscript(variables.key_for(sh, name, subscript))
+                old = _value_of(sh, name, variables.get_element(sh, name, element) or "") if reads else 0
+            else:
+                old = read(sh) if reads else 0
+            try:
+                value = operation(old, operand(sh))
+            except ArithmeticError:
+                raise self._impossible(node) from None
+            if not LOWEST <= value <= HIGHEST:
+                value = wrap(value)
+            if subscript:
+                variables.assign_element(sh, name, element, str(value))
+            elif isinstance(sh.variables.get(name), str):
+                sh.variables[name] = str(value)
+            else:
+                variables.assign(sh, name, str(value))
+            return old if gives_old else value
+
+        return run
+
+    def _impossible(self, node: Operation) -> BadExpression:
+        problem = "exponent less than 0" if node.operator == "**" else "division by 0"
+        return BadExpression(self._text, problem, self._text[node.at :])
+
+
+def _reader(node: Reference) -> Number:
+    name = node.name
+    if node.index:
+        subscript = Subscript(node.index)
+        return lambda sh: _value_of(sh, name, variables.get_element(sh, name, subscript))
+
+    def read(sh: Process) -> int:
+        text = sh.variables.get(name)
+        if isinstance(text, str) and text.isdigit() and text.isascii() and len(text) < 19 and text >= "1":
+            return int(text)
+        return _value_of(sh, name, variables.get(sh, name))
+
+    return read

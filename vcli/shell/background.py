@@ -1,0 +1,118 @@
+"""`command &`, `coproc` and process substitution."""
+
+from __future__ import annotations
+
+from vcli.core.pipe import Pipe
+from vcli.core.streams import DeviceStream
+from vcli.limits import Killed
+from vcli.shell import variables
+from vcli.shell.commands import compile_command, compile_lazily, succeed
+from vcli.shell.interpreter import run_to_end
+from vcli.shell.jobs import Job, PipeEnd, release_pipes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from vcli.shell.process import Process, Run, Text
+    from vcli.syntax import tree
+
+HIGHEST_DESCRIPTOR = 63  # pipes are numbered downwards from here
+
+
+def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Callable[[], None] = lambda: None) -> Job:
+    outer = sh.budget
+
+    def work(child: Process) -> int:
+        try:
+            child.budget.before_blocking()  # it may have been killed before it began
+            return run_to_end(child, body)
+        except Killed as killed:
+            if killed.budget is child.budget and killed.status != 137 and "EXIT" in child.traps:
+                child.budget, status = outer, killed.status
+                run_to_end(child, lambda _: status)
+            raise
+        finally:
+            finish()
+
+    job = Job(sh, work, command)
+    job.process.loops = 0
+    if command:
+        job.number = next((other.number for other in reversed(sh.jobs) if other.number), 0) + 1
+    else:
+        sh.jobs = [other for other in sh.jobs if other.command]  # only the latest substitution can be waited for
+    sh.jobs.append(job)
+    sh.last_job = str(job.process.pid)
+    return job
+
+
+def compile_background(node: tree.Background) -> Run:
+    body = compile_lazily(node.body)
+
+    def run(sh: Process) -> int:
+        job = _new_job(sh, body, node.body)
+        if sh.fds.get(0) is sh.script.stdin:
+            job.process.fds[0] = DeviceStream("null")
+        sh.script.schedule(job)
+        return succeed(sh)
+
+    return run
+
+
+def _attach(sh: Process, pipe: Pipe, reads: bool, job: Job) -> int:
+    """Join `pipe` to the job's stdout if the shell `reads` it, or else to its stdin, and give the shell's descriptor."""
+    job.process.fds[1 if reads else 0] = pipe
+    descriptor = next((free for free in range(HIGHEST_DESCRIPTOR, 9, -1) if free not in sh.fds), 0) or max(sh.fds) + 1
+    sh.fds[descriptor] = pipe
+    sh.pipes.append(PipeEnd(pipe, reads, descriptor, job))
+    return descriptor
+
+
+def compile_coprocess(node: tree.Coprocess) -> Run:
+    body = compile_lazily(node.body)
+
+    def run(sh: Process) -> int:
+        output, input = Pipe(), Pipe()
+
+        def finish() -> None:
+            output.share(writers=-1)
+            input.share(readers=-1)
+
+        job = _new_job(sh, body, node.body, finish)
+        descriptors = [_attach(sh, output, True, job), _attach(sh, input, False, job)]
+        sh.script.schedule(job)
+        variables.assign_array(sh, node.name, list(map(str, descriptors)))
+        variables.assign(sh, node.name + "_PID", sh.last_job)
+        return succeed(sh)
+
+    return run
+
+
+def compile_process_substitution(part: tree.ProcessSubstitution) -> Text:
+    body, reads = compile_lazily(part.body), part.direction == "<"
+
+    def expand(sh: Process) -> str:
+        pipe = Pipe()
+        job = _new_job(sh, body, None, lambda: pipe.share(readers=-(not reads), writers=-reads))
+        job.process.trace_level += 1
+        descriptor = _attach(sh, pipe, reads, job)
+        sh.script.schedule(job)
+        return f"/dev/fd/{descriptor}"
+
+    return expand
+
+
+def compile_substituting(node: tree.Substituting) -> Run:
+    body = compile_command(node.body)
+
+    def run(sh: Process) -> int:
+        earlier = list(sh.pipes)
+        try:
+            return body(sh)
+        finally:
+            for end in sh.pipes:
+                if end not in earlier and end.job.command is None and sh.fds.get(end.descriptor) is end.pipe:
+                    del sh.fds[end.descriptor]
+            release_pipes(sh)
+
+    return run

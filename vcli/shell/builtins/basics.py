@@ -1,0 +1,31 @@
+"""The builtins that nearly every script uses."""
+
+from __future__ import annotations
+
+from vcli.shell.builtins import builtin
+from vcli.shell.expansion.words import join
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.process import Process
+
+colon = builtin(":", "Do nothing, and succeed", "[ARG]...")(lambda sh, args: 0)
+true = builtin("true", "Succeed", is_program=True)(lambda sh, args: 0)
+false = builtin("false", "Fail", is_program=True)(lambda sh, args: 1)
+
+
+@builtin("echo", "Print the arguments; -n omits the newline, -e reads backslash escapes", "[-neE] [arg ...]", True)
+def echo(sh: Process, args: list[str]) -> int:
+    end, escapes = "\n", "xpg_echo" in sh.options
+    while args and args[0].startswith("-") and args[0] != "-" and not args[0][1:].strip("neE"):
+        for letter in args[0][1:]:
+            end, escapes = ("", escapes) if letter == "n" else (end, letter == "e")
+        args = args[1:]
+    text = args[0] if len(args) == 1 else join(sh, args, " ")
+    if escapes and "\\" in text:
+        from vcli.core.escapes import expand_echo
+
+        text, stopped = expand_echo(text)
+        end = "" if stopped else end
+    sh.write(text + end)
+    return 0

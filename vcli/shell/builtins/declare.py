@@ -1,0 +1,260 @@
+"""Declaring variables and their attributes, listing them, and unsetting them."""
+
+from __future__ import annotations
+
+from vcli.core.options import Failure
+from vcli.shell import arithmetic, variables
+from vcli.shell.assignments import ArrayArgument, compile_items
+from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.values import COMPUTED, Array, Frame, Indexed, Variable
+from vcli.syntax.parser import Parser
+from vcli.syntax.words import ParseError, is_name, regex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.process import Process
+    from vcli.shell.variables import Item
+
+_ATTRIBUTES = "aAilnrtux"
+_USAGE = "[-aAfFgiIlnrtux] [name[=value] ...] or {} -p [-aAfFilnrtux] [name ...]"
+
+
+class _Declaration:
+    """One run of `declare` or its kin. `on` and `off` are the letters given after `-` and after `+`."""
+
+    def __init__(self, sh: Process, command: str, on: str, off: str, frame: Frame | None) -> None:
+        self._sh = sh
+        self._command = command
+        self._on = on
+        self._off = off
+        self._frame = frame  # of the function that the variables are to be local to
+
+    def run(self, operands: list[str]) -> int:
+        if "f" in self._on or "F" in self._on or not operands or "p" in self._on:
+            from vcli.shell.builtins import listings
+
+            return listings.declare(self._sh, self._command, self._on, self._off, operands)
+        status = 0
+        for operand in operands:
+            try:
+                self._declare(operand)
+            except Failure as failure:
+                self._sh.complain(f"{self._command}: {failure}")
+                status = 1
+        return status
+
+    def _declare(self, operand: str) -> None:
+        sh = self._sh
+        target, append, value = _split_operand(operand)
+        if operand == "-" and self._frame:
+            self._frame.options = sh.options
+            return
+        reference = variables.split_reference(target)
+        if reference is None or (reference[1] and self._command in ("export", "readonly")):
+            raise Failure(f"`{operand}': not a valid identifier")
+        name, subscript = reference
+        if self._frame and name not in self._frame.hidden:
+            self._make_local(self._frame, name)
+        if "n" not in self._on + self._off:
+            name, subscript = variables.split_reference(variables.resolve(sh, name)) or (name, None)
+            subscript = reference[1] or subscript
+        elif value is not None and "n" in self._on:
+            self._check_reference(name, value)
+        hiding = [frame for frame in sh.frames if name in frame.hidden] if "g" in self._on else []
+        if hiding:
+            variables.swap_hidden(sh, hiding[0], [name])
+        try:
+            self._define(name, subscript, append, value, operand.items if isinstance(operand, ArrayArgument) else None)
+        finally:
+            if hiding:
+                variables.swap_hidden(sh, hiding[0], [name])
+        if self._command in ("export", "readonly") and sh.frames and not sh.frames[-1].name:
+            sh.frames[-1].hidden.pop(name, None)  # `x=1 export x` lasts
+
+    def _make_local(self, frame: Frame, name: str) -> None:
+        sh = self._sh
+        outer = sh.variables.get(name)
+        local = Variable(None, "", sh.owner)
+        if isinstance(outer, Variable):
+            if "r" in outer.flags:
+                raise Failure(f"{name}: readonly variable")
+            local.flags = "x" * ("x" in outer.flags)
+        below = sh.frames[: sh.frames.index(frame)][-1:]
+        from_prefix = any(not other.name and name in other.hidden for other in below)
+        if outer is not None and (from_prefix or "I" in self._on or "localvar_inherit" in sh.options):
+            local = outer.copy(sh.owner) if isinstance(outer, Variable) else Variable(outer, "", sh.owner)
+        variables.hide(sh, frame, name, local)
+
+    def _check_reference(self, name: str, target: str) -> None:
+        if not variables.split_reference(target):
+            raise Failure(f"`{target}': " + ("invalid variable name for name reference" if target else "not a valid identifier"))
+        if target == name and not self._frame:
+            raise Failure(f"{name}: nameref variable self references not allowed")
+
+    def _define(self, name: str, subscript: str | None, append: bool, value: str | None, items: list[Item] | None) -> None:
+        sh = self._sh
+        variable = variables.own(sh, name)
+        if "r" in variable.flags and (value is not None or "r" in self._off):
+            if self._command in ("export", "readonly") or items is not None:
+                variables.writable(sh, name)
+            raise Failure(f"{name}: readonly variable")
+        self._set_attributes(name, variable, is_array=subscript is not None)
+        is_array = "a" in variable.flags or "A" in variable.flags
+        if items is None and is_array and value and subscript is None and (value[0], value[-1]) == ("(", ")"):
+            items = _parse_items(sh, value, "A" in variable.flags)
+        if items is not None:
+            variables.assign_array(sh, name, items, append)
+        elif value is not None and subscript is not None:
+            variables.assign_element(sh, name, arithmetic.subscript_of(subscript), value, append)
+        elif value is not None:
+            variables.store(sh, name, variable, value, append)
+        if "r" in self._on:
+            variable.add_flag("r")
+        if not variable.flags and isinstance(variable.value, str):
+            sh.variables[name] = variable.value
+
+    def _set_attributes(self, name: str, variable: Variable, is_array: bool) -> None:
+        on, flags = self._on, variable.flags
+        if "A" in on and "a" in flags:
+            raise Failure(f"{name}: cannot convert indexed to associative array")
+        if "a" in on and "A" in flags:
+            raise Failure(f"{name}: cannot convert associative to indexed array")
+        if any(kind in self._off and kind in flags for kind in "aA"):
+            raise Failure(f"{name}: cannot destroy array variables in this way")
+        if "n" in on and isinstance(variable.value, Array):
+            raise Failure(f"{name}: reference variable cannot be an array")
+        if "n" in on and isinstance(variable.value, str) and "n" not in flags:
+            self._check_reference(name, variable.value)
+        added = set(on) & set(_ATTRIBUTES) - {"r"} | ({"a"} if is_array and "A" not in on + flags else set())
+        removed = self._off + "u" * ("l" in on) + "l" * ("u" in on) + "a" * ("A" in on)
+        variable.flags = "".join((set(flags) | added) - set(removed))
+        if added & {"a", "A"} and variable.value is not None:
+            variables.array_in(variable)
+
+
+def _split_operand(operand: str) -> tuple[str, bool, str | None]:
+    """The name with its subscript, whether it is `+=`, and the value if there is one."""
+    target, equals, value = operand.partition("=")
+    if "[" in target and "]" not in target and (found := regex(r"(?s)(.*?\]\+?)=(.*)").fullmatch(operand)):
+        target, value = found[1], found[2]
+    return (target.removesuffix("+"), target.endswith("+"), value) if equals else (target, False, None)
+
+
+def _parse_items(sh: Process, text: str, associative: bool) -> list[Item]:
+    """`declare -a name='(1 2)'` reads its value as a list."""
+    parser = Parser("list=" + text, sh.budget)
+    try:
+        parser.advance()
+        node = parser.assignment()
+    except ParseError as error:
+        raise Failure(str(error)) from None
+    return compile_items(node.value)(sh, associative) if node and isinstance(node.value, list) else [text]
+
+
+def _declare(sh: Process, command: str, args: list[str]) -> int:
+    on = off = ""
+    index = 0
+    while index < len(args) and len(arg := args[index]) > 1 and arg[0] in "-+":
+        index += 1
+        if arg == "--":
+            break
+        if unknown := arg[1:].lstrip(_ATTRIBUTES + "fFgIp"):
+            raise Misuse(f"{arg[0]}{unknown[0]}: invalid option")
+        on, off = (on + arg[1:], off) if arg[0] == "-" else (on, off + arg[1:])
+    frame = None if "g" in on else variables.function_frame(sh)
+    return _Declaration(sh, command, on, off, frame).run(args[index:])
+
+
+@builtin("declare", "Set variables and their attributes, or show them", _USAGE.format("declare"))
+def declare(sh: Process, args: list[str]) -> int:
+    return _declare(sh, "declare", args)
+
+
+@builtin("typeset", "The same as declare", _USAGE.format("typeset"))
+def typeset(sh: Process, args: list[str]) -> int:
+    return _declare(sh, "typeset", args)
+
+
+@builtin("local", "Declare variables that last until the function returns", "[option] name[=value] ...")
+def local(sh: Process, args: list[str]) -> int:
+    frame = variables.function_frame(sh)
+    if frame is None:
+        raise Failure("can only be used in a function")
+    if len(args) == 1 and type(args[0]) is str and "allexport" not in sh.options:
+        name, equals, value = args[0].partition("=")
+        if equals and is_name(name) and isinstance(sh.variables.get(name, ""), str):
+            variables.hide(sh, frame, name, value)
+            return 0
+    return _declare(sh, "local", args)
+
+
+@builtin("export", "Pass variables or functions on to programs", "[-fn] [name[=value] ...] or export -p")
+def export(sh: Process, args: list[str]) -> int:
+    flags, operands = parse_flags(args, "fnpaA")
+    letters = "".join(flags.keys() - {"n", "p"})
+    on, off = (letters, "x") if "n" in flags and operands else (letters + "x", "")
+    return _Declaration(sh, "export", on, off, None).run(operands)
+
+
+@builtin("readonly", "Forbid changes to variables or functions", "[-aAf] [name[=value] ...] or readonly -p")
+def readonly(sh: Process, args: list[str]) -> int:
+    flags, operands = parse_flags(args, "aAfp")
+    return _Declaration(sh, "readonly", "".join(flags.keys() - {"p"}) + "r", "", None).run(operands)
+
+
+@builtin("unset", "Remove variables, elements of arrays, or functions", "[-f] [-v] [-n] [name ...]")
+def unset(sh: Process, args: list[str]) -> int:
+    flags, operands = parse_flags(args, "fvn")
+    if "f" in flags and "v" in flags:
+        raise Failure("cannot simultaneously unset a function and a variable")
+    status = 0
+    for operand in operands:
+        try:
+            reference = variables.split_reference(operand)
+            if "f" in flags or (not flags and (not reference or reference[0] not in sh.variables)):
+                _unset_function(sh, operand)
+            elif reference is None:
+                raise Failure(f"`{operand}': not a valid identifier")
+            elif "n" not in flags:
+                name, subscript = variables.split_reference(variables.resolve(sh, reference[0])) or reference
+                _unset_variable(sh, name, reference[1] or subscript)
+            elif "n" in variables.flags_of(sh, operand):
+                _unset_variable(sh, operand, None)
+        except Failure as failure:
+            sh.complain(f"unset: {failure}")
+            status = 1
+    return status
+
+
+def _unset_function(sh: Process, name: str) -> None:
+    if name in sh.functions and "r" in sh.functions[name].flags:
+        raise Failure(f"{name}: cannot unset: readonly function")
+    sh.functions.pop(name, None)
+
+
+def _unset_variable(sh: Process, name: str, subscript: str | None) -> None:
+    flags = variables.flags_of(sh, name)
+    if "r" in flags:
+        raise Failure(f"{name}: cannot unset: readonly variable")
+    if subscript is None:
+        variables.unset(sh, name)
+    elif "a" in flags and subscript in ("@", "*"):
+        variables.own(sh, name).value = Indexed()
+    elif name in sh.variables and COMPUTED not in flags:
+        _unset_element(sh, name, subscript)
+
+
+def _unset_element(sh: Process, name: str, subscript: str) -> None:
+    array = variables.lookup(sh, name)
+    if isinstance(array, Array) and subscript in array.items:
+        key: int | str = subscript  # it has been expanded already, as in `unset "map[$key]"`
+    else:
+        key = variables.key_for(sh, name, arithmetic.subscript_of(subscript))
+    if isinstance(array, Array):
+        if isinstance(array, Indexed) and isinstance(key, int) and key < 0 and (key := key + array.end) < 0:
+            raise Failure(f"[{subscript}]: bad array subscript")
+        variables.array_in(variables.own(sh, name)).remove(key)
+    elif key == 0:
+        variables.unset(sh, name)
+    elif array is not None:
+        raise Failure(f"{name}: not an array variable")

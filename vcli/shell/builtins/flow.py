@@ -1,0 +1,162 @@
+"""Leaving code early, and running more of it."""
+
+from __future__ import annotations
+
+from vcli.core.options import Failure
+from vcli.core.streams import Channel, open_stream
+from vcli.core.text import decode
+from vcli.shell import arithmetic, programs, variables
+from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
+from vcli.shell.control import Abort, Break, Exit, Return
+from vcli.shell.expansion.words import join
+from vcli.shell.interpreter import deeper, run_text
+from vcli.shell.values import Frame
+from vcli.syntax.arithmetic import BadExpression
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.process import Process
+
+
+def optional_number(sh: Process, name: str, args: list[str], default: int) -> int | None:
+    """The one argument of `exit` and its like. None, after a message, if it is not a number."""
+    args = args[1:] if args[:1] == ["--"] else args
+    number = parse_integer(args[0]) if args else default
+    if number is None:
+        sh.complain(f"{name}: {args[0]}: numeric argument required")
+    elif len(args) > 1:
+        raise sh.error(f"{name}: too many arguments", Exit if sh.invocation == "c" else Abort)
+    return number
+
+
+def _status(sh: Process, name: str, args: list[str], default: int) -> int:
+    number = optional_number(sh, name, args, default)
+    return 2 if number is None else number & 255
+
+
+@builtin("exit", "End the script with a status", "[n]")
+def exit_(sh: Process, args: list[str]) -> int:
+    status = _status(sh, "exit", args, sh.status_before_trap if "EXIT" in sh.running_traps else sh.status)
+    if sh is sh.script.shell:
+        sh.script.exited = True
+    raise Exit(status)
+
+
+@builtin("return", "End a function or a sourced file with a status", "[n]")
+def return_(sh: Process, args: list[str]) -> int:
+    status = _status(sh, "return", args, sh.status)
+    if not any(frame.name for frame in sh.frames):
+        raise Failure("can only `return' from a function or sourced script", 2)
+    raise Return(status)
+
+
+def _jump(sh: Process, name: str, args: list[str]) -> int:
+    if not sh.loops:
+        raise Failure("only meaningful in a `for', `while', or `until' loop", 0)
+    levels = optional_number(sh, name, args, 1)
+    if levels is None:
+        raise Exit(sh.status | 128)
+    if levels < 1:
+        sh.complain(f"{name}: {levels}: loop count out of range")
+        raise Break(sh.loops, resume=False, status=1)
+    raise Break(min(levels, sh.loops), resume=name == "continue")
+
+
+break_ = builtin("break", "Leave a loop, or n of them", "[n]")(lambda sh, args: _jump(sh, "break", args))
+continue_ = builtin("continue", "Start a loop's next round", "[n]")(lambda sh, args: _jump(sh, "continue", args))
+
+
+def _run_nested(sh: Process, text: str, label: str, line: int) -> int:
+    at = sh.at
+    sh.trace_level += 1
+    try:
+        return deeper(sh, lambda sh: run_text(sh, text, label, line))
+    finally:
+        sh.trace_level -= 1
+        sh.at = at
+
+
+@builtin("eval", "Run the arguments as a command line", "[arg ...]")
+def eval_(sh: Process, args: list[str]) -> int:
+    return _run_nested(sh, join(sh, parse_flags(args, "")[1], " "), "eval", sh.at.line)
+
+
+def read_script(sh: Process, path: str) -> str:
+    return decode(Channel(open_stream(sh.fs, sh.fds, path, "r"), sh.budget).read())
+
+
+def find_script(sh: Process, name: str) -> str:
+    """The first file of that name on PATH, or else the name as it is."""
+    return next((path for path in programs.find_programs(sh, name, 0o400) if sh.fs.exists(path)), name)
+
+
+@builtin("source", "Run a file's commands in this shell", "filename [arguments]")
+def source(sh: Process, args: list[str]) -> int:
+    _, args = parse_flags(args, "")
+    if not args:
+        raise Misuse("filename argument required")
+    path = find_script(sh, args[0]) if "sourcepath" in sh.options else args[0]
+    try:
+        text = read_script(sh, path)
+    except IsADirectoryError:
+        raise Failure(f"{path}: is a directory") from None
+    except OSError as error:
+        sh.complain(f"{path}: {error.strerror}")
+        return 1
+    outer, given = sh.arguments, args[1:]
+    sh.arguments = given or outer
+    sh.frames.append(Frame("source", path, sh.at.line))
+    try:
+        status = _run_nested(sh, text, "", 1)
+    except Return as returned:
+        status = returned.status
+    finally:
+        variables.pop_frame(sh)
+        if sh.arguments is given:
+            sh.arguments = outer
+    if "RETURN" in sh.traps:
+        from vcli.shell.traps import run_trap
+
+        run_trap(sh, "RETURN")
+    return status
+
+
+dot = builtin(".", "The same as source", source.usage)(source.function)
+
+
+@builtin("exec", "End the script with a program; or, without one, make redirections last", "[-cl] [-a name] [command]")
+def exec_(sh: Process, args: list[str]) -> int:
+    flags, args = parse_flags(args, "cla:")
+    if not args:
+        return 0
+    if "/" not in args[0] and not any(programs.find_programs(sh, args[0], 0)):
+        sh.complain(f"exec: {args[0]}: not found")
+        raise Exit(127)
+    sh.traps = {}
+    raise Exit(sh.spawn(args, dict(sh.fds), {} if "c" in flags else sh.environment(), sh.fs.view(), sh.budget))
+
+
+@builtin("let", "Evaluate arithmetic, and fail if the last value is 0", "arg [arg ...]")
+def let(sh: Process, args: list[str]) -> int:
+    args = args[1:] if args[:1] == ["--"] else args
+    if not args:
+        raise Failure("expression expected")
+    try:
+        return 0 if [arithmetic.calculate(sh, text) for text in args][-1] else 1
+    except BadExpression as error:
+        raise Failure(str(error)) from None
+
+
+@builtin("caller", "Print where the running function was called from", "[expr]")
+def caller(sh: Process, args: list[str]) -> int:
+    from vcli.shell.special import call_stack
+
+    stack = call_stack(sh)
+    level = parse_integer(args[0]) if args else 0
+    if level is None:
+        raise Misuse(f"{args[0]}: invalid number")
+    if not 0 <= level < len(stack) - bool(args):
+        return 1
+    name, file, _ = stack[level + 1] if level + 1 < len(stack) else ("", "NULL", 0)
+    sh.write(f"{stack[level][2]} {name} {file}\n" if args else f"{stack[level][2]} {file}\n")
+    return 0

@@ -1,0 +1,220 @@
+"""Reading input into variables. Nothing is consumed beyond what is asked for."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from vcli.core.options import Failure
+from vcli.core.pipe import Pipe
+from vcli.core.streams import CLOSED, Stream
+from vcli.core.text import decode, encode
+from vcli.limits import Budget, Killed
+from vcli.shell import variables
+from vcli.shell.builtins import builtin, parse_flags, parse_integer
+from vcli.shell.expansion.fields import blanks_in, delimiter, separators
+from vcli.shell.interpreter import deeper, run_text
+from vcli.shell.values import ELEMENT_COST
+from vcli.syntax.words import is_name, regex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.process import Process
+
+_TIMED_OUT = 142
+_MASK = "\0"  # stands for an escaped character while a line is split. The line itself has none by then
+
+
+def _count(flags: dict[str, str], letter: str, complaint: str) -> int | None:
+    if letter not in flags:
+        return None
+    number = parse_integer(flags[letter])
+    if number is None or number < 0:
+        raise Failure(f"{flags[letter]}: {complaint}")
+    return number
+
+
+def _terminator(flags: dict[str, str]) -> bytes:
+    return encode(flags.get("d", "\n"))[:1] or b"\0"
+
+
+def _input(sh: Process, descriptor: int | None) -> Stream:
+    if descriptor is not None and descriptor not in sh.fds:
+        raise Failure(f"{descriptor}: invalid file descriptor: Bad file descriptor")
+    return sh.fds.get(descriptor or 0, CLOSED)
+
+
+class _Request:
+    """The arguments of `read`, parsed."""
+
+    def __init__(self, args: tuple[str, ...]) -> None:
+        flags, self.names = parse_flags(list(args), "a:d:ei:n:N:p:rst:u:")
+        self.array, self.prompt, self.raw, self.exact = flags.get("a"), flags.get("p"), "r" in flags, "N" in flags
+        self.count = _count(flags, "N" if self.exact else "n", "invalid number")
+        self.descriptor = _count(flags, "u", "invalid file descriptor specification")
+        self.terminator = b"" if self.exact else _terminator(flags)
+        if "t" in flags and not regex(r"[0-9]+\.?[0-9]*|\.[0-9]+").fullmatch(flags["t"]):
+            raise Failure(f"{flags['t']}: invalid timeout specification")
+        self.seconds = float(flags["t"]) if "t" in flags else None
+        for name in self.names if self.array is None else [self.array]:
+            if not (variables.split_reference(name) if self.array is None else is_name(name)):
+                raise Failure(f"`{name}': not a valid identifier")
+
+
+_request = lru_cache(maxsize=64)(_Request)
+
+
+@builtin(
+    "read",
+    "Read a line, and split it among variables",
+    "[-ers] [-a array] [-d delim] [-i text] [-n nchars] [-N nchars] [-p prompt] [-t timeout] [-u fd] [name ...]",
+)
+def read(sh: Process, args: list[str]) -> int:
+    request = _request(tuple(args))
+    stream = _input(sh, request.descriptor)
+    if request.seconds == 0:
+        return 0 if _is_ready(stream) else 1
+    if request.prompt and stream.is_terminal:
+        sh.write_error(request.prompt)
+    budget = sh.budget if request.seconds is None else sh.budget.child(request.seconds)
+    try:
+        data, status = _read_line(stream, budget, request) if request.count is None else _read_some(stream, budget, request)
+    except OSError as error:
+        raise Failure(f"read error: {request.descriptor or 0}: {error.strerror}") from None
+    except Killed as killed:
+        if budget is sh.budget or killed.budget is not budget:
+            raise
+        data, status = b"", _TIMED_OUT
+    _store(sh, request, decode(data).replace("\0", ""))
+    return status
+
+
+def _is_ready(stream: Stream) -> bool:
+    return stream.position < len(stream.buffer) or (stream.is_ready if isinstance(stream, Pipe) else True)
+
+
+def _read_line(stream: Stream, budget: Budget, request: _Request) -> tuple[bytes, int]:
+    terminator = request.terminator
+    line = stream.read_line(budget, terminator)
+    if not request.raw and line.endswith(b"\\" + terminator):
+        whole, last = bytearray(line), line
+        while last.endswith(terminator) and (len(last) - 1 - len(last[:-1].rstrip(b"\\"))) % 2:
+            whole += (last := stream.read_line(budget, terminator))
+            budget.tick()
+            budget.check_size(len(whole))
+        return (bytes(whole[:-1]), 0) if last.endswith(terminator) else (bytes(whole), 1)
+    return (line[:-1], 0) if line.endswith(terminator) else (line, 1)
+
+
+def _read_some(stream: Stream, budget: Budget, request: _Request) -> tuple[bytes, int]:
+    data, left, escaped = bytearray(), request.count, False
+    while left:
+        budget.tick()
+        budget.check_size(len(data))
+        character = stream.take(budget, 1)
+        if not character:
+            return bytes(data), 1
+        if character == request.terminator and not escaped:
+            break
+        for _ in range((character >= b"\xc2") + (character >= b"\xe0") + (character >= b"\xf0")):
+            character += stream.take(budget, 1)
+        data += character
+        joins_lines = escaped and character == b"\n"
+        escaped = character == b"\\" and not escaped and not request.raw
+        left -= not (escaped or joins_lines or character == b"\0")
+    return bytes(data), 0
+
+
+def _store(sh: Process, request: _Request, line: str) -> None:
+    names, escaped = request.names, ""
+    if not request.raw and "\\" in line:
+        escape = regex(r"(?s)\\(.?)")
+        escaped = "".join(escape.findall(line)).replace("\n", "")
+        line = escape.sub(lambda found: _MASK if found[1].strip("\n") else "", line)
+    ifs = "" if request.exact or not (names or request.array) else separators(sh)
+    most = sh.budget.limits.words + 1 if request.array else len(names)
+    values = _split(line, ifs, most) if ifs else [line] if line else []
+    if escaped:
+        characters = iter(escaped)
+        values = [regex(_MASK).sub(lambda _: next(characters), value) for value in values]
+    if request.array:
+        sh.budget.check_words(len(values))
+        variables.assign_array(sh, request.array, values)
+        return
+    for name, value in zip(names or ["REPLY"], values + [""] * (len(names) + 1 - len(values)), strict=False):
+        if isinstance(sh.variables.get(name), str) and not sh.watched:
+            sh.variables[name] = value
+        else:
+            variables.assign(sh, name, value)
+
+
+def _split(line: str, ifs: str, most: int) -> list[str]:
+    """At most `most` fields. The last takes the rest of the line, less a separator that only ends it."""
+    if len(ifs) == 1 and not ifs.isspace():
+        values = line.split(ifs, most - 1)
+        if values[-1].find(ifs) == len(values[-1]) - 1:
+            values[-1] = values[-1][:-1]
+            return values if len(values) == most or values[-1] else values[:-1]
+        return values
+    line = line.strip(blanks_in(ifs))
+    pattern = delimiter(ifs)
+    values = pattern.split(line, most - 1)[::2] if most > 1 else [line]
+    if not values[-1]:
+        values.pop()
+    elif values[-1][-1] in ifs and (found := pattern.search(values[-1])) and found.end() == len(values[-1]):
+        values[-1] = values[-1][: found.start()]
+    return values
+
+
+@builtin(
+    "mapfile",
+    "Read lines into an array",
+    "[-d delim] [-n count] [-O origin] [-s count] [-t] [-u fd] [-C callback] [-c quantum] [array]",
+)
+def mapfile(sh: Process, args: list[str]) -> int:
+    flags, operands = parse_flags(args, "d:n:O:s:tu:C:c:")
+    name = operands[0] if operands else "MAPFILE"
+    origin, quantum = _count(flags, "O", "invalid array origin"), _count(flags, "c", "invalid callback quantum") or 5000
+    if not is_name(name):
+        raise Failure(f"`{name}': not a valid identifier")
+    if "A" in variables.flags_of(sh, variables.resolve(sh, name)):
+        raise Failure(f"{name}: not an indexed array")
+    lines = _read_lines(sh, flags)
+    if origin is None and "C" not in flags:
+        variables.assign_array(sh, name, lines)
+        return 0
+    variables.assign_array(sh, name, [], append=origin is not None)
+    for count, line in enumerate(lines, 1):
+        index = (origin or 0) + count - 1
+        if "C" in flags and count % quantum == 0:
+            _call_back(sh, flags["C"], index, line)
+        variables.assign_array(sh, name, [(str(index), False, line)], append=True)
+    return 0
+
+
+def _read_lines(sh: Process, flags: dict[str, str]) -> list[str]:
+    skipped, wanted = _count(flags, "s", "invalid line count") or 0, _count(flags, "n", "invalid line count")
+    stream = _input(sh, _count(flags, "u", "invalid file descriptor specification"))
+    terminator, budget = _terminator(flags), sh.budget
+    lines: list[str] = []
+    size = 0
+    try:
+        while (not wanted or len(lines) < wanted) and (line := stream.read_line(budget, terminator)):
+            budget.tick()
+            if skipped:
+                skipped -= 1
+                continue
+            size += len(line) + ELEMENT_COST
+            budget.check_size(size)
+            lines.append(decode(line.removesuffix(terminator) if "t" in flags else line).partition("\0")[0])
+    except OSError:
+        pass  # bash takes input that cannot be read for empty
+    return lines
+
+
+def _call_back(sh: Process, callback: str, index: int, line: str) -> None:
+    from vcli.core.quoting import single_quoted
+
+    deeper(sh, lambda sh: run_text(sh, f"{callback} {index} {single_quoted(line)}"))
+
+
+readarray = builtin("readarray", "The same as mapfile", mapfile.usage)(mapfile.function)

@@ -1,0 +1,201 @@
+"""Turns commands into closures. Each takes the process, and gives a status that it has also left in `sh.status`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from vcli.shell import arithmetic, functions, interpreter, pipelines, redirections, simple
+from vcli.shell.expansion import words
+from vcli.syntax import tree
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from vcli.shell.process import Process, Run
+
+
+def compile_command(node: tree.Command) -> Run:
+    return _COMPILERS[type(node)](node)
+
+
+def compile_lazily(node: tree.Command) -> Run:
+    """For code that may never run."""
+    compiled: Run | None = None
+
+    def run(sh: Process) -> int:
+        nonlocal compiled
+        if compiled is None:
+            compiled = compile_command(node)
+        return compiled(sh)
+
+    return run
+
+
+def ask(sh: Process, condition: Run) -> int:
+    """Run a command whose failure is only an answer."""
+    sh.testing += 1
+    try:
+        return condition(sh)
+    finally:
+        sh.testing -= 1
+
+
+def succeed(sh: Process) -> int:
+    sh.status = 0
+    return 0
+
+
+def _sequence(node: tree.Sequence) -> Run:
+    if not node.commands:
+        return succeed
+    *earlier, last = map(compile_command, node.commands)
+
+    def run(sh: Process) -> int:
+        for command in earlier:
+            command(sh)
+        return last(sh)
+
+    return run
+
+
+def _and_or(node: tree.AndOr) -> Run:
+    first = compile_command(node.first)
+    *middle, (last_on_failure, last) = [(operator == "||", compile_command(command)) for operator, command in node.rest]
+
+    def run(sh: Process) -> int:
+        sh.testing += 1
+        try:
+            status = first(sh)
+            for on_failure, command in middle:
+                if (status != 0) is on_failure:
+                    status = command(sh)
+        finally:
+            sh.testing -= 1
+        return last(sh) if (status != 0) is last_on_failure else status
+
+    return run
+
+
+def _negated(node: tree.Negated) -> Run:
+    body = compile_command(node.body)
+
+    def run(sh: Process) -> int:
+        sh.status = status = 0 if ask(sh, body) else 1
+        return status
+
+    return run
+
+
+def _subshell(node: tree.Subshell) -> Run:
+    body = compile_lazily(node.body)
+
+    def run(sh: Process) -> int:
+        child = sh.fork()
+        child.loops = 0
+        return interpreter.conclude(sh, interpreter.run_subshell(child, body))
+
+    return run
+
+
+def compile_redirected(node: tree.Redirected, body: Run) -> Run:
+    redirects = redirections.compile_redirects(node.redirects)
+
+    def run(sh: Process) -> int:
+        sh.at = node
+        saved = redirections.apply(sh, redirects)
+        if saved is None:
+            return interpreter.conclude(sh, 1)
+        try:
+            return body(sh)
+        finally:
+            redirections.undo(sh, saved)
+
+    return run
+
+
+def _if(node: tree.If) -> Run:
+    branches = [(compile_command(condition), compile_command(body)) for condition, body in node.branches]
+    otherwise = compile_lazily(node.otherwise) if node.otherwise else succeed
+
+    def run(sh: Process) -> int:
+        for condition, body in branches:
+            if not ask(sh, condition):
+                return body(sh)
+        return otherwise(sh)
+
+    return run
+
+
+def _case(node: tree.Case) -> Run:
+    from vcli.shell.expansion.patterns import compile_matcher
+
+    subject = words.compile_text(words.with_tilde(node.subject.parts))
+    arms = [
+        ([compile_matcher(pattern.parts) for pattern in patterns], compile_lazily(body), ending)
+        for patterns, body, ending in node.arms
+    ]
+
+    def run(sh: Process) -> int:
+        sh.at = node
+        if sh.watched:
+            announce(sh, f"case {node.subject.text} in")
+        text = subject(sh)
+        status, falling = 0, False
+        for matchers, body, ending in arms:
+            if falling or any(matches(sh, text) for matches in matchers):
+                status, falling = body(sh), ending == ";&"
+                if ending == ";;":
+                    break
+        sh.status = status
+        return status
+
+    return run
+
+
+def _arithmetic(node: tree.ArithmeticCommand) -> Run:
+    evaluate = arithmetic.compile_command(node.expression)
+
+    def run(sh: Process) -> int:
+        sh.at = node
+        return interpreter.conclude(sh, 0 if evaluate(sh) else 1)
+
+    return run
+
+
+def announce(sh: Process, text: str) -> None:
+    """Call where `sh.watched` is set, before a compound command does its own work."""
+    from vcli.shell import traps
+
+    traps.before_command(sh)
+    traps.trace(sh, text)
+
+
+def _imported(module: str, function: str) -> Callable[[Any], Run]:
+    """A compiler that is loaded when a script first needs it."""
+    return lambda node: getattr(import_module(f"vcli.shell.{module}"), function)(node)
+
+
+_COMPILERS: dict[type[tree.Command], Callable[[Any], Run]] = {
+    tree.Simple: lambda node: simple.compile_simple(node),
+    tree.Pipeline: lambda node: pipelines.compile_pipeline(node),
+    tree.Sequence: _sequence,
+    tree.AndOr: _and_or,
+    tree.Negated: _negated,
+    tree.Group: lambda node: compile_command(node.body),
+    tree.Subshell: _subshell,
+    tree.Redirected: lambda node: compile_redirected(node, compile_command(node.body)),
+    tree.If: _if,
+    tree.Case: _case,
+    tree.ArithmeticCommand: _arithmetic,
+    tree.FunctionDefinition: lambda node: functions.compile_definition(node),
+    tree.While: _imported("loops", "compile_while"),
+    tree.For: _imported("loops", "compile_for"),
+    tree.ArithmeticFor: _imported("loops", "compile_arithmetic_for"),
+    tree.Conditional: _imported("conditions", "compile_conditional"),
+    tree.Background: _imported("background", "compile_background"),
+    tree.Coprocess: _imported("background", "compile_coprocess"),
+    tree.Substituting: _imported("background", "compile_substituting"),
+    tree.Timed: _imported("timing", "compile_timed"),
+}

@@ -1,0 +1,41 @@
+"""The ways in which running code is left early."""
+
+from __future__ import annotations
+
+from vcli.limits import Stop
+
+
+class Unwind(Stop):
+    """Whatever else catches it, it ends no more than the subshell that it was raised in."""
+
+    def __init__(self, status: int = 1) -> None:
+        self.status = status
+
+
+class Exit(Unwind):
+    """Ends the shell or the subshell."""
+
+
+class Fatal(Exit):
+    """An unset variable under `set -u`, or `${x?}`. `bash -c` ends with 127 then, and a file or a subshell with 1."""
+
+
+class Abort(Unwind):
+    """An error, already reported, that drops the rest of the line being run."""
+
+
+class Refused(Abort):
+    """An assignment that cannot be made. A builtin that meets one just fails."""
+
+
+class Return(Unwind):
+    pass
+
+
+class Break(Unwind):
+    """Leaves `levels` loops. With `resume` it is `continue`: the last of them goes on."""
+
+    def __init__(self, levels: int, resume: bool, status: int = 0) -> None:
+        self.levels = levels
+        self.resume = resume
+        self.status = status

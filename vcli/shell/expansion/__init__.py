@@ -1,0 +1,1 @@
+"""Turns words into arguments: braces, tildes, parameters, substitutions, splitting and file names."""

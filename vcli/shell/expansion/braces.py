@@ -1,0 +1,114 @@
+"""Brace expansion. As in bash it works on the word's text, and each result is then a word of its own."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from vcli.shell.expansion import words
+from vcli.shell.expansion.fields import has_wildcard
+from vcli.syntax.parser import Parser
+from vcli.syntax.tree import Literal, Word
+from vcli.syntax.words import ParseError, regex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.limits import Budget
+    from vcli.shell.expansion.words import Arguments
+    from vcli.shell.process import Process
+
+
+def compile_braces(word: Word) -> Arguments:
+    unbraced = words.compile_unbraced(word)
+    tokens = _tokens(word.text)
+    inert = all(isinstance(part, Literal) for part in word.parts) and not has_wildcard(word.text) and "~" not in word.text
+
+    def expand(sh: Process) -> list[str]:
+        texts = _expand(tokens, sh.budget, 0) if "braceexpand" in sh.options else [word.text]
+        if texts == [word.text]:
+            return unbraced(sh)
+        if inert:
+            return list(filter(None, texts))
+        arguments: list[str] = []
+        for text in filter(None, texts):
+            sh.budget.tick()
+            arguments += _compile_result(text)(sh)
+            sh.budget.check_words(len(arguments))
+        return arguments
+
+    return expand
+
+
+@lru_cache(maxsize=256)
+def _compile_result(text: str) -> Arguments:
+    try:
+        word = Parser(text).scan_word()
+    except ParseError:
+        word = Word([], "")
+    return words.compile_unbraced(word if word.text == text else Word([Literal(text)], text))
+
+
+def _tokens(text: str) -> list[str]:
+    """The text cut so that each brace and comma that counts is a token by itself."""
+    scanner = Parser(text)
+    tokens = []
+    while (start := scanner.position) < len(text):
+        scanner.position += 1
+        if text[start] not in "{,}":
+            scanner.position = start
+            scanner.unquoted("{,}")
+        tokens.append(text[start : scanner.position])
+    return tokens
+
+
+def _expand(tokens: list[str], budget: Budget, depth: int) -> list[str]:
+    budget.check_depth(depth)
+    results, done = [""], 0
+    for start, commas, end in _groups(tokens):
+        if start < done:
+            continue
+        choices = [] if commas else _sequence("".join(tokens[start + 1 : end]), budget) if end == start + 2 else []
+        for left, right in zip([start, *commas], [*commas, end], strict=True) if commas else ():
+            choices += _expand(tokens[left + 1 : right], budget, depth + 1)
+            budget.check_words(len(choices))
+        if choices:
+            results = _product(results, "".join(tokens[done:start]), choices, budget)
+            done = end + 1
+    return _product(results, "".join(tokens[done:]), [""], budget) if done < len(tokens) else results
+
+
+def _groups(tokens: list[str]) -> list[tuple[int, list[int], int]]:
+    """Each pair of braces, with the commas directly inside it, from the left."""
+    open_groups: list[tuple[int, list[int]]] = []
+    groups = []
+    for index, token in enumerate(tokens):
+        if token == "{":
+            open_groups.append((index, []))
+        elif open_groups and token == ",":
+            open_groups[-1][1].append(index)
+        elif open_groups and token == "}":
+            groups.append((*open_groups.pop(), index))
+    return sorted(groups)
+
+
+def _product(heads: list[str], middle: str, tails: list[str], budget: Budget) -> list[str]:
+    budget.tick()
+    budget.check_words(len(heads) * len(tails))
+    budget.check_size(len(heads) * len(tails) * (max(map(len, heads)) + len(middle) + max(map(len, tails))))
+    return tails if heads == [""] and not middle else [head + middle + tail for head in heads for tail in tails]
+
+
+def _sequence(text: str, budget: Budget) -> list[str]:
+    """`1..9`, `01..10..2` or `a..z`. Empty for anything else."""
+    number = "[-+]?[0-9]{1,19}"
+    found = regex(rf"(?:({number})\.\.({number})|([A-Za-z])\.\.([A-Za-z]))(?:\.\.({number}))?").fullmatch(text)
+    if not found:
+        return []
+    first, last = (int(found[1]), int(found[2])) if found[1] else (ord(found[3]), ord(found[4]))
+    step = abs(int(found[5] or 1)) or 1
+    budget.check_words(abs(last - first) // step + 1)
+    values = range(first, last + 1, step) if first <= last else range(first, last - 1, -step)
+    if not found[1]:
+        return list(map(chr, values))
+    padded = any(end.lstrip("-")[0] == "0" and len(end.lstrip("-")) > 1 for end in (found[1], found[2]))
+    width = max(len(found[1]), len(found[2]))
+    return [f"{value:0{width}}" for value in values] if padded else list(map(str, values))

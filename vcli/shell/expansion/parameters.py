@@ -1,0 +1,274 @@
+"""`$name` and `${...}`: finding the value, and the operators that choose or slice it."""
+
+from __future__ import annotations
+
+from vcli.shell import arithmetic, variables
+from vcli.shell.control import Fatal
+from vcli.shell.expansion import words
+from vcli.shell.expansion.fields import EXPANDED, QUOTED, Spread
+from vcli.shell.options import LETTERS
+from vcli.shell.values import Array, Indexed, Variable
+from vcli.syntax.tree import Parameter, Part, Quoted
+from vcli.syntax.words import is_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from vcli.shell.expansion.fields import Piece
+    from vcli.shell.expansion.words import Expansion
+    from vcli.shell.process import Process
+
+    Fetch = Callable[[Process], str | Spread | None]  # None where it is unset
+    Value = Callable[[Process], str | Spread]
+
+_SPECIAL: dict[str, Fetch] = {
+    "@": lambda sh: Spread(sh.arguments, False),
+    "*": lambda sh: Spread(sh.arguments, True),
+    "#": lambda sh: str(len(sh.arguments)),
+    "?": lambda sh: str(sh.status),
+    "$": lambda sh: str(sh.shell.pid),
+    "!": lambda sh: sh.last_job or None,
+    "-": lambda sh: "".join([letter for letter, name in LETTERS.items() if name in sh.options]) + sh.invocation,
+}
+_CHOICES = frozenset(["-", ":-", "=", ":=", "?", ":?", "+", ":+"])
+
+
+def takes_all(node: Parameter) -> bool:
+    return (node.index.text if node.index else node.name) in ("@", "*")
+
+
+def gives_text(node: Parameter) -> bool:
+    """Whether the expansion is sure to be a plain string."""
+    return node.prefix == "#" or not (node.prefix or takes_all(node) or node.operator in _CHOICES)
+
+
+def compile_parameter(node: Parameter, quoted: bool) -> Expansion:
+    if node.prefix == "#":
+        return _length(node)
+    if node.prefix:
+        return _exclaimed(node, quoted)
+    operator = node.operator
+    if not operator:
+        return compile_value(node)
+    if operator in _CHOICES:
+        return _choice(node, quoted)
+    if operator == ":":
+        return _slice(node)
+    if operator[0] == "@":
+        from vcli.shell.expansion.transforms import compile_transform
+
+        return compile_transform(node)
+    from vcli.shell.expansion.patterns import compile_edit
+
+    return compile_edit(node, compile_value(node))
+
+
+def compile_fetch(node: Parameter) -> Fetch:
+    name = node.name
+    if name in _SPECIAL:
+        return _SPECIAL[name]
+    if name.isdigit():
+        place = int(name[:18])
+        return lambda sh: sh.name if not place else sh.arguments[place - 1] if place <= len(sh.arguments) else None
+    if node.index is None:
+        return lambda sh: variables.get(sh, name)
+    if takes_all(node):
+        star = node.index.text == "*"
+        return lambda sh: Spread(_elements(variables.lookup(sh, name)), star)
+    subscript = arithmetic.Subscript(node.index)
+    return lambda sh: variables.get_element(sh, name, subscript)
+
+
+def _elements(value: str | Array | None) -> list[str]:
+    return value.values() if isinstance(value, Array) else [] if value is None else [value]
+
+
+def compile_value(node: Parameter) -> Value:
+    """As `compile_fetch`, where what is unset is empty, or an error under `set -u`."""
+    name = node.name
+    if node.index is None and name.isidentifier():
+
+        def named(sh: Process) -> str:
+            value = sh.variables.get(name)
+            if isinstance(value, str) or (value := variables.get(sh, name)) is not None:
+                return value
+            return unset_value(sh, node)
+
+        return named
+    fetch = compile_fetch(node)
+    return lambda sh: unset_value(sh, node) if (value := fetch(sh)) is None else value
+
+
+def unset_value(sh: Process, node: Parameter) -> str:
+    if "nounset" in sh.options:
+        raise sh.error(f"{_written(node) if is_name(node.name) else '$' + node.name}: unbound variable", Fatal)
+    return ""
+
+
+def _written(node: Parameter) -> str:
+    return f"{node.name}[{node.index.text}]" if node.index else node.name
+
+
+def _length(node: Parameter) -> Value:
+    if node.index and takes_all(node):
+
+        def count(sh: Process) -> str:
+            value = variables.lookup(sh, node.name)
+            if value is None and "nounset" in sh.options:
+                raise sh.error(f"{node.name}: unbound variable")
+            return str(len(value.items) if isinstance(value, Array) else int(value is not None))
+
+        return count
+    fetch = compile_fetch(node)
+
+    def length(sh: Process) -> str:
+        value = fetch(sh)
+        if value is None and not (node.index and variables.lookup(sh, node.name)):
+            unset_value(sh, node)
+        return str(len(value.values if isinstance(value, Spread) else value or ""))
+
+    return length
+
+
+def _exclaimed(node: Parameter, quoted: bool) -> Expansion:
+    """`${!prefix*}`, `${!array[@]}`, or `${!name}`."""
+    name = node.name
+    if node.operator in ("@", "*"):
+        return lambda sh: Spread(_names_starting(sh, name), node.operator == "*")
+    if node.index and takes_all(node) and not node.operator:
+        star = node.index.text == "*"
+        return lambda sh: Spread(_keys(variables.lookup(sh, name)), star)
+    fetch = compile_fetch(node)
+
+    def indirect(sh: Process) -> str | Spread | list[Piece]:
+        if "n" in variables.flags_of(sh, name) and not node.index and not node.operator:
+            return variables.resolve(sh, name)
+        target = fetch(sh)
+        if target is None and is_name(name) and name not in sh.variables:
+            raise sh.error(f"{name}: invalid indirect expansion")
+        pointed = Parameter("!" + name) if target is None else _pointed_at(sh, words.as_text(sh, target))
+        pointed.operator, pointed.operand, pointed.second = node.operator, node.operand, node.second
+        return compile_parameter(pointed, quoted)(sh)
+
+    return indirect
+
+
+def _pointed_at(sh: Process, target: str) -> Parameter:
+    if target in _SPECIAL or (target.isascii() and target.isdigit()):
+        return Parameter(target)
+    reference = variables.split_reference(target)
+    if reference is None:
+        raise sh.error(f"{target}: invalid variable name")
+    node = Parameter(reference[0])
+    if reference[1] is not None:
+        node.index = arithmetic.subscript_of(reference[1]).word
+    return node
+
+
+def _names_starting(sh: Process, prefix: str) -> list[str]:
+    names = [name for name in sh.variables if name.startswith(prefix)]
+    return sorted(name for name in names if _has_value(sh, name))
+
+
+def _has_value(sh: Process, name: str) -> bool:
+    variable = sh.variables[name]
+    return not isinstance(variable, Variable) or variable.value is not None or variables.lookup(sh, name) is not None
+
+
+def _keys(value: str | Array | None) -> list[str]:
+    return list(map(str, value.keys())) if isinstance(value, Array) else [] if value is None else ["0"]
+
+
+def _choice(node: Parameter, quoted: bool) -> Expansion:
+    """`${x:-word}`, `${x:+word}`, `${x:=word}` and `${x:?word}`, with or without the colon."""
+    fetch, action, colon = compile_fetch(node), node.operator[-1], node.operator[0] == ":"
+    parts = node.operand if quoted else words.with_tilde(node.operand)
+    otherwise = _compile_operand(parts, quoted) if action in "-+" else _compile_remedy(node, parts, quoted)
+
+    def choose(sh: Process) -> str | Spread | list[Piece]:
+        value = fetch(sh)
+        if isinstance(value, Spread):
+            joint = value.separator(sh) if quoted else " "
+            missing = not value.values or (colon and not any(value.values) and not (joint and value.values[1:]))
+        else:
+            missing = value is None or (colon and not value)
+        if missing != (action == "+"):
+            return otherwise(sh)
+        return "" if value is None else value
+
+    return choose
+
+
+def _compile_operand(parts: list[Part], quoted: bool) -> Expansion:
+    if quoted and not any(map(words.may_spread, parts)):
+        return words.compile_text(parts, quoted=True)
+    pieces = words.compile_pieces(parts, quoted, EXPANDED)
+    return (lambda sh: pieces(sh) or [("", QUOTED)]) if quoted else pieces
+
+
+def _compile_remedy(node: Parameter, parts: list[Part], quoted: bool) -> Expansion:
+    if node.operator[-1] == "?" and not parts:
+        parts = [Quoted("parameter null or not set" if node.operator[0] == ":" else "parameter not set")]
+    expand = words.compile_text(parts, quoted)
+    subscript = arithmetic.Subscript(node.index) if node.index else None
+
+    def remedy(sh: Process) -> str:
+        text = expand(sh)
+        if node.operator[-1] == "?":
+            raise sh.error(f"{_written(node)}: {text}", Fatal)
+        if not is_name(node.name):
+            raise sh.error(f"${node.name}: cannot assign in this way")
+        if subscript:
+            variables.assign_element(sh, node.name, subscript, text)
+            return text
+        variables.assign(sh, node.name, text)
+        return variables.get(sh, node.name) or ""
+
+    return remedy
+
+
+def _slice(node: Parameter) -> Value:
+    fetch, offset = compile_fetch(node), arithmetic.compile_number(node.operand)
+    length = None if node.second is None else arithmetic.compile_number(node.second)
+
+    def run(sh: Process) -> str | Spread:
+        value = fetch(sh)
+        if value is None:
+            return unset_value(sh, node)
+        start, count = offset(sh), length(sh) if length else None
+        if isinstance(value, str):
+            return _substring(sh, value, start, count)
+        array = variables.lookup(sh, node.name) if node.index else None
+        if isinstance(array, str):
+            return _substring(sh, array, start, count)
+        values = value.values if node.index else [sh.name, *value.values]
+        start = _first_element(array, len(values), start)
+        if not 0 <= start <= len(values):
+            return Spread([], value.star)
+        if count is not None and count < 0:
+            raise sh.error(f"{count}: substring expression < 0")
+        return Spread(values[start : None if count is None else start + count], value.star)
+
+    return run
+
+
+def _first_element(array: Array | None, count: int, offset: int) -> int:
+    """Where among the values a slice starts. An indexed array's offset is an index, and the array may have gaps."""
+    if not isinstance(array, Indexed):
+        return offset + count if offset < 0 else offset - bool(array and offset)
+    if offset < 0:
+        offset += array.end
+    return offset if offset < 0 or array.end == count else sum(index < offset for index in array.items)
+
+
+def _substring(sh: Process, text: str, start: int, count: int | None) -> str:
+    if start < 0:
+        start += len(text)
+    if not 0 <= start <= len(text):
+        return ""
+    if count is None or count >= 0:
+        return text[start : None if count is None else start + count]
+    if len(text) + count < start:
+        raise sh.error(f"{count}: substring expression < 0")
+    return text[start:count]

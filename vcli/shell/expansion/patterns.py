@@ -1,0 +1,164 @@
+"""Words as patterns: for `case` and `[[ ]]`, and to trim, replace or change case in `${...}`."""
+
+from __future__ import annotations
+
+from vcli.core.globs import Glob, compile_glob, escape_glob
+from vcli.core.regex.tree import RegexError
+from vcli.shell.expansion import parameters, words
+from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread
+from vcli.syntax.tree import Literal, Quoted
+from vcli.syntax.words import regex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    from vcli.shell.expansion.fields import Piece
+    from vcli.shell.expansion.parameters import Value
+    from vcli.shell.process import Process, Text
+    from vcli.syntax.tree import Parameter, Part
+
+    Edit = Callable[[str], str]
+
+
+def pattern_text(pieces: list[Piece], escape: Callable[[str], str] = escape_glob) -> str:
+    return "".join([text if kind in (LITERAL, EXPANDED) else escape(text) for text, kind in pieces])
+
+
+def compile_pattern(parts: list[Part], escape: Callable[[str], str] = escape_glob) -> Text:
+    """The word as the text of a pattern, in which what was quoted is escaped."""
+    parts = words.with_tilde(parts)
+    if words.constant_text(parts) is None:
+        pieces = words.compile_pieces(parts)
+        return lambda sh: pattern_text(pieces(sh), escape)
+    texts = [part for part in parts if isinstance(part, (Literal, Quoted))]
+    constant = "".join([part.text if isinstance(part, Literal) else escape(part.text) for part in texts])
+    return lambda sh: constant
+
+
+def glob_for(sh: Process, pattern: str, case_option: str = "", extended: bool = False) -> Glob:
+    """`case_option` is the shopt that makes this kind of match ignore case."""
+    try:
+        return compile_glob(pattern, extglob=extended or "extglob" in sh.options, ignore_case=case_option in sh.options)
+    except RegexError as error:
+        raise sh.error(str(error)) from None
+
+
+def compile_matcher(parts: list[Part]) -> Callable[[Process, str], bool]:
+    pattern = compile_pattern(parts)
+    return lambda sh, text: glob_for(sh, pattern(sh), "nocasematch").matches(text, sh.budget)
+
+
+def compile_edit(node: Parameter, value_of: Value) -> Value:
+    operator = node.operator
+    prepare = _replacer(node) if operator[0] == "/" else _trimmer(node) if operator[0] in "#%" else _case_changer(node)
+
+    def run(sh: Process) -> str | Spread:
+        value = value_of(sh)
+        if value == "" and operator[0] == "/" and parameters.compile_fetch(node)(sh) is None:
+            return ""
+        return each(sh, value, prepare(sh))
+
+    return run
+
+
+def each(sh: Process, value: str | Spread, edit: Edit) -> str | Spread:
+    if isinstance(value, str):
+        return edit(value)
+    edited, size = [], 0
+    for text in value.values:
+        edited.append(edit(text))
+        size += len(edited[-1])
+        sh.budget.check_size(size)
+        sh.budget.tick()
+    return Spread(edited, value.star)
+
+
+def _trimmer(node: Parameter) -> Callable[[Process], Edit]:
+    pattern, longest = compile_pattern(node.operand), len(node.operator) == 2
+
+    def prepare(sh: Process) -> Edit:
+        glob = glob_for(sh, pattern(sh))
+        if node.operator[0] == "#":
+            return lambda text: text[glob.prefix(text, sh.budget, longest) :]
+        return lambda text: text[: glob.suffix(text, sh.budget, longest)]
+
+    return prepare
+
+
+def _case_changer(node: Parameter) -> Callable[[Process], Edit]:
+    pattern, whole = compile_pattern(node.operand), len(node.operator) == 2
+    change: Edit = {"^": str.upper, ",": str.lower, "~": str.swapcase}[node.operator[0]]
+
+    def prepare(sh: Process) -> Edit:
+        written = pattern(sh)
+        glob = glob_for(sh, written) if written else None
+
+        def edit(text: str) -> str:
+            head, tail = (text, "") if whole else (text[:1], text[1:])
+            if glob is None and head.isascii():
+                return change(head) + tail
+            chosen = [char for char in set(head) if glob is None or glob.matches(char, sh.budget)]
+            return head.translate({ord(char): change(char) for char in chosen if len(change(char)) == 1}) + tail
+
+        return edit
+
+    return prepare
+
+
+def _replacer(node: Parameter) -> Callable[[Process], Edit]:
+    pattern = compile_pattern(node.operand)
+    replacement = words.compile_pieces(words.with_tilde(node.second or []))
+
+    def prepare(sh: Process) -> Edit:
+        written, mode = pattern(sh), node.operator[1:]
+        if not mode and written.startswith(("#", "%")):
+            mode, written = written[0], written[1:]
+        around = _around_matches(sh, replacement(sh))
+        if not written and mode in "/":
+            return str
+        glob = glob_for(sh, written, "nocasematch")
+        return lambda text: _replace(sh, text, glob, mode, around)
+
+    return prepare
+
+
+def _around_matches(sh: Process, pieces: list[Piece]) -> list[str]:
+    """The replacement, cut at each `&` that stands for the match."""
+    around = [""]
+    for text, kind in pieces:
+        active = kind in (LITERAL, EXPANDED) and "patsub_replacement" in sh.options and ("&" in text or "\\" in text)
+        for index, token in enumerate(regex(r"(\\[\\&]|&)").split(text) if active else [text]):
+            if index % 2 and token == "&":
+                around.append("")
+            else:
+                around[-1] += token[index % 2 :]
+    return around
+
+
+def _replace(sh: Process, text: str, glob: Glob, mode: str, around: list[str]) -> str:
+    budget = sh.budget
+    if glob.literal and mode in "/":
+        count, new = text.count(glob.literal) if mode else 1, words.join(sh, around, glob.literal)
+        budget.check_size(len(text) + count * (len(new) - len(glob.literal)))
+        return text.replace(glob.literal, new, count)
+    result, done, size = [], 0, len(text)
+    for start, end in _spans(sh, text, glob, mode):
+        result += [text[done:start], words.join(sh, around, text[start:end])]
+        size += len(result[-1]) - (end - start)
+        budget.check_size(size)
+        budget.tick()
+        done = end
+    return "".join(result) + text[done:]
+
+
+def _spans(sh: Process, text: str, glob: Glob, mode: str) -> Iterable[tuple[int, int]]:
+    if mode == "/":
+        return glob.spans(text, sh.budget)
+    if mode == "#":
+        end = glob.prefix(text, sh.budget, longest=True)
+        return [] if end is None else [(0, end)]
+    if mode == "%":
+        start = glob.suffix(text, sh.budget, longest=True)
+        return [] if start is None else [(start, len(text))]
+    return filter(None, [glob.search(text, sh.budget)])

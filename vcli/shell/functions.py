@@ -1,0 +1,86 @@
+"""Shell functions."""
+
+from __future__ import annotations
+
+from vcli.shell import commands, interpreter, variables
+from vcli.shell.control import Exit, Fatal, Return
+from vcli.shell.options import SET_OPTIONS
+from vcli.shell.values import Frame
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.process import Process, Run
+    from vcli.syntax.tree import FunctionDefinition
+
+
+class Function:
+    """It is never changed, since subshells share it. `flags` may hold `x` and `r`."""
+
+    __slots__ = ("body", "definition", "flags", "source")
+
+    def __init__(self, definition: FunctionDefinition, body: Run, source: str, flags: str = "") -> None:
+        self.definition = definition
+        self.body = body
+        self.source = source
+        self.flags = flags
+
+    def with_flags(self, flags: str) -> Function:
+        return Function(self.definition, self.body, self.source, flags)
+
+
+def compile_definition(node: FunctionDefinition) -> Run:
+    name, body = node.name, commands.compile_lazily(node.body)
+    valid = not any(char in name for char in "$`'\"\\")
+
+    def define(sh: Process) -> int:
+        sh.at = node
+        old = sh.functions.get(name)
+        if not valid or (old and "r" in old.flags):
+            sh.complain(f"{name}: readonly function" if valid else f"`{name}': not a valid identifier")
+            return interpreter.conclude(sh, 1)
+        sh.functions[name] = Function(node, body, sh.source or "environment", old.flags if old else "")
+        sh.status = 0
+        return 0
+
+    return define
+
+
+def call_function(sh: Process, function: Function, argv: list[str]) -> int:
+    outer = sh.arguments, sh.loops, sh.at
+    frame = Frame(argv[0], function.source, sh.at.line)
+    suspended = _suspend_traps(sh) if sh.traps else None
+    sh.frames.append(frame)
+    sh.arguments, sh.loops = argv[1:], 0
+    try:
+        try:
+            status = interpreter.deeper(sh, function.body)
+        except Return as returned:
+            status = returned.status
+        if "RETURN" in sh.traps:
+            from vcli.shell.traps import run_trap
+
+            run_trap(sh, "RETURN")
+        return status
+    except Exit as ending:
+        # The EXIT trap runs where `exit` was called, so it sees the function's locals.
+        if "EXIT" in sh.traps and "EXIT" not in sh.running_traps and not isinstance(ending, Fatal):
+            from vcli.shell.traps import run_exit_trap
+
+            ending.status = run_exit_trap(sh, ending.status)
+        raise
+    finally:
+        variables.pop_frame(sh)
+        sh.arguments, sh.loops, sh.at = outer
+        if suspended:
+            sh.traps = {**suspended, **sh.traps}
+            sh.set_options(sh.options)
+        if frame.options is not None:
+            sh.set_options(sh.options - SET_OPTIONS | frame.options & SET_OPTIONS)
+
+
+def _suspend_traps(sh: Process) -> dict[str, str]:
+    """Take away the traps that a function does not inherit, and give them."""
+    names = ["ERR"] * ("errtrace" not in sh.options) + ["DEBUG", "RETURN"] * ("functrace" not in sh.options)
+    suspended = {name: sh.traps[name] for name in names if name in sh.traps}
+    sh.traps = {name: code for name, code in sh.traps.items() if name not in suspended}
+    return suspended

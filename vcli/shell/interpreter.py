@@ -1,0 +1,144 @@
+"""Runs text as bash does, a line of commands at a time; and sees a shell or a subshell to its end."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from vcli.core.pipe import BrokenPipe
+from vcli.core.stack import with_stack_room
+from vcli.limits import Budget, Limits
+from vcli.shell import commands
+from vcli.shell.control import Abort, Exit, Fatal, Unwind
+from vcli.shell.jobs import release_pipes
+from vcli.syntax.parser import Parser
+from vcli.syntax.words import ParseError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.process import Process, Run
+
+    # The compiled commands, or None at the end; the source, which aliases rewrite; the next position and line; warnings.
+    Step = tuple[Run | None, str, int, int, tuple[tuple[int, str], ...]]
+
+LONGEST_CACHED = 16 << 10
+
+
+def run_script(sh: Process, text: str) -> int:
+    """Run the whole of what a shell was started for."""
+    try:
+        return run_text(sh, text, "-c" if sh.invocation == "c" else "")
+    except Fatal:
+        raise Exit(127 if sh.invocation == "c" and "errexit" not in sh.options else 1) from None
+
+
+def run_text(sh: Process, text: str, label: str = "", line: int = 1) -> int:
+    """`label` names the text in a syntax error, as `eval` does."""
+    text = text.replace("\0", "")
+    position = status = 0
+    while position < len(text):
+        sh.budget.tick()
+        start = position
+        try:
+            run, text, position, line, warnings = _read(sh, text, position, line)
+        except ParseError as error:
+            _report(sh, label, error.line, str(error))
+            if error.context is not None:
+                _report(sh, label, error.line, f"`{error.context}'")
+            sh.status = 2
+            return 2
+        for at, warning in warnings:
+            _report(sh, "", at, warning)
+        if "verbose" in sh.options:
+            sh.write_error(text[start:position].removesuffix("\n") + "\n")
+        if run and "noexec" not in sh.options:
+            try:
+                status = run(sh)
+            except Abort as error:
+                status = sh.status = sh.statuses = error.status
+                if "errexit" in sh.options and not sh.testing:
+                    raise Exit(status) from None
+    return status
+
+
+def _report(sh: Process, label: str, line: int, message: str) -> None:
+    sh.write_error(": ".join(filter(None, [sh.source or sh.name, label, f"line {line}", message])) + "\n")
+
+
+def _read(sh: Process, text: str, position: int, line: int) -> Step:
+    extglob = "extglob" in sh.options
+    aliases = sh.aliases if sh.aliases and "expand_aliases" in sh.options else None
+    if not aliases and len(text) <= LONGEST_CACHED:
+        return _read_cached(text, position, line, extglob, sh.budget.limits.depth)
+    parser = Parser(text, sh.budget, position, line, extglob)
+    parser.aliases = aliases
+    return _step(parser)
+
+
+@lru_cache(maxsize=512)
+def _read_cached(text: str, position: int, line: int, extglob: bool, depth: int) -> Step:
+    return _step(Parser(text, Budget(Limits(depth=depth)), position, line, extglob))
+
+
+def _step(parser: Parser) -> Step:
+    command = parser.next_command()
+    run = commands.compile_command(command) if command else None
+    return run, parser.source, parser.position, parser.line_at(parser.position), parser.warnings
+
+
+def deeper(sh: Process, work: Run) -> int:
+    """Run a function's body, an `eval` or a program: one level towards the depth limit."""
+    budget = sh.budget
+    budget.tick()
+    sh.depth += 1
+    try:
+        if sh.depth < 3 <= budget.limits.depth:
+            return work(sh)
+        budget.check_depth(sh.depth)
+        return with_stack_room(lambda: work(sh), budget)
+    finally:
+        sh.depth -= 1
+
+
+def run_to_end(sh: Process, work: Run) -> int:
+    """Run all that a shell or a subshell has to do, then its EXIT trap, and give its status."""
+    try:
+        status = work(sh)
+        if sh.signals:
+            from vcli.shell.traps import handle_signals
+
+            handle_signals(sh)
+    except (Unwind, BrokenPipe) as ending:
+        status = ending.status
+    if "EXIT" in sh.traps:
+        from vcli.shell.traps import run_exit_trap
+
+        status = run_exit_trap(sh, status)
+    if sh.pipes:
+        sh.fds = {}
+        release_pipes(sh)
+    return status
+
+
+def run_subshell(child: Process, work: Run) -> int:
+    if child.subshells % 4:
+        return run_to_end(child, work)
+    return with_stack_room(lambda: run_to_end(child, work), child.budget)
+
+
+def failed(sh: Process, status: int) -> None:
+    """Call when a command has failed where that is not just an answer."""
+    exits = "errexit" in sh.options
+    if "ERR" in sh.traps:
+        from vcli.shell.traps import run_trap
+
+        run_trap(sh, "ERR")
+    if exits and "errexit" in sh.options:
+        raise Exit(status)
+
+
+def conclude(sh: Process, status: int) -> int:
+    """Record the status of a command that stands for itself in PIPESTATUS and before `set -e`."""
+    sh.status = sh.statuses = status
+    if status and not sh.testing:
+        failed(sh, status)
+    return status

@@ -1,0 +1,138 @@
+"""`while`, `until`, both kinds of `for`, and `select`."""
+
+from __future__ import annotations
+
+from vcli.core.streams import CLOSED
+from vcli.core.text import decode
+from vcli.shell import arithmetic, variables
+from vcli.shell.commands import announce, compile_command
+from vcli.shell.control import Break, Refused
+from vcli.shell.expansion.words import compile_words
+from vcli.shell.interpreter import conclude
+from vcli.syntax.words import is_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from vcli.shell.process import Process, Run
+    from vcli.syntax import tree
+
+
+def _loop(sh: Process, proceed: Callable[[Process], object], body: Run) -> int:
+    """Run `body` for as long as `proceed` says to."""
+    tick = sh.budget.tick
+    status = 0
+    sh.loops += 1
+    try:
+        while True:
+            try:
+                tick()
+                if not proceed(sh):
+                    break
+                status = body(sh)
+            except Break as jump:
+                status = sh.status = jump.status
+                jump.levels -= 1
+                if jump.levels:
+                    raise
+                if not jump.resume:
+                    break
+    finally:
+        sh.loops -= 1
+    sh.status = status
+    return status
+
+
+def compile_while(node: tree.While) -> Run:
+    condition, body = compile_command(node.condition), compile_command(node.body)
+    on_failure = node.keyword == "until"
+
+    def proceed(sh: Process) -> bool:
+        sh.testing += 1
+        try:
+            return (condition(sh) != 0) is on_failure
+        finally:
+            sh.testing -= 1
+
+    return lambda sh: _loop(sh, proceed, body)
+
+
+def compile_for(node: tree.For) -> Run:
+    name, expand, body = node.name, compile_words(node.words), compile_command(node.body)
+
+    def run(sh: Process) -> int:
+        sh.at = node
+        if not is_name(name):
+            sh.complain(f"`{name}': not a valid identifier")
+            return conclude(sh, 1)
+        values = iter(expand(sh)) if node.keyword == "for" else _choices(sh, expand(sh))
+
+        def proceed(sh: Process) -> bool:
+            for value in values:
+                if sh.watched:
+                    sh.at = node
+                    announce(sh, f"{node.keyword} {name} in {' '.join(word.text for word in node.words)}")
+                elif isinstance(sh.variables.get(name), str):
+                    sh.variables[name] = value
+                    return True
+                _set_loop_variable(sh, name, value)
+                return True
+            return False
+
+        return _loop(sh, proceed, body)
+
+    return run
+
+
+def _set_loop_variable(sh: Process, name: str, value: str) -> None:
+    try:
+        if "n" in variables.flags_of(sh, name):
+            variables.writable(sh, name).value = value
+        else:
+            variables.assign(sh, name, value)
+    except Refused:
+        raise Break(1, False, 1) from None
+
+
+def _choices(sh: Process, options: list[str]) -> Iterator[str]:
+    """What is picked from the menu of `select`, until the input ends."""
+    width = len(str(len(options)))
+    menu = shown = "".join(f"{number:{width}}) {option}\n" for number, option in enumerate(options, 1))
+    while options:
+        sh.budget.tick()
+        prompt = variables.get(sh, "PS3")
+        sh.write_error(shown + ("#? " if prompt is None else prompt))
+        try:
+            line = decode(sh.fds.get(0, CLOSED).read_line(sh.budget))
+            if not line.endswith("\n"):
+                sh.write("\n")
+        except OSError:
+            line = ""
+        if not line.endswith("\n"):
+            raise Break(1, False, 1)
+        variables.assign(sh, "REPLY", line[:-1])
+        reply = line.strip()
+        shown = "" if reply else menu
+        if reply:
+            yield options[int(reply) - 1] if reply.isdecimal() and 0 < int(reply[:9]) <= len(options) else ""
+
+
+def compile_arithmetic_for(node: tree.ArithmeticFor) -> Run:
+    start, test, step = [arithmetic.compile_command(clause, blank=1) for clause in node.clauses]
+    body = compile_command(node.body)
+
+    def run(sh: Process) -> int:
+        advance = start
+
+        def proceed(sh: Process) -> int | None:
+            nonlocal advance
+            sh.at = node
+            if advance(sh) is None or (answer := test(sh)) is None:
+                raise Break(1, False, 1)
+            advance = step
+            return answer
+
+        return _loop(sh, proceed, body)
+
+    return run

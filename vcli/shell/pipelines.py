@@ -1,0 +1,119 @@
+"""Pipelines. The stages run one after another in one thread, until a stage blocks or has run for a glance."""
+
+from __future__ import annotations
+
+from vcli.core.pipe import Pipe
+from vcli.shell import commands, interpreter, redirections
+from vcli.shell.control import Unwind
+from vcli.shell.jobs import join
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from threading import Thread
+
+    from vcli.shell.process import Process, Run
+    from vcli.syntax.tree import Pipeline
+
+
+def compile_pipeline(node: Pipeline) -> Run:
+    stages = [commands.compile_command(stage) for stage in node.stages]
+
+    def run(sh: Process) -> int:
+        sh.at = node
+        statuses = _Flow(sh, stages).run()
+        status = statuses[-1]
+        if not status and "pipefail" in sh.options:
+            status = next(filter(None, reversed(statuses)), 0)
+        sh.status, sh.statuses = status, statuses
+        if status and not sh.testing:
+            interpreter.failed(sh, status)
+        return status
+
+    return run
+
+
+class _Flow:
+    """One run of a pipeline."""
+
+    __slots__ = ("_budget", "_ending", "_parent", "_pipes", "_stages", "_statuses")
+
+    def __init__(self, parent: Process, stages: list[Run]) -> None:
+        self._parent = parent
+        self._budget = parent.budget
+        self._stages = stages
+        self._pipes = [Pipe() for _ in stages[1:]]
+        self._statuses = [0] * len(stages)
+        self._ending: Unwind | None = None  # an `exit` or the like from a last stage that ran in the parent
+
+    def run(self) -> list[int]:
+        self._run_from(0)
+        if self._ending:
+            raise self._ending
+        return self._statuses
+
+    def _run_from(self, first: int) -> None:
+        last = len(self._pipes)
+        for index in range(first, last):
+            if not self._run_writer(index):
+                return
+        if "lastpipe" in self._parent.options:
+            self._run_in_parent(last)
+        else:
+            self._run_stage(last, self._parent.fork())
+
+    def _run_writer(self, index: int) -> bool:
+        """Run a stage that is not the last. Says whether the rest are still to run: else a thread has run them."""
+        child = self._parent.fork()
+        if "lastpipe" in child.options:
+            child.detach()
+        pipe = child.fds[1] = self._pipes[index]
+        budget = child.budget = self._budget.child()
+        unclaimed = [index + 1]  # taking it is atomic, so only one thread goes on with the rest
+        started: list[Thread] = []
+
+        def start_rest() -> None:
+            if _claim(unclaimed):
+                started.append(child.script.start_thread(lambda: self._run_from(index + 1)))
+
+        budget.defer(start_rest)
+        try:
+            self._run_stage(index, child)
+            if child.script.jobs:
+                child.script.wait_for_holders(pipe, budget)
+        finally:
+            mine = _claim(unclaimed)
+            pipe.share(writers=-1)
+        if not mine:
+            while not started:
+                self._budget.sleep(0.001)
+            join(started[0], self._budget)
+        return mine
+
+    def _run_stage(self, index: int, child: Process) -> None:
+        if not index:
+            self._statuses[0] = interpreter.run_subshell(child, self._stages[0])
+            return
+        pipe = child.fds[0] = self._pipes[index - 1]
+        try:
+            self._statuses[index] = interpreter.run_subshell(child, self._stages[index])
+        finally:
+            pipe.share(readers=-1)
+
+    def _run_in_parent(self, index: int) -> None:
+        sh = self._parent
+        saved = {0: sh.fds.get(0)}
+        pipe = sh.fds[0] = self._pipes[-1]
+        try:
+            self._statuses[index] = self._stages[index](sh)
+        except Unwind as ending:
+            self._ending = ending
+        finally:
+            redirections.undo(sh, saved)
+            pipe.share(readers=-1)
+
+
+def _claim(unclaimed: list[int]) -> bool:
+    try:
+        return bool(unclaimed.pop())
+    except IndexError:
+        return False

@@ -1,0 +1,227 @@
+"""The state of one shell or subshell. Compiled code takes one of these, always called `sh`, and holds none itself."""
+
+from __future__ import annotations
+
+from itertools import count
+from time import monotonic
+
+from vcli.core.streams import CLOSED
+from vcli.core.text import encode
+from vcli.shell.control import Abort, Unwind
+from vcli.shell.options import DEFAULTS
+from vcli.shell.values import COMPUTED, Frame, Indexed, Variable
+from vcli.syntax.tree import Simple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+    from typing import Protocol
+
+    from vcli.core.streams import Stream
+    from vcli.core.verb import Verb
+    from vcli.fs.filesystem import FileSystem
+    from vcli.limits import Budget
+    from vcli.shell.functions import Function
+    from vcli.shell.jobs import Job, PipeEnd, Script
+    from vcli.shell.registry import Registry
+
+    class Located(Protocol):
+        line: int
+
+    Run = Callable[["Process"], int]
+    Text = Callable[["Process"], str]
+
+DEFAULT_IFS = " \t\n"
+DEFAULT_PATH = Variable("/usr/local/bin:/usr/bin:/bin", "x")
+_COMPUTED_NAMES = {
+    "": "_ BASH_ARGV0 BASH_COMMAND BASH_SUBSHELL EPOCHREALTIME EPOCHSECONDS LINENO",
+    "i": "BASHPID RANDOM SECONDS SRANDOM",
+    "r": "BASHOPTS SHELLOPTS",
+    "a": "BASH_LINENO BASH_SOURCE DIRSTACK FUNCNAME PIPESTATUS",
+    "A": "BASH_ALIASES",
+}
+DEFAULT_VARIABLES: dict[str, str | Variable] = {
+    **{name: Variable(None, COMPUTED + flag) for flag, names in _COMPUTED_NAMES.items() for name in names.split()},
+    "BASH": "/usr/bin/bash",
+    "BASH_VERSINFO": Variable(Indexed(["5", "2", "15", "1", "release", "x86_64-pc-linux-gnu"]), "ar"),
+    "BASH_VERSION": "5.2.15(1)-release",
+    "EUID": Variable("1000", "ir"),
+    "GROUPS": Variable(Indexed(["1000"]), "a"),
+    "HOSTNAME": "vcli",
+    "HOSTTYPE": "x86_64",
+    "IFS": DEFAULT_IFS,
+    "MACHTYPE": "x86_64-pc-linux-gnu",
+    "OPTERR": "1",
+    "OPTIND": Variable("1", "i"),
+    "OSTYPE": "linux-gnu",
+    "PATH": DEFAULT_PATH,
+    "PPID": Variable("1", "ir"),
+    "PS4": "+ ",
+    "SHELL": "/bin/bash",
+    "UID": Variable("1000", "ir"),
+}
+NOWHERE = Simple(1)
+_NO_TRAPS: Mapping[str, str] = {}
+_pids = count()
+
+
+class Process:
+    """It is also what core/call.py calls a Process: the verbs' way back to the shell."""
+
+    budget: Budget
+    script: Script
+
+    def __init__(self, registry: Registry, fs: FileSystem, env: Mapping[str, str]) -> None:
+        """A shell that has just started."""
+        self.registry = registry
+        self.fs = fs
+        self.fds: dict[int, Stream] = {}
+        self.given_environment: Mapping[str, str] | None = None  # a spawned program's, in the place of variables
+
+        self.owner = object()  # see Variable
+        self.variables = DEFAULT_VARIABLES.copy()
+        self.frames: list[Frame] = []
+        self.functions: dict[str, Function] = {}
+        self.aliases: dict[str, str] = {}
+        self.options = DEFAULTS
+        self.traps = self.parent_traps = _NO_TRAPS  # replaced whole, never changed
+        self.hashed: Mapping[str, str] = {}
+        self.resources: Mapping[str, str] = {}  # as `ulimit` set them
+        self.directories: tuple[str, ...] = ()  # below the top of the stack of `pushd`
+
+        self.name = "bash"
+        self.file = ""  # the script being run, if it is a file
+        self.invocation = "c"  # the last letter of `$-`
+        self.arguments: list[str] = []  # replaced whole, never changed
+        self.shell = self  # the process that `$$` names
+        self.pid = new_pid()
+        self.subshells = 0
+        self.started = monotonic()
+        self.seed: int | None = None
+        self.option_cursor: tuple[object, int] = (None, 0)  # of `getopts`: the OPTIND that it set, and the next letter
+
+        self.at: Located = NOWHERE  # the command being run
+        self.status = 0
+        self.statuses: int | list[int] = 0  # PIPESTATUS
+        self.substituted = 0  # the status of this command's last `$( )`
+        self.last_argument = "bash"
+        self.last_job = ""
+        self.holes: list[int] = []  # the numbers that were expanded into the arithmetic being evaluated
+        self.depth = 0  # calls of functions, `eval`, `source` and programs under way
+        self.loops = 0
+        self.testing = 0  # above zero where a failure is only an answer, as after `if`
+        self.trace_level = 1
+        self.running_traps: tuple[str, ...] = ()
+        self.trapped: Located | None = None  # while a trap runs, the command that set it off
+        self.status_before_trap = 0
+        self.watched = False  # whether commands must take their slow path: see `set_options`
+        self.signals: list[str] = []  # received and not yet acted on
+        self.jobs: list[Job] = []
+        self.pipes: list[PipeEnd] = []
+        self._inherit(env)
+
+    def _inherit(self, env: Mapping[str, str]) -> None:
+        for name, value in env.items():
+            known = self.variables.get(name)
+            if name == "PATH" and value == DEFAULT_PATH.value:
+                continue
+            if name not in ("IFS", "OPTIND") and (not isinstance(known, Variable) or known is DEFAULT_PATH):
+                self.variables[name] = Variable(value, "x")
+        level = env.get("SHLVL", "")
+        self.variables["SHLVL"] = Variable(str(int(level[:9]) + 1) if level.isdecimal() else "1", "x")
+        self.logical = env.get("PWD", "")  # the directory as `cd` reached it, through links
+        self.variables["PWD"] = Variable(self.directory, "x")
+
+    def fork(self) -> Process:
+        """A subshell. It may share variables with this process only while this one waits for it: see `detach`."""
+        child = object.__new__(Process)
+        child.__dict__.update(self.__dict__)
+        child.fs = self.fs.view()
+        child.fds = self.fds.copy()
+        child.owner = object()
+        child.variables = self.variables.copy()
+        child.frames = [frame.copy() for frame in self.frames] if self.frames else []
+        child.functions = self.functions.copy()
+        child.aliases = self.aliases.copy()
+        child.pid = new_pid()
+        child.subshells += 1
+        child.seed = None
+        child.signals, child.pipes, child.jobs = [], [], self.jobs.copy()
+        if self.traps:
+            kept = ["ERR"] * ("errtrace" in self.options) + ["DEBUG", "RETURN"] * ("functrace" in self.options)
+            child.traps = {name: code for name, code in self.traps.items() if not code or name in kept}
+            child.parent_traps = self.traps
+        return child
+
+    def detach(self) -> None:
+        """Take copies of the variables that the parent could change, so as to run beside it."""
+        for table in [self.variables, *[frame.hidden for frame in self.frames]]:
+            for name, variable in table.items():
+                if isinstance(variable, Variable) and variable.owner:
+                    table[name] = variable.copy(self.owner)
+
+    def set_options(self, options: frozenset[str]) -> None:
+        """Also call it when the traps or the pending signals have changed."""
+        self.options = options
+        self.watched = bool(options & {"xtrace", "allexport", "noexec"} or "DEBUG" in self.traps or self.signals)
+
+    @property
+    def directory(self) -> str:
+        """The working directory as `cd` reached it, unless the host has moved it or that path now leads elsewhere."""
+        fs, logical = self.fs, self.logical
+        if logical == fs.cwd or (logical.startswith("/") and fs.exists(logical) and fs.realpath(logical) == fs.cwd):
+            return logical
+        return fs.cwd
+
+    @property
+    def source(self) -> str:
+        """The file that the running code came from."""
+        return next((frame.source for frame in reversed(self.frames) if frame.name), self.file)
+
+    def write(self, text: str) -> None:
+        self.fds.get(1, CLOSED).write(encode(text), self.budget)
+
+    def write_error(self, text: str, descriptor: int = 2) -> None:
+        try:
+            self.fds.get(descriptor, CLOSED).write(encode(text), self.budget)
+        except OSError:
+            pass  # there is nowhere left to say it
+
+    def complain(self, message: str) -> None:
+        if self.given_environment is None:
+            message = f"{self.source or self.name}: line {self.at.line}: {message}"
+        self.write_error(message + "\n")
+
+    def error(self, message: str, kind: type[Unwind] = Abort) -> Unwind:
+        """Report an error now, while the redirections around it hold, and give the exception to raise."""
+        self.complain(message)
+        return kind()
+
+    def verb_names(self) -> list[str]:
+        return self.registry.names()
+
+    def find_verb(self, name: str) -> Verb | None:
+        return self.registry.find(name)
+
+    def environment(self) -> Mapping[str, str]:
+        if self.given_environment is not None:
+            return self.given_environment
+        exported = {}
+        for table in [*[frame.hidden for frame in self.frames], self.variables]:
+            for name, variable in table.items():
+                if isinstance(variable, Variable) and "x" in variable.flags and isinstance(variable.value, str):
+                    exported[name] = variable.value
+        return exported
+
+    def spawn(
+        self, argv: list[str], fds: dict[int, Stream], env: Mapping[str, str], fs: FileSystem, budget: Budget
+    ) -> int:
+        from vcli.shell.programs import spawn
+
+        child = self.fork()
+        child.fds, child.given_environment, child.fs, child.budget = fds, env, fs, budget
+        return spawn(child, argv)
+
+
+def new_pid() -> int:
+    return 1000 + next(_pids) % 4_000_000

@@ -1,0 +1,142 @@
+"""Redirections, applied in order to the process's table of descriptors."""
+
+from __future__ import annotations
+
+from vcli.core.streams import BytesSource, open_stream
+from vcli.core.text import encode
+from vcli.shell import arithmetic, variables
+from vcli.shell.control import Abort
+from vcli.shell.expansion import words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from vcli.core.streams import Stream
+    from vcli.shell.process import Process
+    from vcli.syntax.tree import Redirect
+
+    Saved = dict[int, Stream | None]  # what each changed descriptor referred to before
+
+_MODES = {"<": "r", ">": "w", ">|": "w", ">>": "a", "<>": "+", "&>": "w", "&>>": "a", ">&": "w"}
+_FIRST_NAMED = 10  # the lowest descriptor that `{name}>file` picks
+_DESCRIPTORS = 1024
+
+
+class _Failed(Exception):
+    pass
+
+
+class Redirection:
+    __slots__ = ("_descriptor", "_expand", "_name", "_operator", "_written")
+
+    def __init__(self, node: Redirect) -> None:
+        self._operator = operator = node.operator
+        self._written = node.target.text
+        self._name = node.descriptor[1:-1] if node.descriptor.startswith("{") else ""
+        self._descriptor = int(node.descriptor) if node.descriptor.isdigit() else 0 if operator[0] == "<" else 1
+        self._expand: Callable[[Process], str]
+        if operator == "<<<":
+            text = words.compile_text(words.with_tilde(node.target.parts))
+            self._expand = lambda sh: text(sh) + "\n"
+        elif operator.startswith("<<"):
+            self._expand = words.compile_text(node.body.parts, quoted=True)
+        else:
+            fields = words.compile_words([node.target])
+            self._expand = lambda sh: self._only(fields(sh))
+
+    def _only(self, fields: list[str]) -> str:
+        if len(fields) != 1:
+            raise _Failed(f"{self._written}: ambiguous redirect")
+        return fields[0]
+
+    def apply(self, sh: Process, saved: Saved) -> None:
+        operator, target = self._operator, self._expand(sh)
+        if operator.startswith("<<"):
+            self._point(sh, saved, BytesSource(encode(target)))
+        elif operator[-1] == "&" and (target == "-" or target.removesuffix("-").isdecimal()):
+            self._duplicate(sh, saved, target)
+        elif operator[-1] == "&" and (operator == "<&" or self._descriptor != 1):
+            raise _Failed(f"{target}: ambiguous redirect")
+        else:
+            stream = self._open(sh, target)
+            self._point(sh, saved, stream)
+            if "&" in operator:
+                _set(sh, saved, 2, stream)
+
+    def _open(self, sh: Process, path: str) -> Stream:
+        if "noclobber" in sh.options and self._operator in (">", "&>", ">&") and sh.fs.is_file(path):
+            raise _Failed(f"{path}: cannot overwrite existing file")
+        try:
+            return open_stream(sh.fs, sh.fds, path, _MODES[self._operator])
+        except OSError as error:
+            raise _Failed(f"{path}: {error.strerror}") from None
+
+    def _duplicate(self, sh: Process, saved: Saved, target: str) -> None:
+        if target == "-":
+            if not self._name:
+                _set(sh, saved, self._descriptor, None)
+            elif (number := _named(sh, self._name)).isdecimal():
+                _set(sh, saved, int(number[:9]), None)
+            else:
+                raise _Failed(f"{self._name}: ambiguous redirect")
+            return
+        source = int(target.removesuffix("-")[:9])
+        if source == self._descriptor and not self._name:
+            return
+        if source not in sh.fds:
+            raise _Failed(f"{self._written.removesuffix('-')}: Bad file descriptor")
+        self._point(sh, saved, sh.fds[source])
+        if target.endswith("-"):
+            del sh.fds[source]
+
+    def _point(self, sh: Process, saved: Saved, stream: Stream) -> None:
+        descriptor = self._descriptor
+        if self._name:
+            descriptor = next((free for free in range(_FIRST_NAMED, _DESCRIPTORS) if free not in sh.fds), _DESCRIPTORS)
+            variables.assign(sh, self._name, str(descriptor))
+        if descriptor >= _DESCRIPTORS:
+            raise _Failed(f"{descriptor}: Bad file descriptor")
+        _set(sh, {} if self._name else saved, descriptor, stream)  # a named one stays open
+
+
+def _named(sh: Process, reference: str) -> str:
+    name, subscript = variables.split_reference(reference) or ("", None)
+    if subscript is None:
+        return variables.get(sh, name) or ""
+    return variables.get_element(sh, name, arithmetic.subscript_of(subscript)) or ""
+
+
+def _set(sh: Process, saved: Saved, descriptor: int, stream: Stream | None) -> None:
+    saved.setdefault(descriptor, sh.fds.get(descriptor))
+    undo(sh, {descriptor: stream})
+
+
+def compile_redirects(nodes: list[Redirect]) -> list[Redirection]:
+    return list(map(Redirection, nodes))
+
+
+def apply(sh: Process, redirections: list[Redirection]) -> Saved | None:
+    """Gives what `undo` needs. If one fails, that is reported, none holds, and this gives None."""
+    saved: Saved = {}
+    try:
+        for redirection in redirections:
+            redirection.apply(sh, saved)
+        return saved
+    except _Failed as failure:
+        sh.complain(str(failure))
+    except Abort:
+        pass  # already reported
+    except BaseException:
+        undo(sh, saved)
+        raise
+    undo(sh, saved)
+    return None
+
+
+def undo(sh: Process, saved: Saved) -> None:
+    for descriptor, stream in saved.items():
+        if stream is None:
+            sh.fds.pop(descriptor, None)
+        else:
+            sh.fds[descriptor] = stream

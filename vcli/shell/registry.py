@@ -1,0 +1,87 @@
+"""The commands that a session has: a plain dict, which is not built until someone asks to see it."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from vcli import verbs
+from vcli.core.verb import Verb, simple_verb
+from vcli.shell import builtins
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Runner = Callable[[Verb, list[str]], str]
+
+_loaded: dict[str, Verb] = {}
+
+
+def _load(name: str) -> Verb | None:
+    if name in builtins.MODULES:
+        members = vars(import_module(builtins.MODULES[name])).values()
+        _loaded.update({member.name: member for member in members if isinstance(member, Verb)})
+    elif name in verbs.MODULES:
+        _loaded[name] = verbs.load(name)
+    return _loaded.get(name)
+
+
+class Entry:
+    """A verb bound to a session. Call it with a list of arguments, and it gives what the verb printed."""
+
+    __slots__ = ("_run", "source")
+
+    def __init__(self, run: Runner, source: Verb | str) -> None:
+        self._run = run
+        self.source = source  # or the name of one that ships with vcli, which may not be loaded yet
+
+    @property
+    def verb(self) -> Verb:
+        source = self.source
+        found = (_loaded.get(source) or _load(source)) if isinstance(source, str) else source
+        assert found
+        return found
+
+    def __call__(self, args: list[str]) -> str:
+        return self._run(self.verb, list(args))
+
+    def __repr__(self) -> str:
+        return f"<verb {self.source if isinstance(self.source, str) else self.source.name}>"
+
+
+class Registry:
+    __slots__ = ("_entries", "_run")
+
+    def __init__(self, run: Runner) -> None:
+        self._run = run
+        self._entries: dict[str, Callable[[list[str]], Any]] | None = None
+
+    @property
+    def entries(self) -> dict[str, Callable[[list[str]], Any]]:
+        if self._entries is None:
+            self._entries = {name: Entry(self._run, name) for name in self.names()}
+        return self._entries
+
+    def names(self) -> list[str]:
+        return sorted({*builtins.MODULES, *verbs.MODULES} if self._entries is None else self._entries)
+
+    def find(self, name: str) -> Verb | None:
+        if self._entries is None:
+            return _loaded.get(name) or _load(name)
+        entry = self._entries.get(name)
+        if isinstance(entry, Entry):
+            return entry.verb
+        if entry is None or isinstance(entry, Verb):
+            return entry
+        return simple_verb(name, (entry.__doc__ or "").strip().partition("\n")[0], entry)
+
+    def add(self, verb: Verb) -> None:
+        self.entries[verb.name] = Entry(self._run, verb)
+
+    def copy_from(self, other: Registry) -> None:
+        if other._entries is not None:
+            self._entries = {
+                name: Entry(self._run, entry.source) if isinstance(entry, Entry) else entry
+                for name, entry in other._entries.items()
+            }

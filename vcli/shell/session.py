@@ -1,0 +1,194 @@
+"""A shell that lasts: it runs one script after another, and keeps files, variables and functions between them."""
+
+from __future__ import annotations
+
+from _thread import allocate_lock
+from contextvars import ContextVar
+
+from vcli.core.stack import with_stack_room
+from vcli.core.streams import BytesSource, Capture, Stream
+from vcli.core.text import encode
+from vcli.fs.filesystem import FileSystem
+from vcli.limits import Budget, Cancelled, LimitExceeded, Limits, Stop
+from vcli.shell.interpreter import run_script, run_to_end
+from vcli.shell.jobs import Script
+from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
+from vcli.shell.process import NOWHERE, Process
+from vcli.shell.registry import Registry
+from vcli.shell.result import Result
+from vcli.shell.values import Variable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
+
+    from vcli.core.verb import Verb
+    from vcli.shell.process import Run
+
+# The sessions that the running code is inside. The threads that a script starts inherit it.
+_INSIDE: ContextVar[tuple[Session, ...]] = ContextVar("vcli sessions", default=())
+
+
+class Session:
+    """Any thread may use it. Scripts run one at a time."""
+
+    def __init__(self, fs: FileSystem, env: Mapping[str, str], limits: Limits) -> None:
+        self.limits = limits
+        self.exited = False  # whether the last script ran `exit`
+        self._registry = Registry(self._call)
+        self._shell = Process(self._registry, fs, {"HOME": "/home/user", "USER": "user", **env})
+        self._lock = allocate_lock()
+        self._running: Script | None = None
+
+    @property
+    def fs(self) -> FileSystem:
+        return self._shell.fs
+
+    @property
+    def commands(self) -> dict[str, Callable[[list[str]], Any]]:
+        return self._registry.entries
+
+    def register(self, verb: Verb) -> None:
+        self._registry.add(verb)
+
+    def verb_names(self) -> list[str]:
+        return self._registry.names()
+
+    def find_verb(self, name: str) -> Verb | None:
+        return self._registry.find(name)
+
+    def set_variable(self, name: str, value: str, export: bool = False) -> None:
+        self._shell.variables[name] = Variable(value, "x") if export else value
+
+    def run(
+        self,
+        script: str,
+        stdin: bytes | Stream = b"",
+        *,
+        stdout: Stream | None = None,
+        stderr: Stream | None = None,
+        name: str | None = None,
+        args: Sequence[str] = (),
+    ) -> Result:
+        """Run as `bash -c` does, or as the file `name`. Output is captured, unless a stream is given for it."""
+
+        def work(sh: Process) -> int:
+            sh.name, sh.file, sh.invocation = name or "bash", name or "", "" if name else "c"
+            sh.arguments = list(args)
+            return run_script(sh, script)
+
+        return self._execute(work, stdin, stdout, stderr)
+
+    def cancel(self) -> None:
+        """Stop the script that is running, if there is one."""
+        if script := self._running:
+            script.budget.stop(Cancelled())
+
+    def fork(self) -> Session:
+        """An independent copy: files, variables, functions and commands."""
+        fs = FileSystem(self.fs.tree.fork(), self.fs.cwd, self.fs.umask)
+        twin = Session(fs, {}, self.limits)
+        twin._registry.copy_from(self._registry)
+        state = self._shell.fork()
+        state.detach()
+        for field in ("owner", "variables", "functions", "aliases", "options", "logical", "directories", "status"):
+            setattr(twin._shell, field, getattr(state, field))
+        return twin
+
+    def snapshot(self) -> dict[str, Any]:
+        """All that lasts between scripts, but for the files, as JSON can hold it."""
+        from vcli.shell.snapshots import take
+
+        return take(self._shell)
+
+    def restore(self, snapshot: Mapping[str, Any]) -> None:
+        """Go back to a snapshot. It runs no command. Raises ValueError, and changes nothing, if it is not one."""
+        from vcli.shell.snapshots import restore
+
+        restore(self._shell, snapshot)
+
+    def _call(self, verb: Verb, args: list[str]) -> str:
+        result = self._execute(lambda sh: verb.run(sh, verb.name, args), b"", None, None)
+        return (result.stdout + result.stderr).removesuffix("\n")
+
+    def _execute(self, work: Run, stdin: bytes | Stream, stdout: Stream | None, stderr: Stream | None) -> Result:
+        output = Capture(self.limits, "output_bytes")
+        errors = Capture(self.limits, "output_bytes")
+        fds = {0: stdin if isinstance(stdin, Stream) else BytesSource(stdin), 1: stdout or output, 2: stderr or errors}
+        inside = _INSIDE.get()
+        token = _INSIDE.set((*inside, self))
+        try:
+            if self in inside and self._running:
+                status, stop = _supervise(self._reentered(self._running), work, fds)
+            else:
+                with self._lock:
+                    status, stop = self._run_alone(work, fds)
+        finally:
+            _INSIDE.reset(token)
+        if stop is None:
+            return Result(output.value(), errors.value(), status)
+        message = encode(f"bash: {stop}\n")
+        if stderr:
+            _write_last_words(stderr, message, self.limits)
+        return Result(output.value(), b"" if stderr else errors.value() + message, stop.status, stop.limit)
+
+    def _run_alone(self, work: Run, fds: dict[int, Stream]) -> tuple[int, LimitExceeded | None]:
+        sh = self._shell
+        sh.script = self._running = Script(Budget(self.limits))
+        if sh.directory != sh.logical:  # the host has changed directory
+            sh.logical = sh.fs.cwd
+            self.set_variable("PWD", sh.logical, export=True)
+        try:
+            sh.status, stop = _supervise(sh, work, fds)
+            return sh.status, stop
+        finally:
+            self._running = None
+            self.exited = sh.script.exited
+            _forget_script(sh)
+
+    def _reentered(self, outer: Script) -> Process:
+        """A process for a custom verb that calls back: it has the session's state, and the outer script's deadline."""
+        shell = self._shell
+        sh = shell.fork()
+        sh.fs, sh.owner, sh.variables, sh.functions = shell.fs, shell.owner, shell.variables, shell.functions
+        sh.script = Script(outer.budget.child())
+        sh.depth += len(_INSIDE.get())
+        sh.budget.check_depth(sh.depth)
+        _forget_script(sh)
+        return sh
+
+
+def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, LimitExceeded | None]:
+    """Run `work` and the jobs that it starts. Gives its status, and the limit that stopped it, if one did."""
+    script = sh.script
+    sh.fds, sh.budget, script.shell, script.stdin = fds, script.budget, sh, fds[0]
+    limits = sh.budget.limits
+    try:
+        status = with_stack_room(lambda: run_to_end(sh, work), sh.budget)
+        script.wait_for_all()
+        return status, None
+    except LimitExceeded as error:
+        stop = error
+    except RecursionError:
+        stop = LimitExceeded("depth", limits)
+    except MemoryError:
+        stop = LimitExceeded("value_bytes", limits)
+    finally:
+        script.stop_all()
+    return stop.status, stop.with_traceback(None)
+
+
+def _forget_script(sh: Process) -> None:
+    sh.fds, sh.traps, sh.at = {}, {}, NOWHERE
+    sh.signals, sh.jobs, sh.pipes, sh.frames = [], [], [], []
+    sh.loops = sh.testing = 0
+    if sh.watched or sh.options is not DEFAULTS:
+        sh.set_options(sh.options & SHOPT_OPTIONS | DEFAULTS & SET_OPTIONS)
+
+
+def _write_last_words(stderr: Stream, message: bytes, limits: Limits) -> None:
+    try:
+        stderr.write(message, Budget(limits))
+    except (OSError, Stop):
+        pass  # Result.limit still tells

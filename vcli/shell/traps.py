@@ -1,0 +1,95 @@
+"""Traps, signals and the tracing of `set -x`: all that watches a script as it runs."""
+
+from __future__ import annotations
+
+from vcli.core.pipe import BrokenPipe
+from vcli.core.quoting import quote_if_needed
+from vcli.shell import variables
+from vcli.shell.control import Exit, Unwind
+from vcli.shell.expansion.words import expand_as_document
+from vcli.shell.interpreter import deeper, run_text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.process import Process
+
+SIGNALS = """EXIT HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN
+TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS""".split()
+HARMLESS_SIGNALS = frozenset("CHLD CONT STOP TSTP TTIN TTOU URG WINCH".split())
+
+
+def set_trap(sh: Process, name: str, code: str | None) -> None:
+    traps = {other: text for other, text in sh.traps.items() if other != name}
+    sh.traps = traps if code is None else {**traps, name: code}
+    sh.set_options(sh.options)
+
+
+def run_trap(sh: Process, name: str) -> None:
+    """Run a trap's code, if there is one. It leaves `$?` as it was, and cannot set itself off."""
+    code = sh.traps.get(name)
+    if not code or name in sh.running_traps:
+        return
+    before = sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.last_argument, sh.status_before_trap
+    line = sh.at.line if name in ("ERR", "DEBUG", "RETURN") else 1
+    sh.trapped, sh.running_traps, sh.status_before_trap = sh.trapped or sh.at, (*sh.running_traps, name), sh.status
+    try:
+        deeper(sh, lambda sh: run_text(sh, code, f"{name.lower()} trap", line))
+    finally:
+        sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.last_argument, sh.status_before_trap = before
+
+
+def run_exit_trap(sh: Process, status: int) -> int:
+    sh.status, sh.testing = status, 0
+    try:
+        run_trap(sh, "EXIT")
+    except (Unwind, BrokenPipe) as ending:
+        return ending.status
+    finally:
+        set_trap(sh, "EXIT", None)
+    return status
+
+
+def handle_signals(sh: Process) -> None:
+    while sh.signals:
+        name = sh.signals.pop(0)
+        sh.set_options(sh.options)
+        if name in sh.traps and name != "KILL":
+            run_trap(sh, name)
+        elif name not in HARMLESS_SIGNALS:
+            raise Exit(128 + SIGNALS.index(name))
+
+
+def before_command(sh: Process) -> None:
+    """Call where `sh.watched` is set."""
+    if "noexec" in sh.options:
+        raise Exit(0)
+    handle_signals(sh)
+    run_trap(sh, "DEBUG")
+
+
+def trace(sh: Process, text: str) -> None:
+    if "xtrace" not in sh.options:
+        return
+    prompt = variables.get(sh, "PS4") or ""
+    if "$" in prompt or "`" in prompt:
+        before = sh.options, sh.status, sh.substituted
+        sh.set_options(sh.options - {"xtrace"})
+        try:
+            prompt = expand_as_document(sh, prompt)
+        except Unwind:
+            pass  # it has been reported, and the prompt is shown as it is
+        finally:
+            options, sh.status, sh.substituted = before
+            sh.set_options(options)
+    descriptor = variables.get(sh, "BASH_XTRACEFD") or ""
+    line = f"{prompt[:1] * (sh.trace_level - 1)}{prompt}{text}\n"
+    sh.write_error(line, int(descriptor[:9]) if descriptor.isdecimal() else 2)
+
+
+def trace_words(sh: Process, words: list[str]) -> None:
+    if "xtrace" in sh.options:
+        trace(sh, " ".join(map(quote_if_needed, words)))
+
+
+def trace_assignment(sh: Process, target: str, value: str) -> None:
+    trace(sh, target + (quote_if_needed(value) if value else ""))

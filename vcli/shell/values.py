@@ -1,0 +1,141 @@
+"""What a variable holds."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+ELEMENT_COST = 16  # bytes charged for an element beside its text, so that empty ones count towards the limit too
+
+
+class Array:
+    __slots__ = ("items", "size")
+    first: int | str  # the key that `$array` means
+
+    def __init__(self) -> None:
+        self.items: dict[Any, str] = {}
+        self.size = 0
+
+    def keys(self) -> list[Any]:
+        raise NotImplementedError
+
+    def values(self) -> list[str]:
+        return list(map(self.items.__getitem__, self.keys()))
+
+    def put(self, key: Any, value: str) -> None:
+        old = self.items.get(key)
+        self.size += len(value) + (self._cost(key) if old is None else -len(old))
+        self.items[key] = value
+
+    def remove(self, key: Any) -> None:
+        if (old := self.items.pop(key, None)) is not None:
+            self.size -= len(old) + self._cost(key)
+
+    def copy(self) -> Array:
+        twin = type(self)()
+        twin.items, twin.size = self.items.copy(), self.size
+        return twin
+
+    def _cost(self, key: int | str) -> int:
+        return ELEMENT_COST + (len(key) if isinstance(key, str) else 0)
+
+
+class Indexed(Array):
+    __slots__ = ("_end",)
+    first = 0
+
+    def __init__(self, values: Iterable[str] = ()) -> None:
+        self.items = dict(enumerate(values))
+        self.size = sum(map(len, self.items.values())) + ELEMENT_COST * len(self.items)
+        self._end = -1
+
+    @property
+    def end(self) -> int:
+        """One past the highest index."""
+        if self._end < 0:
+            self._end = max(self.items, default=-1) + 1
+        return self._end
+
+    def keys(self) -> list[int]:
+        return sorted(self.items)
+
+    def put(self, key: int, value: str) -> None:
+        Array.put(self, key, value)
+        if key >= self._end >= 0:
+            self._end = key + 1
+
+    def remove(self, key: int) -> None:
+        Array.remove(self, key)
+        if key + 1 == self._end:
+            self._end = key if key - 1 in self.items else -1
+
+
+class Associative(Array):
+    __slots__ = ()
+    first = "0"
+
+    def keys(self) -> list[str]:
+        """In the order of bash's hash table, which scripts' output depends on: by bucket, and the newest first."""
+        buckets = 1024
+        while len(self.items) > 2 * buckets:
+            buckets *= 4
+        return sorted(reversed(self.items), key=lambda key: _hash(key) % buckets)
+
+
+def _hash(key: str) -> int:
+    """FNV-1 over signed bytes. Long keys are told apart by their first part alone, to bound the work."""
+    value = 2166136261
+    for byte in memoryview(key[:1024].encode("utf-8", "surrogateescape")).cast("b"):
+        value = (value * 16777619 ^ byte) & 0xFFFFFFFF
+    return value
+
+
+class Variable:
+    """A variable that is more than a string: `flags` are the letters of `declare`, and COMPUTED.
+
+    Subshells share these with their parent. Only the process whose `owner` matches may change one in place.
+    """
+
+    __slots__ = ("flags", "owner", "value")
+
+    def __init__(self, value: str | Array | None, flags: str = "", owner: object = None) -> None:
+        self.value = value
+        self.flags = flags
+        self.owner = owner
+
+    def copy(self, owner: object) -> Variable:
+        return Variable(self.value.copy() if isinstance(self.value, Array) else self.value, self.flags, owner)
+
+    def add_flag(self, flag: str) -> None:
+        if flag not in self.flags:
+            self.flags += flag
+
+
+COMPUTED = "*"  # the shell works out the value each time it is read: see special.py
+
+
+class Frame:
+    """A function call, a sourced file, or (with no name) the assignments before one command.
+
+    The process's variables are always the visible ones. `hidden` holds what this frame's own ones took the place of.
+    """
+
+    __slots__ = ("hidden", "line", "name", "options", "source")
+
+    def __init__(self, name: str = "", source: str = "", line: int = 0) -> None:
+        self.name = name
+        self.source = source  # the file that the running code came from
+        self.line = line  # of the call
+        self.hidden: dict[str, str | Variable | None] = {}
+        self.options: frozenset[str] | None = None  # to put back, after `local -`
+
+    @property
+    def is_function(self) -> bool:
+        return self.name not in ("", "source")
+
+    def copy(self) -> Frame:
+        twin = Frame(self.name, self.source, self.line)
+        twin.hidden = self.hidden.copy()
+        return twin

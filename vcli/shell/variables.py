@@ -1,0 +1,284 @@
+"""Reading and setting variables, with all that their attributes ask for.
+
+A plain variable is a bare str in `Process.variables`, so hot code tries that first and comes here for the rest.
+"""
+
+from __future__ import annotations
+
+from vcli.shell import arithmetic
+from vcli.shell.control import Abort, Refused
+from vcli.shell.values import COMPUTED, Array, Associative, Frame, Indexed, Variable
+from vcli.syntax.arithmetic import wrap
+from vcli.syntax.words import is_name
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.shell.arithmetic import Subscript
+    from vcli.shell.process import Process
+
+    Item = str | tuple[str, bool, str]  # of `name=(...)`: a value, or a key, whether it appends, and a value
+
+_LONGEST_CHAIN = 8  # of namerefs
+
+
+def split_reference(text: str) -> tuple[str, str | None] | None:
+    """`name` or `name[subscript]` in its two parts. None if it is neither."""
+    name, bracket, rest = text.partition("[")
+    if not is_name(name) or (bracket and (len(rest) < 2 or rest[-1] != "]")):
+        return None
+    return name, rest[:-1] if bracket else None
+
+
+def flags_of(sh: Process, name: str) -> str:
+    variable = sh.variables.get(name)
+    return variable.flags if isinstance(variable, Variable) else ""
+
+
+def resolve(sh: Process, name: str) -> str:
+    """What `name` stands for after following namerefs: a name, an array's element, or nothing if they go round."""
+    target = name
+    for _ in range(_LONGEST_CHAIN):
+        variable = sh.variables.get(target)
+        if not (isinstance(variable, Variable) and "n" in variable.flags and variable.value):
+            return target
+        target = str(variable.value)
+    sh.complain(f"warning: {name}: circular name reference")
+    return ""
+
+
+def lookup(sh: Process, name: str) -> str | Array | None:
+    variable = sh.variables.get(name)
+    if not isinstance(variable, Variable):
+        return variable
+    if COMPUTED in variable.flags:
+        from vcli.shell.special import compute
+
+        return compute(sh, name)
+    if "n" in variable.flags and variable.value:
+        name, bracket, rest = resolve(sh, name).partition("[")
+        return get_element(sh, name, arithmetic.subscript_of(rest[:-1])) if bracket else lookup(sh, name)
+    return variable.value
+
+
+def get(sh: Process, name: str) -> str | None:
+    value = lookup(sh, name)
+    return value.items.get(value.first) if isinstance(value, Array) else value
+
+
+def get_element(sh: Process, name: str, subscript: Subscript) -> str | None:
+    value = lookup(sh, name)
+    if subscript.text in ("@", "*"):
+        return " ".join(value.values()) if isinstance(value, Array) else value
+    if isinstance(value, Associative) or (value is None and "A" in flags_of(sh, name)):
+        if not (key := subscript.key(sh)):
+            sh.complain(f"{name}: bad array subscript")
+        return value.items.get(key) if value else None
+    index = subscript.number(sh)
+    if index < 0 and (index := index + (value.end if isinstance(value, Indexed) else 0)) < 0:
+        sh.complain(f"{name}: bad array subscript")
+    return value.items.get(index) if isinstance(value, Array) else None if index else value
+
+
+def key_for(sh: Process, name: str, subscript: Subscript) -> int | str:
+    return subscript.key(sh) if "A" in flags_of(sh, resolve(sh, name)) else subscript.number(sh)
+
+
+def is_set(sh: Process, text: str) -> bool:
+    """As `test -v`."""
+    if text.isdecimal():
+        return len(text) < 10 and int(text) <= len(sh.arguments)
+    name, subscript = split_reference(text) or ("", None)
+    if subscript is None:
+        return get(sh, name) is not None
+    if subscript in ("@", "*") and isinstance(array := lookup(sh, name), Array):
+        return subscript in array.items if isinstance(array, Associative) else bool(array.items)
+    return get_element(sh, name, arithmetic.subscript_of(subscript)) is not None
+
+
+def own(sh: Process, name: str) -> Variable:
+    """The variable as an object that this process may change. It is made if need be."""
+    variable = sh.variables.get(name)
+    if not isinstance(variable, Variable):
+        variable = sh.variables[name] = Variable(variable, "", sh.owner)
+    elif variable.owner is not sh.owner:
+        variable = sh.variables[name] = variable.copy(sh.owner)
+    return variable
+
+
+def writable(sh: Process, name: str) -> Variable:
+    if not name:
+        raise Refused
+    variable = own(sh, name)
+    if "r" in variable.flags:
+        raise sh.error(f"{name}: readonly variable", Refused)
+    return variable
+
+
+def assign(sh: Process, name: str, value: str, append: bool = False) -> None:
+    """Set a variable, or an element if `name` has a subscript."""
+    variables = sh.variables
+    old = variables.get(name, "")
+    if isinstance(old, str) and name[-1] != "]" and "allexport" not in sh.options:
+        if append:
+            sh.budget.check_size(len(old) + len(value))
+            variables[name] = ""  # leaves one reference to the text, which Python then extends in place
+            old += value
+        variables[name] = old if append else value
+        return
+    del old
+    name, bracket, rest = resolve(sh, name).partition("[")
+    if bracket:
+        assign_element(sh, name, arithmetic.subscript_of(rest[:-1]), value, append)
+    else:
+        store(sh, name, writable(sh, name), value, append)
+
+
+def store(sh: Process, name: str, variable: Variable, value: str, append: bool) -> None:
+    flags = variable.flags
+    if COMPUTED in flags:
+        from vcli.shell.special import accept
+
+        accept(sh, name, value)
+    elif "a" in flags or "A" in flags:
+        array = array_in(variable)
+        _put(sh, flags, array, array.first, value, append)
+    elif "n" in flags and not split_reference(value):
+        raise sh.error(f"`{value}': not a valid identifier", Refused)
+    else:
+        variable.value = _converted(sh, flags, str(variable.value or "") if append else "", value)
+        if "allexport" in sh.options:
+            variable.add_flag("x")
+
+
+def assign_element(sh: Process, name: str, subscript: Subscript, value: str, append: bool = False) -> None:
+    name = resolve(sh, name)
+    if "[" in name:
+        raise sh.error(f"`{name}': not a valid identifier", Refused)
+    key: int | str
+    if "A" in flags_of(sh, name):
+        valid = bool(key := subscript.key(sh))
+    elif valid := subscript.text not in ("", "@", "*"):
+        key = subscript.number(sh)
+    variable = writable(sh, name)
+    array = array_in(variable)
+    if valid and isinstance(key, int) and isinstance(array, Indexed) and key < 0:
+        valid = (key := key + array.end) >= 0
+    if not valid:
+        raise sh.error(f"{name}[{subscript.text}]: bad array subscript", Refused)
+    _put(sh, variable.flags, array, key, value, append)
+
+
+def assign_array(sh: Process, name: str, items: list[Item] | list[str], append: bool = False) -> None:
+    name = resolve(sh, name)
+    if "[" in name:
+        raise sh.error(f"`{name}': not a valid identifier", Refused)
+    variable = writable(sh, name)
+    flags = variable.flags = variable.flags.replace("n", "").replace(COMPUTED, "")
+    array = array_in(variable)
+    if not append:
+        array = type(array)()
+    if isinstance(array, Indexed):
+        _fill_indexed(sh, flags, array, items)
+    else:
+        _fill_associative(sh, name, flags, array, items)
+    variable.value = array
+
+
+def _fill_indexed(sh: Process, flags: str, array: Indexed, items: list[Item] | list[str]) -> None:
+    index = array.end
+    for item in items:
+        sh.budget.tick()
+        if isinstance(item, str):
+            _put(sh, flags, array, index, item, False)
+        else:
+            key, append, value = item
+            if (index := arithmetic.evaluate(sh, key)) < 0 and (index := index + array.end) < 0:
+                raise sh.error(f"[{key}]={value}: bad array subscript", Abort)
+            _put(sh, flags, array, index, value, append)
+        index += 1
+
+
+def _fill_associative(sh: Process, name: str, flags: str, array: Array, items: list[Item] | list[str]) -> None:
+    if items and isinstance(items[0], str):  # keys and values by turns
+        words = [item if isinstance(item, str) else f"[{item[0]}]={item[2]}" for item in items] + [""]
+        items = [(key, False, value) for key, value in zip(words[::2], words[1::2], strict=False)]
+    for item in items:
+        sh.budget.tick()
+        if isinstance(item, str):
+            sh.complain(f"{name}: {item}: must use subscript when assigning associative array")
+        elif not item[0]:
+            sh.complain(f"{name}[]: bad array subscript")
+        else:
+            _put(sh, flags, array, item[0], item[2], item[1])
+
+
+def array_in(variable: Variable) -> Array:
+    """The variable's array. A scalar becomes the first element of one."""
+    value = variable.value
+    if isinstance(value, Array):
+        return value
+    array = variable.value = Associative() if "A" in variable.flags else Indexed()
+    variable.add_flag("A" if "A" in variable.flags else "a")
+    if value is not None:
+        array.put(array.first, value)
+    return array
+
+
+def _put(sh: Process, flags: str, array: Array, key: int | str, value: str, append: bool) -> None:
+    if append or len(flags) > 1:
+        value = _converted(sh, flags, array.items.get(key, "") if append else "", value)
+    sh.budget.check_size(array.size + len(value))
+    array.put(key, value)
+
+
+def _converted(sh: Process, flags: str, before: str, value: str) -> str:
+    if "i" in flags:
+        return str(wrap(arithmetic.evaluate(sh, before) + arithmetic.evaluate(sh, value)))
+    sh.budget.check_size(len(before) + len(value))
+    value = before + value
+    return value.lower() if "l" in flags else value.upper() if "u" in flags else value
+
+
+def hide(sh: Process, frame: Frame, name: str, replacement: str | Variable) -> None:
+    """Give `name` a new variable until `frame` ends."""
+    if name not in frame.hidden:
+        frame.hidden[name] = sh.variables.get(name)
+    sh.variables[name] = replacement
+
+
+def reveal(sh: Process, name: str, hidden: str | Variable | None) -> None:
+    if hidden is None:
+        sh.variables.pop(name, None)
+    else:
+        sh.variables[name] = hidden
+
+
+def swap_hidden(sh: Process, frame: Frame, names: list[str]) -> None:
+    """Exchange some of a frame's variables with those that they hide. A second call puts them back."""
+    for name in names:
+        hidden, frame.hidden[name] = frame.hidden[name], sh.variables.get(name)
+        reveal(sh, name, hidden)
+
+
+def pop_frame(sh: Process) -> None:
+    for name, hidden in sh.frames.pop().hidden.items():
+        reveal(sh, name, hidden)
+
+
+def function_frame(sh: Process) -> Frame | None:
+    for frame in reversed(sh.frames):
+        if frame.is_function:
+            return frame
+    return None
+
+
+def unset(sh: Process, name: str) -> None:
+    """A function's own local stays local. Any other frame's goes, and what it hid shows again."""
+    for frame in reversed(sh.frames):
+        if name in frame.hidden:
+            if frame is function_frame(sh):
+                sh.variables[name] = Variable(None)
+            else:
+                reveal(sh, name, frame.hidden.pop(name))
+            return
+    sh.variables.pop(name, None)
