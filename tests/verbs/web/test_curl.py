@@ -66,8 +66,10 @@ curl -sL "$U/redirect?to=file:///etc/passwd"
 curl -sL -c jar $U/login; grep -v '^# ' jar | sort; curl -s -b jar $U/far/away; curl -s -b jar $U/farther
 curl -s --compressed $U/packed "$U/packed?how=deflate" "$U/packed?how=bare"; curl -s $U/packed | od -An -tx1
 curl -s --compressed "$U/header?name=Content-Encoding&value=gzip"
-curl -s $U/hello -w '%{http_code}\t%{method} %{scheme} %{http_version} %{remote_ip} %{size_header} %% %header{content-type}\n'
-echo '%{response_code}\n' > format; curl -s -o out -w @format $U/hello; curl -s -w '%{stderr}a%{stdout}b%{nope}' $U/hello
+curl -s $U/hello -w '%{http_code}\t%{method} %{scheme} %{http_version} %{remote_ip} %{size_header}'
+curl -s $U/hello -w '%% %header{content-type}\n'
+echo '%{response_code}\n' > format; curl -s -o out -w @format $U/hello
+curl -s -w '%{stderr}a%{stdout}b%{nope}' $U/hello
 curl -s "$U/{a,b}/[08-10:2]" -o '#1-#2'; head -qn1 a-08 a-10 b-08 b-10
 curl -s "$U/?a[0]=1"; echo $?; curl -sg "$U/?a[0]={1}"; curl -s "$U/?a[]=1"
 curl -s --retry 2 --retry-delay 1 --retry-max-time 9 "$U/flaky?id=1"

@@ -73,7 +73,7 @@ class _Batch(Evaluator):
         if kind in ("print", "printf") and not node.value:
             self._print(node, rows)
         elif kind == "assign":
-            self._assign(*node.children, rows)
+            self._assign(node.children[0], node.children[1], rows)
         elif kind == "update":
             self._update(node.children[0], node.value, self.numbers(node.children[1], rows), rows)
         elif kind == "postfix":

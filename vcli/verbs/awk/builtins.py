@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.machine import Machine
-    from vcli.verbs.awk.tree import Node, Typed
+    from vcli.verbs.awk.tree import Code, Node, Typed
     from vcli.verbs.awk.values import Value
 
 _EXACT_BITS = 53
@@ -29,7 +29,11 @@ def build(compiler: Compiler, node: Node) -> Typed:
     if special := _SPECIAL.get(node.value):
         return special(compiler, node)
     kind, types, function = _PLAIN[node.value]
-    builders = {"n": compiler.number, "t": compiler.text, "v": partial(value_or_array, compiler)}
+    builders: dict[str, Callable[[Node], Code]] = {
+        "n": compiler.number,
+        "t": compiler.text,
+        "v": partial(value_or_array, compiler),
+    }
     arguments = [builders[types[min(at, len(types) - 1)]](child) for at, child in enumerate(node.children)]
     machine = compiler.machine
     if len(arguments) == 1:

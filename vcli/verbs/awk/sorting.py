@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cmp_to_key
 
 from vcli.verbs.awk.hash_order import hash_order
-from vcli.verbs.awk.values import Array, Fatal, comparable_number, text_to_number, to_number
+from vcli.verbs.awk.values import Array, Fatal, comparable_number, text_to_number, to_integer, to_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,9 +22,12 @@ def ordered_keys(compiler: Compiler, array: Array, order: str) -> list[str]:
     if order in ("", "@unsorted"):
         return hash_order(list(array), machine.tick)
     if function := compiler.functions.get(order):
-        items = [[key, array[key]] for key in hash_order(list(array), machine.tick)]
-        items.sort(key=cmp_to_key(lambda first, second: int(to_number(function(first + second)))))
-        return [key for key, _ in items]
+        values = dict(array)
+
+        def compare(first: str, second: str) -> int:
+            return to_integer(to_number(function([str(first), values[first], str(second), values[second]])))
+
+        return sorted(hash_order(list(array), machine.tick), key=cmp_to_key(compare))
 
     def text(value: Value) -> str:
         return machine.to_text(value).lower() if machine.ignore_case else machine.to_text(value)

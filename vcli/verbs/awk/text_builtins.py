@@ -83,9 +83,10 @@ def _split(compiler: Compiler, node: Node) -> Typed:
 
     def split() -> float:
         text, pattern = subject(), separator()
+        gaps: list[str] = []
         first = 1
         if not text:
-            pieces, gaps = [], []
+            pieces: list[str] = []
         elif by_content:
             (pieces, gaps), first = split_by_content(machine.regex(pattern), text, machine.budget), 0
         elif between:
