@@ -18,6 +18,7 @@ from vcli.host.folder import open_folder
 def mount_all(
     fs: FileSystem, mounts: Mapping[str, str | os.PathLike[str]], exclude: Sequence[str], include: Sequence[str]
 ) -> None:
+    """Mount each, and go to the first."""
     for path, place in mounts.items():
         if not path.startswith("/"):
             raise ValueError(f"cannot mount at {path}: the path must be absolute")
@@ -26,6 +27,8 @@ def mount_all(
         check_place(fs.tree, path)
         fs.makedirs(posixpath.dirname(path))
         Mount(path, folder, name, entry, fs.tree.limits).attach(fs.tree)
+    first = fs.tree.mounts[0].path
+    fs.chdir(first if fs.is_dir(first) else posixpath.dirname(first))
 
 
 class Changes:
@@ -34,10 +37,10 @@ class Changes:
     Like git, it tracks files, links and the executable bit. `notes` names what else differs.
     """
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, special_files: Sequence[str] = ()) -> None:
         self._tree = tree
         self._changes = find_changes(tree)
-        self.notes = beyond_git(tree)
+        self.notes = beyond_git(tree) + [f"{path}: a pipe or a device" for path in special_files]
         self.notes += [f"{change.path}: a hidden path" for change in self._changes if not _fits_patch(change)]
 
     def __iter__(self) -> Iterator[Change]:
