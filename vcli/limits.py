@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from contextvars import ContextVar
+from errno import ENOSPC
 from time import monotonic
 
 TYPE_CHECKING = False  # importing typing would be a tenth of the start-up time
@@ -21,6 +23,8 @@ FLAGS = {
 }
 GLANCE = 0.02  # seconds between two full looks at a budget: the longest that a cancellation goes unseen
 NEVER = float("inf")
+# The sessions whose scripts the running code is inside. The threads that a script starts inherit it.
+INSIDE: ContextVar[tuple[object, ...]] = ContextVar("vcli sessions", default=())
 
 
 class Limits:
@@ -76,6 +80,12 @@ class LimitExceeded(Stop):
         self.limit = limit
 
 
+def files_full(limits: Limits) -> LimitExceeded | OSError:
+    """The error for passing `file_bytes`: it stops a script, and to the host's own code it is a full disk."""
+    stop = LimitExceeded("file_bytes", limits)
+    return stop if INSIDE.get() else OSError(ENOSPC, f"No space left on device: {stop}")
+
+
 class Cancelled(LimitExceeded):
     """Stops the whole script because its owner asked."""
 
@@ -113,6 +123,10 @@ class Budget:
     def child(self, seconds: float = NEVER) -> Budget:
         """A budget that ends with this one, or with Killed(status 124) after `seconds`."""
         return Budget(self.limits, self, seconds)
+
+    def place_under(self, parent: Budget) -> None:
+        """Become a child of `parent`, with no deadline but that one's."""
+        self._parent, self._deadline = parent, NEVER
 
     @property
     def root(self) -> Budget:

@@ -20,7 +20,7 @@ THREADS_PER_LEVEL = 10  # a script may have this many threads at once for each l
 class Script:
     """What all the processes of one script share."""
 
-    __slots__ = ("_threads", "_waiting", "budget", "exited", "jobs", "shell", "stdin")
+    __slots__ = ("_threads", "_waiting", "budget", "exited", "jobs", "reaped", "shell", "stdin")
     shell: Process  # the one that runs the script itself
     stdin: Stream
 
@@ -28,6 +28,7 @@ class Script:
         self.budget = budget
         self.exited = False
         self.jobs: dict[int, Job] = {}  # those that have not ended, by pid
+        self.reaped: dict[int, dict[int, int]] = {}  # for each parent's pid, the statuses that `wait` has collected
         self._waiting: list[Job] = []
         self._threads: list[Thread] = []
 

@@ -85,7 +85,8 @@ class Process:
         self.aliases: dict[str, str] = {}
         self.options = DEFAULTS
         self.traps = self.parent_traps = _NO_TRAPS  # replaced whole, never changed
-        self.hashed: Mapping[str, str] = {}
+        self.hashed: dict[str, tuple[str, int]] = {}  # each program's path, and how often it was run
+        self.hashed_for: object = None  # the value of PATH that those were found by
         self.resources: Mapping[str, str] = {}  # as `ulimit` set them
         self.directories: tuple[str, ...] = ()  # below the top of the stack of `pushd`
 
@@ -143,6 +144,7 @@ class Process:
         child.frames = [frame.copy() for frame in self.frames] if self.frames else []
         child.functions = self.functions.copy()
         child.aliases = self.aliases.copy()
+        child.hashed = self.hashed.copy()
         child.pid = new_pid()
         child.subshells += 1
         child.seed = None

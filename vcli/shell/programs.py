@@ -42,6 +42,13 @@ def find_programs(sh: Process, name: str, mode: int = 0o100) -> Iterator[str]:
             yield path
 
 
+def remembered(sh: Process) -> dict[str, tuple[str, int]]:
+    """The table of `hash`, which a change to PATH empties."""
+    if (path := variables.get(sh, "PATH")) is not sh.hashed_for:
+        sh.hashed, sh.hashed_for = {}, path
+    return sh.hashed
+
+
 def run_program(sh: Process, argv: list[str]) -> int:
     name = argv[0]
     path = name if "/" in name else next(find_programs(sh, name), None) or next(find_programs(sh, name, 0), None)

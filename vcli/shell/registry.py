@@ -76,6 +76,11 @@ class Registry:
             return entry
         return simple_verb(name, (entry.__doc__ or "").strip().partition("\n")[0], entry)
 
+    def is_custom(self, name: str) -> bool:
+        """Whether it is other than the shipped verb of that name."""
+        entry = self._entries and self._entries[name]
+        return bool(entry) and not (isinstance(entry, Entry) and entry.source == name)
+
     def add(self, verb: Verb) -> None:
         self.entries[verb.name] = Entry(self._run, verb)
 

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
-from contextvars import ContextVar
 
 from vcli.core.stack import with_stack_room
 from vcli.core.streams import BytesSource, Capture, Stream
 from vcli.core.text import encode
 from vcli.fs.filesystem import FileSystem
-from vcli.limits import Budget, Cancelled, LimitExceeded, Limits, Stop
+from vcli.limits import GLANCE, INSIDE, Budget, Cancelled, LimitExceeded, Limits
 from vcli.shell.interpreter import run_script, run_to_end
 from vcli.shell.jobs import Script
 from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
@@ -25,9 +24,6 @@ if TYPE_CHECKING:
 
     from vcli.core.verb import Verb
     from vcli.shell.process import Run
-
-# The sessions that the running code is inside. The threads that a script starts inherit it.
-_INSIDE: ContextVar[tuple[Session, ...]] = ContextVar("vcli sessions", default=())
 
 
 class Session:
@@ -70,15 +66,19 @@ class Session:
         stderr: Stream | None = None,
         name: str | None = None,
         args: Sequence[str] = (),
+        budget: Budget | None = None,
     ) -> Result:
-        """Run as `bash -c` does, or as the file `name`. Output is captured, unless a stream is given for it."""
+        """Run as `bash -c` does, or as the file `name`. Output is captured, unless a stream is given for it.
+
+        `budget`, which serves for one script, lets another thread stop this one even before its turn has come.
+        """
 
         def work(sh: Process) -> int:
             sh.name, sh.file, sh.invocation = name or "bash", name or "", "" if name else "c"
             sh.arguments = list(args)
             return run_script(sh, script)
 
-        return self._execute(work, stdin, stdout, stderr)
+        return self._execute(work, stdin, stdout, stderr, budget or Budget(self.limits))
 
     def cancel(self) -> None:
         """Stop the script that is running, if there is one."""
@@ -109,33 +109,46 @@ class Session:
         restore(self._shell, snapshot)
 
     def _call(self, verb: Verb, args: list[str]) -> str:
-        result = self._execute(lambda sh: verb.run(sh, verb.name, args), b"", None, None)
+        result = self._execute(lambda sh: verb.run(sh, verb.name, args), b"", None, None, Budget(self.limits))
         return (result.stdout + result.stderr).removesuffix("\n")
 
-    def _execute(self, work: Run, stdin: bytes | Stream, stdout: Stream | None, stderr: Stream | None) -> Result:
+    def _execute(
+        self, work: Run, stdin: bytes | Stream, stdout: Stream | None, stderr: Stream | None, budget: Budget
+    ) -> Result:
         output = Capture(self.limits, "output_bytes")
         errors = Capture(self.limits, "output_bytes")
         fds = {0: stdin if isinstance(stdin, Stream) else BytesSource(stdin), 1: stdout or output, 2: stderr or errors}
-        inside = _INSIDE.get()
-        token = _INSIDE.set((*inside, self))
+        inside = INSIDE.get()
+        token = INSIDE.set((*inside, self))
         try:
             if self in inside and self._running:
-                status, stop = _supervise(self._reentered(self._running), work, fds)
+                budget.place_under(self._running.budget)
+                status, stop = _supervise(self._reentered(budget), work, fds)
             else:
-                with self._lock:
-                    status, stop = self._run_alone(work, fds)
+                status, stop = self._run_in_turn(work, fds, budget)
         finally:
-            _INSIDE.reset(token)
-        if stop is None:
-            return Result(output.value(), errors.value(), status)
-        message = encode(f"bash: {stop}\n")
-        if stderr:
-            _write_last_words(stderr, message, self.limits)
-        return Result(output.value(), b"" if stderr else errors.value() + message, stop.status, stop.limit)
+            INSIDE.reset(token)
+        if stop:
+            (stderr or errors).write_last(encode(f"bash: {stop}\n"), self.limits)
+        return Result(output.value(), errors.value(), status, stop and stop.limit)
 
-    def _run_alone(self, work: Run, fds: dict[int, Stream]) -> tuple[int, LimitExceeded | None]:
+    def _run_in_turn(self, work: Run, fds: dict[int, Stream], budget: Budget) -> tuple[int, LimitExceeded | None]:
+        try:
+            budget.tick()
+            if not self._lock.acquire(blocking=False):
+                with budget.off_the_clock():
+                    while not self._lock.acquire(timeout=GLANCE):
+                        budget.before_blocking()
+        except LimitExceeded as stop:
+            return stop.status, stop
+        try:
+            return self._run_alone(work, fds, budget)
+        finally:
+            self._lock.release()
+
+    def _run_alone(self, work: Run, fds: dict[int, Stream], budget: Budget) -> tuple[int, LimitExceeded | None]:
         sh = self._shell
-        sh.script = self._running = Script(Budget(self.limits))
+        sh.script = self._running = Script(budget)
         if sh.directory != sh.logical:  # the host has changed directory
             sh.logical = sh.fs.cwd
             self.set_variable("PWD", sh.logical, export=True)
@@ -147,13 +160,13 @@ class Session:
             self.exited = sh.script.exited
             _forget_script(sh)
 
-    def _reentered(self, outer: Script) -> Process:
+    def _reentered(self, budget: Budget) -> Process:
         """A process for a custom verb that calls back: it has the session's state, and the outer script's deadline."""
         shell = self._shell
         sh = shell.fork()
         sh.fs, sh.owner, sh.variables, sh.functions = shell.fs, shell.owner, shell.variables, shell.functions
-        sh.script = Script(outer.budget.child())
-        sh.depth += len(_INSIDE.get())
+        sh.script = Script(budget)
+        sh.depth += len(INSIDE.get())
         sh.budget.check_depth(sh.depth)
         _forget_script(sh)
         return sh
@@ -185,10 +198,3 @@ def _forget_script(sh: Process) -> None:
     sh.loops = sh.testing = 0
     if sh.watched or sh.options is not DEFAULTS:
         sh.set_options(sh.options & SHOPT_OPTIONS | DEFAULTS & SET_OPTIONS)
-
-
-def _write_last_words(stderr: Stream, message: bytes, limits: Limits) -> None:
-    try:
-        stderr.write(message, Budget(limits))
-    except (OSError, Stop):
-        pass  # Result.limit still tells

@@ -18,11 +18,13 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "basics": ": true false echo",
+    "completion": "compgen",
     "declare": "declare typeset local export readonly unset",
     "directories": "cd pwd pushd popd dirs",
     "flow": "exit return break continue eval source . exec let caller",
     "getopts": "getopts",
-    "lookup": "type command builtin hash alias unalias help compgen",
+    "help": "help",
+    "lookup": "type command builtin hash alias unalias",
     "printf": "printf",
     "read": "read mapfile readarray",
     "settings": "set shopt shift umask ulimit times",
