@@ -201,11 +201,10 @@ class _Grep:
         return found > 0
 
     def _search_source(self, source: Channel) -> int:
-        stream, output = source.stream, self.call.stdout.stream
-        if isinstance(stream, FileStream) and isinstance(output, FileStream) and self.search.wanted == LINES:
-            if stream.handle.node.inode == output.handle.node.inode and self.search.most > 1:
-                self._complain(self.printer.name, OSError(0, "input file is also the output"))
-                return 0
+        stream = source.stream
+        if self.search.wanted == LINES and self.search.most > 1 and self.search.reads_own_output(source):
+            self._complain(self.printer.name, OSError(0, "input file is also the output"))
+            return 0
         if self.printer.tabbed:
             most = stream.handle.node.size + self.printer.numbered if isinstance(stream, FileStream) else 1 << 62
             self.printer.number_width = len(str(most))

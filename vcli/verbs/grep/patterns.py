@@ -80,6 +80,8 @@ class Patterns:
             node = tree.choice(branches)
         if syntax.whole:
             before, after = _EDGES[syntax.whole]
+            if syntax.multiline and syntax.whole == LINE:
+                before, after = tree.LINE_START, tree.LINE_END
             node = tree.Concat([before, node, after])
         return Regex(node, groups, names, posix=syntax.flavour != "perl")
 

@@ -11,12 +11,10 @@ from vcli.verbs.grep.printer import CONTEXT, SELECTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from vcli.core.streams import Channel
     from vcli.verbs.grep.printer import Printer
 
-LINES, COUNT, ANY = "lines", "count", "any"  # what is wanted of an input
+LINES, COUNT, MATCHES, ANY = "lines", "count", "matches", "any"  # what is wanted of an input
 BINARY, TEXT, WITHOUT_MATCH = "binary", "text", "without-match"  # what to make of an input that holds a NUL
 UNLIMITED = 1 << 62
 _SMALL = 1024  # under this many characters, a block's matches are not worth a pattern of their own
@@ -31,6 +29,7 @@ class Search:
     most = UNLIMITED
     before = after = 0
     has_context = False
+    passes_all = False  # the lines before the first selected one are context too
 
     def __init__(self, printer: Printer) -> None:
         self.printer = printer
@@ -49,20 +48,25 @@ class Search:
         printer, patterns, separator = self.printer, self.patterns, self.separator
         positions = None
         if self.wanted == LINES and (self.has_context or printer.numbered or not printer.plain):
-            positions = _Positions(self)
-        found, offset, nul_at = 0, 0, -1
+            positions = Positions(self)
+        found, matches, offset, nul_at = 0, 0, 0, -1
         self.nul_at = -1
-        for block in self.blocks(source):
+        for block in source.blocks(separator.encode()):
             if nul_at < 0 and self.binary_files != TEXT and separator == "\n" and b"\0" in block:
-                if self.binary_files == WITHOUT_MATCH:
-                    return 0
                 nul_at = offset + block.index(b"\0")
+                if self.binary_files == WITHOUT_MATCH:
+                    self.nul_at = nul_at
+                    return 0
             text = block.decode(patterns.syntax.codec, "surrogateescape")
             text = (text if nul_at < 0 else text.replace("\0", "\n")).removesuffix(separator)
             room = self.most - found
-            if self.wanted != LINES or nul_at >= 0:
+            if self.wanted == MATCHES and not self.invert:
+                lines = patterns.select(text, self.budget, False)[:room]
+                matches += sum(1 for line in lines for _ in printer.spans(line))
+                selected = len(lines)
+            elif self.wanted != LINES or nul_at >= 0:
                 selected = min(len(patterns.select(text, self.budget, self.invert)), room)
-                if selected and self.wanted != COUNT:
+                if selected and self.wanted in (LINES, ANY):
                     self.nul_at = nul_at if self.wanted == LINES else -1
                     return found + selected
             else:
@@ -75,10 +79,13 @@ class Search:
                     self._give_back(source, block, text, room)
                 if not (positions and positions.owed):
                     break
-        return found
+        return matches or found
 
-    def blocks(self, source: Channel) -> Iterator[bytes]:
-        return source.blocks(self.separator.encode())
+    def reads_own_output(self, source: Channel) -> bool:
+        stream, output = source.stream, self.printer.call.stdout.stream
+        if not (isinstance(stream, FileStream) and isinstance(output, FileStream)):
+            return False
+        return stream.handle.node.inode == output.handle.node.inode
 
     def _print_block(self, text: str, room: int) -> int:
         """Print lines that need no position."""
@@ -104,12 +111,12 @@ class Search:
             source.unread(b"".join(block.split(self.separator.encode(), last + 1)[last + 1 :]))
 
 
-class _Positions:
+class Positions:
     """Prints lines with their numbers, offsets and context, which all carry over from block to block."""
 
     def __init__(self, search: Search) -> None:
         self.search = search
-        self.owed = 0  # lines of context still due after the last selected line
+        self.owed = UNLIMITED * search.passes_all  # lines of context still due after the last selected line
         self._first = 1  # the number of the block's first line
         self._printed = -1  # the number of the last line printed
         self._held: deque[tuple[str, int, int]] = deque(maxlen=search.before)  # context that a later block may want
@@ -117,10 +124,13 @@ class _Positions:
         self._offsets: list[int] = []
 
     def print_block(self, text: str, offset: int, room: int) -> int:
-        search, printer = self.search, self.search.printer
-        lines = self._lines = text.split(search.separator)
+        search = self.search
+        lines = text.split(search.separator)
         marks = search.patterns.marks(text, lines, search.budget, search.invert)
-        chosen = list(islice(compress(count(), marks), room))
+        return self.print_chosen(lines, list(islice(compress(count(), marks), room)), offset)
+
+    def print_chosen(self, lines: list[str], chosen: list[int], offset: int) -> int:
+        search, printer, self._lines = self.search, self.search.printer, lines
         if printer.plain and not search.has_context and not printer.only_matching:
             printer.lines([lines[index] for index in chosen], [self._first + index for index in chosen])
         else:

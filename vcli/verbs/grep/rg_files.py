@@ -1,0 +1,160 @@
+"""Which files rg searches: by globs, types, ignore files, and whether they are hidden."""
+
+from __future__ import annotations
+
+import posixpath
+
+from vcli.core.options import Failure
+from vcli.core.walk import ALWAYS, TOP, walk
+from vcli.fs.nodes import Directory, File
+from vcli.verbs.grep.ignore import Rule, last_match, read_rules
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+
+    from vcli.core.call import Call
+    from vcli.core.walk import Entry
+
+# Names of a type: the globs of its files.
+_TYPES = {
+    "c": "*.[chH] *.[chH].in *.cats",
+    "config": "*.cfg *.conf *.config *.ini",
+    "cpp": "*.[ChH] *.[ChH].in *.[ch]pp *.[ch]pp.in *.[ch]xx *.[ch]xx.in *.cc *.cc.in *.hh *.hh.in *.inl",
+    "cs csharp": "*.cs",
+    "css": "*.css *.scss",
+    "csv": "*.csv",
+    "docker": "*Dockerfile*",
+    "go": "*.go",
+    "html": "*.ejs *.htm *.html",
+    "java": "*.java *.jsp *.jspx *.properties",
+    "js": "*.cjs *.js *.jsx *.mjs *.vue",
+    "json": "*.json composer.lock",
+    "jsonl": "*.jsonl",
+    "kotlin": "*.kt *.kts",
+    "log": "*.log",
+    "lua": "*.lua",
+    "make": "*.mak *.mk [Gg][Nn][Uu]makefile [Mm]akefile [Mm]akefile.am [Mm]akefile.in",
+    "markdown md": "*.markdown *.md *.mdown *.mkdn",
+    "perl": "*.PL *.perl *.pl *.plh *.plx *.pm *.t",
+    "php": "*.php *.php3 *.php4 *.php5 *.phtml",
+    "py python": "*.py *.pyi",
+    "r": "*.R *.Rmd *.Rnw *.r",
+    "rst": "*.rst",
+    "ruby": "*.gemspec *.rb *.rbw .irbrc Gemfile Rakefile config.ru",
+    "rust": "*.rs",
+    "scala": "*.sbt *.scala",
+    "sh": "*.bash *.bashrc *.csh *.ksh *.sh *.zsh .bash_profile .bashrc .profile .zshrc",
+    "sql": "*.psql *.sql",
+    "swift": "*.swift",
+    "tf": "*.tf",
+    "toml": "*.toml Cargo.lock",
+    "ts typescript": "*.cts *.mts *.ts *.tsx",
+    "txt": "*.txt",
+    "xml": "*.dtd *.xhtml *.xml *.xsd *.xsl *.xslt",
+    "yaml": "*.yaml *.yml",
+}
+_OWN_FILES = (".rgignore", ".ignore")  # the strongest first
+_GIT_FILES = (".gitignore", ".git/info/exclude")
+
+
+def file_types(call: Call) -> dict[str, list[str]]:
+    types = {name: globs.split() for names, globs in _TYPES.items() for name in names.split()}
+    for definition in call.options.type_add:
+        name, _, glob = definition.partition(":")
+        if not (name and glob):
+            raise Failure("invalid definition (format is type:glob, e.g., html:*.html)", 2)
+        types.setdefault(name, []).append(glob)
+    return types
+
+
+class _Folder:
+    """The ignore files in force in a folder. `rules` has, for each, its strength, its folder's depth and its lines."""
+
+    def __init__(self, names: list[str], rules: list[tuple[int, int, list[Rule]]], in_repository: bool) -> None:
+        self.names = names
+        self.rules = rules
+        self.in_repository = in_repository
+
+
+class Selection:
+    def __init__(self, call: Call, report: Callable[[str, OSError], object]) -> None:
+        options, budget = call.options, call.budget
+        self._call = call
+        self._report = report
+        self._hidden = options.hidden or len(options.unrestricted) > 1
+        self._ignores = not (options.no_ignore or options.unrestricted)
+        self._globs = [Rule(glob, budget, options.glob_case_insensitive) for glob in options.glob]
+        self._globs += [Rule(glob, budget, fold=True) for glob in options.iglob]
+        self._types = list(self._type_rules()) if options.type or options.type_not else []
+        self._extra = [rule for name in options.ignore_file for rule in read_rules(call.fs.read_text(name), budget)]
+        self._needs_glob = not all(rule.negated for rule in self._globs)
+
+    def files_below(self, top: str) -> Iterator[Entry]:
+        call, options = self._call, self._call.options
+        folders = [self._outermost(top)]
+        for entry in walk(call.fs, call.budget, top, self._report, follow=ALWAYS if options.follow else TOP):
+            if entry.depth:
+                del folders[entry.depth :]
+            if isinstance(entry.node, Directory):
+                entry.skip = entry.depth == options.max_depth or not (not entry.depth or self._admits(entry, folders))
+                if entry.depth and not entry.skip:
+                    folders.append(self._enter(folders[-1], entry.path, [entry.name]))
+            elif isinstance(entry.node, File) and self._admits(entry, folders):
+                if options.max_filesize is None or entry.node.size <= options.max_filesize:
+                    yield entry
+
+    def _type_rules(self) -> Iterator[Rule]:
+        types = file_types(self._call)
+        for flag, name in self._call.options.given:
+            if flag in ("type", "type_not"):
+                if name not in types:
+                    raise Failure(f"unrecognized file type: {name}", 2)
+                yield from (Rule("!" * (flag == "type_not") + glob, self._call.budget) for glob in types[name])
+
+    def _outermost(self, top: str) -> _Folder:
+        """The ignore files above the folder that is searched count too."""
+        folder, path = self._enter(_Folder([], [], False), "/", []), "/"
+        for name in filter(None, self._call.fs.realpath(top).split("/")):
+            folder = self._enter(folder, path := posixpath.join(path, name), [name])
+        return folder
+
+    def _enter(self, parent: _Folder, path: str, name: list[str]) -> _Folder:
+        fs, options = self._call.fs, self._call.options
+        folder = _Folder(parent.names + name, list(parent.rules), parent.in_repository or options.no_require_git)
+        if not self._ignores:
+            return folder
+        if fs.exists(f"{path}/.git"):
+            folder.in_repository = True
+            folder.rules = [found for found in folder.rules if found[0] < len(_OWN_FILES)]
+        file_names = _OWN_FILES + _GIT_FILES if folder.in_repository and not options.no_ignore_vcs else _OWN_FILES
+        for strength, file_name in enumerate(file_names):
+            if isinstance(node := fs.lookup(f"{path}/{file_name}"), File) and node.mode & 0o400:
+                rules = read_rules(fs.read_text(f"{path}/{file_name}"), self._call.budget)
+                folder.rules.append((strength, len(folder.names), rules))
+        folder.rules.sort(key=lambda found: (found[0], -found[1]))
+        return folder
+
+    def _admits(self, entry: Entry, folders: list[_Folder]) -> bool:
+        """A glob outweighs all else. A `!` line of an ignore file, or a type, lets a hidden file in."""
+        budget, folder, is_folder = self._call.budget, folders[-1], isinstance(entry.node, Directory)
+        rule = None
+        if self._globs or self._extra:
+            shown = entry.path.removeprefix(self._call.fs.cwd + "/").removeprefix("./").split("/")
+            if glob := last_match(self._globs, shown, is_folder, budget):
+                return not glob.negated
+            if self._needs_glob and not is_folder:
+                return False
+            rule = last_match(self._extra, shown, is_folder, budget)
+        for _, depth, rules in folder.rules:
+            if found := last_match(rules, [*folder.names[depth:], entry.name], is_folder, budget):
+                rule = found
+                break
+        if rule and not rule.negated:
+            return False
+        if self._types and not is_folder:
+            if kind := last_match(self._types, [entry.name], False, budget):
+                return not kind.negated
+            if self._call.options.type:
+                return False
+        return bool(rule or self._hidden or not entry.name.startswith("."))
