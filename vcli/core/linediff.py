@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     # old[old_start:old_end] becomes new[new_start:new_end]. A hunk's extent has the same form.
     Change = tuple[int, int, int, int]
+    Marker = Callable[[bytes, Sequence[bytes]], bytes]  # as marked_lines
 
 NO_NEWLINE = b"\n\\ No newline at end of file\n"
 EFFORT = 10_000_000  # about the most steps spent on a shortest answer; past it, a longer one will do
@@ -29,13 +30,23 @@ def lines_of(data: bytes) -> list[bytes]:
 
 
 def find_changes(
-    old: Sequence[bytes], new: Sequence[bytes], budget: Budget, horizon: int = 3, minimal: bool = False
+    old: Sequence[bytes],
+    new: Sequence[bytes],
+    budget: Budget,
+    horizon: int = 3,
+    minimal: bool = False,
+    key: Callable[[bytes], bytes] | None = None,
 ) -> list[Change]:
-    """What turns `old` into `new`. A change may slide `horizon` lines into the ends that both have in common."""
+    """What turns `old` into `new`, where lines with the same `key` are equal.
+
+    A change may slide `horizon` lines into the ends that both have in common.
+    """
     head = _common_length(old, new, min(len(old), len(new)))
     start = max(head - horizon, 0)
     tail = max(_common_length(reversed(old), reversed(new), min(len(old), len(new)) - start) - horizon, 0)
     old, new = old[start : len(old) - tail], new[start : len(new) - tail]
+    if key:
+        old, new = list(map(key, old)), list(map(key, new))
     old_kept = list(range(len(old))) if minimal else _landmarks(old, Counter(new))
     new_kept = list(range(len(new))) if minimal else _landmarks(new, Counter(old))
     # Each list of marks ends in a spare False, which also serves as the mark before the first line.
@@ -77,16 +88,21 @@ def marked_lines(mark: bytes, lines: Sequence[bytes]) -> bytes:
 
 
 def unified_hunk(
-    old: Sequence[bytes], new: Sequence[bytes], hunk: Sequence[Change], context: int, heading: bytes = b""
+    old: Sequence[bytes],
+    new: Sequence[bytes],
+    hunk: Sequence[Change],
+    context: int,
+    heading: bytes = b"",
+    marked: Marker = marked_lines,
 ) -> bytes:
     at, old_end, new_start, new_end = hunk_extent(hunk, context, len(old))
     ranges = unified_range(at, old_end), unified_range(new_start, new_end)
     parts = [b"@@ -%b +%b @@%b\n" % (*ranges, heading and b" " + heading)]
     for start, end, first, last in hunk:
-        parts += marked_lines(b" ", old[at:start]), marked_lines(b"-", old[start:end])
-        parts.append(marked_lines(b"+", new[first:last]))
+        parts += marked(b" ", old[at:start]), marked(b"-", old[start:end])
+        parts.append(marked(b"+", new[first:last]))
         at = end
-    return b"".join(parts) + marked_lines(b" ", old[at:old_end])
+    return b"".join(parts) + marked(b" ", old[at:old_end])
 
 
 def unified_range(start: int, end: int) -> bytes:

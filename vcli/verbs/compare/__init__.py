@@ -1,0 +1,1 @@
+"""Verbs that compare files, and apply the differences."""
