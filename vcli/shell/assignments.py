@@ -31,7 +31,7 @@ class Assigner:
     def __init__(self, node: Assignment) -> None:
         self.name = node.name
         self._append = node.append
-        self._target = node.name + (f"[{node.index.text}]" if node.index else "") + ("+=" if node.append else "=")
+        self._target = node.target
         self._subscript = arithmetic.Subscript(node.index) if node.index else None
         self._items = None if isinstance(node.value, Word) else compile_items(node.value)
         self._value = _compile_value(node)

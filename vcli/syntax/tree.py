@@ -112,6 +112,11 @@ class Assignment:
         self.value = value
         self.text = text
 
+    @property
+    def target(self) -> str:
+        """What was written before the value."""
+        return self.name + (f"[{self.index.text}]" if self.index else "") + ("+=" if self.append else "=")
+
 
 class Redirect:
     """`descriptor` is what stood before the operator: a number, `{name}` or nothing. A here-document has a `body`."""

@@ -33,7 +33,9 @@ class _Declaration:
         if "f" in self._on or "F" in self._on or not operands or "p" in self._on:
             from vcli.shell.builtins import listings
 
-            return listings.declare(self._sh, self._command, self._on, self._off, operands)
+            if "f" in self._on or "F" in self._on:
+                return listings.declare_functions(self._sh, self._command, self._on, self._off, operands)
+            return listings.show_variables(self._sh, self._command, self._on, operands)
         status = 0
         for operand in operands:
             try:
