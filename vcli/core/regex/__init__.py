@@ -2,7 +2,7 @@
 
 `parser` reads a pattern into a `tree`. `analysis` says whether Python's `re` would give the right match, and on how
 long a text it is sure to be quick. There `translate` writes the tree for `re`; elsewhere `machine` runs it.
-`pattern` makes that choice at each call, and `lines` and `blocks` find and replace in many lines at once.
+`pattern` makes that choice at each call, and `lines`, `scanning` and `blocks` work on many lines at once.
 """
 
 from vcli.core.regex.pattern import Match, Regex, compile_regex

@@ -28,22 +28,20 @@ _LINE_BREAK = tree.literal("\n")
 _ROOMY = 2048  # pieces at least this long are not worth measuring the lines for
 
 
-def _confined(node: Node, keep_groups: bool = True) -> Node:
+def confined(node: Node, keep_groups: bool = True) -> Node:
     """The pattern that finds in a block what `node` finds in each of its lines."""
     if isinstance(node, tree.Chars):
         return node.without_newline() if node.first & NEWLINE else node
-    children = [_confined(child, keep_groups) for child in node.children]
+    children = [confined(child, keep_groups) for child in node.children]
     if isinstance(node, Group) and not keep_groups:
         return children[0]
     return _LINE_ANCHORS.get(node) or tree.rebuilt(node, children)
 
 
-def _pieces(regex: Regex, text: str, budget: Budget) -> Iterator[str] | None:
-    """The text cut at line breaks, which are dropped, into what `re` is quick on. None if a line is too long."""
-    if len(text) <= regex.safe_length:
-        return iter([text])
+def piece_bounds(regex: Regex, text: str, budget: Budget) -> Iterator[tuple[int, int]] | None:
+    """Runs of lines that `re` is quick on, without the breaks between them. None if a line is too long."""
     amount = regex.safe_length
-    if amount < _ROOMY:
+    if amount < min(len(text), _ROOMY):
         amount = safe_amount(regex, max(map(len, text.split("\n"))))
     ends = [-1]
     while len(text) - ends[-1] - 1 > amount:
@@ -51,12 +49,17 @@ def _pieces(regex: Regex, text: str, budget: Budget) -> Iterator[str] | None:
             return None
         ends.append(end)
 
-    def each() -> Iterator[str]:
+    def each() -> Iterator[tuple[int, int]]:
         for before, end in zip(ends, [*ends[1:], len(text)], strict=True):
             budget.tick()
-            yield text[before + 1 : end]
+            yield before + 1, end
 
     return each() if regex.safe_length >= 0 else None
+
+
+def _pieces(regex: Regex, text: str, budget: Budget) -> Iterator[str] | None:
+    bounds = piece_bounds(regex, text, budget)
+    return bounds and (text[start:end] for start, end in bounds)
 
 
 class BlockFinder:
@@ -67,7 +70,7 @@ class BlockFinder:
         self._block: Regex | None = None
         if tree.has(regex.node, tree.Backreference):
             return
-        items = tree.sequence(_confined(regex.node, keep_groups=False))
+        items = tree.sequence(confined(regex.node, keep_groups=False))
         if tree.KEEP in items:
             at = items.index(tree.KEEP)
             items[at:] = [Group(Concat(items[at + 1 :]), 1)]
@@ -97,7 +100,7 @@ class BlockReplacer:
     def _once_a_line(self, every: bool) -> list[Node] | None:
         """The pattern for a block, with the template changed to suit it. None if there is no such pattern."""
         regex = self._regex
-        items = tree.sequence(_confined(regex.node))
+        items = tree.sequence(confined(regex.node))
         flat = tree.flatten(regex.node)
         refers = tree.has(regex.node, tree.Backreference)
         # What starts with `.*` can only match at the start of a line, unless an invalid byte stops the dot.

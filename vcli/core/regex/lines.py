@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import compress, repeat
+from itertools import accumulate, compress, repeat
 from operator import contains, not_
 
 from vcli.core.regex import tree
-from vcli.core.regex.pattern import Regex
+from vcli.core.regex.pattern import Regex, ascii_lower
 from vcli.core.regex.tree import Chars, Node, Repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Mapping
 
+    from vcli.core.regex.scanning import Scanner
     from vcli.limits import Budget
 
 _SAMPLE = 4096  # characters that are read to judge how common a word is
-_RARE = 5  # a word is worth looking for first if at most one line in this many has it
+LARGE = 1 << 15  # characters from which on a block repays compiling a pattern for blocks
+_NARROW = 512  # characters from which on it pays to look for a clue first
+_DENSE = 2  # where more than one line in this many matches, testing each is quicker than cutting them out
+_RARE = 3  # a word is worth looking for first if at most one line in this many has it
 _WORD_EDGES = (tree.BOUNDARY, tree.WORD_START, tree.NO_WORD_BEFORE)
 
 
@@ -69,6 +73,7 @@ class LineMatcher:
 
     def __init__(self, regex: Regex, separator: str = "\n") -> None:
         self._separator = separator
+        self._counted = 0  # many small texts repay a scanner too
         node = regex.node if regex.literal else _trimmed(regex.node)
         self._regex = (
             regex
@@ -78,39 +83,66 @@ class LineMatcher:
 
     def select(self, text: str, budget: Budget, invert: bool = False) -> list[str]:
         """The lines that match, or with `invert` the others."""
-        if invert:
-            lines = text.split(self._separator)
-            return list(compress(lines, map(not_, self.marks(text, lines, budget))))
         word = self._regex.literal
-        if word and word not in text:
-            return []
-        candidates = self._candidates(text)
-        lines = text.split(self._separator) if candidates is None else candidates
-        if word:
+        if len(text) >= _NARROW and (spans := self._spans(text, budget)):
+            starts, ends = spans
+            if not invert:
+                return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+            text += self._separator
+            others = [text[end + 1 : start] for end, start in zip([-1, *ends], [*starts, len(text)], strict=True)]
+            return "".join(others).split(self._separator)[:-1]
+        lines = text.split(self._separator)
+        if word and not invert:
             return [line for line in lines if word in line]
-        return lines and list(compress(lines, self._test_each(text, lines, budget)))
+        marks = self._test_each(text, lines, budget)
+        return list(compress(lines, map(not_, marks) if invert else marks))
 
-    def marks(self, text: str, lines: list[str], budget: Budget) -> Iterable[object]:
-        """For each of the text's `lines`, something true if it matches."""
-        candidates = self._candidates(text)
-        if candidates is None:
-            return self._test_each(text, lines, budget)
-        if not candidates:
-            return repeat(False, len(lines))
-        return map(set(compress(candidates, self._test_each(text, candidates, budget))).__contains__, lines)
+    def count(self, text: str, budget: Budget) -> int:
+        self._counted += len(text)
+        if self._counted >= LARGE and (scanner := self._scanner) and (len(text) < _SAMPLE or not self._rare_words(text)):
+            if (found := scanner.count(text + "\n", budget)) is not None:
+                return found
+        return len(self.select(text, budget))
 
-    def _candidates(self, text: str) -> list[str] | None:
-        """The lines that hold the rarest of the pattern's clues. None if that would not narrow the search much."""
+    def indexes(self, text: str, budget: Budget, invert: bool = False) -> list[int]:
+        """Which lines match, or with `invert` do not, counting from 0."""
+        if not invert and len(text) >= _NARROW and (spans := self._spans(text, budget)):
+            return list(accumulate(map(text.count, repeat(self._separator), [0, *spans[0]], spans[0])))
+        lines = text.split(self._separator)
+        marks = self._test_each(text, lines, budget)
+        return list(compress(range(len(lines)), map(not_, marks) if invert else marks))
+
+    def _spans(self, text: str, budget: Budget) -> tuple[list[int], list[int]] | None:
+        """Where the matching lines start and end. None if it is as quick to test every line."""
+        if words := self._rare_words(text):
+            haystack = ascii_lower(text) if self._regex.folds else text
+            spans = [span for word in words for span in self._lines_holding(word, haystack)]
+            spans = sorted(set(spans)) if len(words) > 1 else spans
+            if spans and not self._regex.literal:
+                spans = list(compress(spans, self._test_each(text, [text[start:end] for start, end in spans], budget)))
+            return [start for start, _ in spans], [end for _, end in spans]
+        if len(text) < LARGE or not self._scanner:
+            return None
+        sample = text[:_SAMPLE].rpartition("\n")[0] + "\n"
+        if (self._scanner.count(sample, budget) or 0) * _DENSE > sample.count("\n"):
+            return None
+        return self._scanner.spans(text + "\n", budget)
+
+    def _rare_words(self, text: str) -> list[str]:
+        """The rarest of the pattern's clues, if few lines have it."""
         regex = self._regex
-        if len(text) < _SAMPLE // 8 or not regex.clues or (regex.folds and not text.isascii()):
-            return None
-        sample = text[:_SAMPLE].lower() if regex.folds else text[:_SAMPLE]
+        if not regex.clues:
+            return []
+        sample = ascii_lower(text[:_SAMPLE]) if regex.folds else text[:_SAMPLE]
         count, words = min((sum(map(sample.count, words)), words) for words in regex.clues)
-        if count * _RARE > sample.count(self._separator) + 1:
-            return None
-        haystack = text.lower() if regex.folds else text
-        spans = [span for word in words for span in self._lines_holding(word, haystack)]
-        return [text[start:end] for start, end in (sorted(set(spans)) if len(words) > 1 else spans)]
+        scans_well = len(text) >= LARGE and self._scanner and self._scanner.skips_ahead
+        return words if count * (_RARE * 3 if scans_well else _RARE) <= sample.count(self._separator) + 1 else []
+
+    @cached_property
+    def _scanner(self) -> Scanner | None:
+        from vcli.core.regex.scanning import Scanner
+
+        return None if self._separator != "\n" or tree.has(self._regex.node, tree.Backreference) else Scanner(self._regex)
 
     def _lines_holding(self, word: str, text: str) -> list[tuple[int, int]]:
         spans, separator, find = [], self._separator, text.find
@@ -125,8 +157,8 @@ class LineMatcher:
     def _test_each(self, text: str, lines: list[str], budget: Budget) -> Iterable[object]:
         if self._regex.literal:
             return map(contains, lines, repeat(self._regex.literal))
-        if text.isascii() and self._folded_word:
-            return map(contains, map(str.lower, lines), repeat(self._folded_word))
+        if self._folded_word:
+            return map(contains, map(str.lower if text.isascii() else ascii_lower, lines), repeat(self._folded_word))
         regex = self._regex
         batch = len(lines)
         if len(text) > regex.safe_length:

@@ -218,7 +218,7 @@ class Regex:
     def clues(self) -> list[list[str]]:
         """A few lists of words, such that every match holds a word of each: in lower case, if the pattern `folds`."""
         clues = analysis.clues(self.node)
-        return [[word.lower() for word in words] for words in clues] if self.folds else clues
+        return [list(map(ascii_lower, words)) for words in clues] if self.folds else clues
 
     def _has_short_runs(self, text: str) -> bool:
         """Whether a long text is harmless, because no repeat can run far in it."""
@@ -255,6 +255,11 @@ def _literal_text(node: Node) -> str:
             return ""
         text.append(item.literal)
     return "".join(text)
+
+
+def ascii_lower(text: str) -> str:
+    """With only A to Z changed, so that every character keeps its place."""
+    return text.lower() if text.isascii() else text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
 
 
 def is_plain(pattern: str) -> bool:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 UNBOUNDED = 1 << 60
 GREEDY, LAZY = "", "?"
-_CAPITALS = range_mask(ord("A"), ord("Z"))
+CAPITALS = range_mask(ord("A"), ord("Z"))
 
 
 class RegexError(ValueError):
@@ -65,7 +65,7 @@ class Chars(Node):
             mask |= range_mask(low, high)
         for name in classes:
             mask |= class_mask(name)
-        if fold and (letters := (mask | mask >> 32) & _CAPITALS):
+        if fold and (letters := (mask | mask >> 32) & CAPITALS):
             mask |= letters | letters << 32 | WIDE_WORD
         if negated:
             mask = (ASCII & ~mask) | (WIDE & ~WIDE_WORD if "word" in classes else WIDE)

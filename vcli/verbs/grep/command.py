@@ -14,7 +14,7 @@ from vcli.core.walk import ALWAYS, TOP, LinkLoop, walk
 from vcli.fs.nodes import Device, Directory, File, Link
 from vcli.verbs.grep.patterns import LINE, WORD, Syntax, compile_patterns, given_patterns
 from vcli.verbs.grep.printer import Printer
-from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search
+from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search, contents_at_hand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -119,8 +119,12 @@ class _Grep:
         for operand in operands or [None if recursive else "-"]:
             is_tree = recursive and operand != "-" and self.call.fs.is_dir("." if operand is None else operand)
             self.printer.with_name = options.with_name == "yes" if options.with_name else is_tree or len(operands) > 1
-            for name in self._files_below(operand) if is_tree or operand is None else self._named(operand):
-                matched |= self._search_file(name, is_stdin=operand == "-")
+            for name, known in self._files_below(operand) if is_tree or operand is None else self._named(operand):
+                self.printer.begin(options.label if operand == "-" else name)
+                found = self._search_file(name, is_stdin=operand == "-") if known is None else known
+                if found is not None:
+                    self._report(found)
+                matched |= bool(found)
                 if matched and options.quiet:
                     return 0
         self.printer.flush()
@@ -147,11 +151,12 @@ class _Grep:
         """The last rule that fits the name, or a tail of it, decides. If none fits, the opposite of the first does."""
         tails = [name, *(name[at + 1 :] for at, char in enumerate(name) if char == "/")] if "/" in name else [name]
         for glob, include in reversed(rules):
-            if any(compile_glob(glob).matches(tail, self.call.budget) for tail in tails):
-                return include
+            for tail in tails:
+                if compile_glob(glob).matches(tail, self.call.budget):
+                    return include
         return not rules or not rules[0][1]
 
-    def _named(self, operand: str) -> list[str]:
+    def _named(self, operand: str) -> list[tuple[str, None]]:
         """The operand, unless a flag passes over it."""
         options = self.options
         if operand != "-" and (
@@ -159,13 +164,16 @@ class _Grep:
         ):
             node = self.call.fs.lookup(operand)
             if isinstance(node, Directory):
-                return [operand] if options.directories != "skip" and self._admits(self.folder_rules, operand) else []
-            if (isinstance(node, Device) and options.devices == "skip") or not self._admits(self.file_rules, operand):
-                return [] if node else [operand]
-        return [operand]
+                if options.directories == "skip" or not self._admits(self.folder_rules, operand):
+                    return []
+            elif isinstance(node, Device) and options.devices == "skip":
+                return []
+            elif node and not self._admits(self.file_rules, operand):
+                return []
+        return [(operand, None)]
 
-    def _files_below(self, top: str | None) -> Iterator[str]:
-        """With no `top` the working folder is searched, and its `./` is not shown."""
+    def _files_below(self, top: str | None) -> Iterator[tuple[str, int | None]]:
+        """Each file, with its count if a glance tells it. With no `top` the working folder's `./` is not shown."""
         follows = self.options.directories == "follow"
         for entry in walk(
             self.call.fs, self.call.budget, top or ".", self._complain, follow=ALWAYS if follows else TOP
@@ -175,20 +183,19 @@ class _Grep:
                     entry.skip = not self._admits(self.folder_rules, entry.name if entry.depth else entry.path)
             elif isinstance(entry.node, File) or (follows and isinstance(entry.node, Link)):
                 if not self.file_rules or self._admits(self.file_rules, entry.name):
-                    yield entry.path if top else entry.path[2:]
+                    data = contents_at_hand(entry)
+                    yield entry.path if top else entry.path[2:], None if data is None else self.search.glance(data)
 
-    def _search_file(self, name: str, is_stdin: bool) -> bool:
-        options, printer, search = self.options, self.printer, self.search
-        printer.begin(options.label if is_stdin else name)
+    def _search_file(self, name: str, is_stdin: bool) -> int | None:
         try:
             source = self.call.stdin if is_stdin else self.call.open(name)
         except OSError as error:
             self._complain(name, error)
-            if error.errno != EISDIR:
-                return False
-            found = 0
-        else:
-            found = self._search_source(source)
+            return 0 if error.errno == EISDIR else None
+        return self._search_source(source)
+
+    def _report(self, found: int) -> None:
+        options, printer, search = self.options, self.printer, self.search
         if options.quiet:
             pass
         elif options.names:
@@ -198,7 +205,6 @@ class _Grep:
             printer.count(found)
         elif found and search.binary_files == BINARY and (search.nul_at >= 0 or printer.hid):
             self._warn(f"{printer.name}: binary file matches")
-        return found > 0
 
     def _search_source(self, source: Channel) -> int:
         stream = source.stream

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property, lru_cache
-from itertools import compress
-from operator import not_
 
 from vcli.core.options import Failure
 from vcli.core.regex import Regex, RegexError, tree
@@ -15,8 +13,6 @@ from vcli.core.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
-
     from vcli.core.call import Call
     from vcli.core.regex.blocks import BlockFinder
     from vcli.limits import Budget
@@ -47,7 +43,7 @@ class Syntax:
 
 
 class Patterns:
-    """`select` and `marks` are those of a LineMatcher."""
+    """`select`, `count` and `indexes` are those of a LineMatcher."""
 
     def __init__(self, texts: tuple[str, ...], syntax: Syntax) -> None:
         self.syntax = syntax
@@ -91,17 +87,29 @@ class Patterns:
 
         return BlockFinder(self.regex)
 
+    @cached_property
+    def needle(self) -> bytes:
+        """Bytes that every match holds, or none."""
+        clues = [] if self._lines is not None or self.regex.folds else self.regex.clues
+        return next((words[0].encode() for words in clues if len(words) == 1 and words[0].isascii()), b"")
+
+    @cached_property
+    def is_needle(self) -> bool:
+        return bool(self.needle) and self.needle.decode() == self.regex.literal
+
     def select(self, text: str, budget: Budget, invert: bool) -> list[str]:
         if self._lines is None:
             return self._matcher.select(text, budget, invert)
-        lines = text.split(self.syntax.separator)
-        return list(compress(lines, self.marks(text, lines, budget, invert)))
+        return [line for line in text.split(self.syntax.separator) if (line in self._lines) != invert]
 
-    def marks(self, text: str, lines: list[str], budget: Budget, invert: bool) -> Iterable[object]:
-        marks = (
-            self._matcher.marks(text, lines, budget) if self._lines is None else map(self._lines.__contains__, lines)
-        )
-        return map(not_, marks) if invert else marks
+    def count(self, text: str, budget: Budget, invert: bool) -> int:
+        found = self._matcher.count(text, budget) if self._lines is None else len(self.select(text, budget, False))
+        return text.count(self.syntax.separator) + 1 - found if invert else found
+
+    def indexes(self, text: str, budget: Budget, invert: bool) -> list[int]:
+        if self._lines is None:
+            return self._matcher.indexes(text, budget, invert)
+        return [at for at, line in enumerate(text.split(self.syntax.separator)) if (line in self._lines) != invert]
 
 
 _remembered = lru_cache(maxsize=128)(Patterns)

@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 from collections import deque
-from itertools import accumulate, compress, count, islice
+from itertools import accumulate
 
-from vcli.core.streams import FileStream
+from vcli.core.streams import BLOCK, FileStream
 from vcli.core.text import encode
+from vcli.fs.nodes import File
 from vcli.verbs.grep.printer import CONTEXT, SELECTED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.core.streams import Channel
+    from vcli.core.walk import Entry
     from vcli.verbs.grep.printer import Printer
 
 LINES, COUNT, MATCHES, ANY = "lines", "count", "matches", "any"  # what is wanted of an input
 BINARY, TEXT, WITHOUT_MATCH = "binary", "text", "without-match"  # what to make of an input that holds a NUL
 UNLIMITED = 1 << 62
 _SMALL = 1024  # under this many characters, a block's matches are not worth a pattern of their own
+
+
+def contents_at_hand(entry: Entry) -> bytes | None:
+    """What a walk's file holds, if opening it could not fail and it is not large."""
+    node = entry.node
+    if type(node) is not File or not (node.mode & 0o400 and entry.parent and entry.parent.node.mode & 0o100):
+        return None
+    return None if node.original or len(data := node.data) > BLOCK else data
 
 
 class Search:
@@ -65,13 +75,14 @@ class Search:
                 matches += sum(1 for line in lines for _ in printer.spans(line))
                 selected = len(lines)
             elif self.wanted != LINES or nul_at >= 0:
-                selected = min(len(patterns.select(text, self.budget, self.invert)), room)
+                selected = min(patterns.count(text, self.budget, self.invert), room)
                 if selected and self.wanted in (LINES, ANY):
                     self.nul_at = nul_at if self.wanted == LINES else -1
                     return found + selected
             else:
                 selected = positions.print_block(text, offset, room) if positions else self._print_block(text, room)
-                printer.flush()
+                if source.name == "-" or not isinstance(source.stream, FileStream):
+                    printer.flush()  # the next block may be long in coming
             found += selected
             offset += len(block)
             if selected == room:
@@ -80,6 +91,18 @@ class Search:
                 if not (positions and positions.owed):
                     break
         return matches or found
+
+    def glance(self, data: bytes) -> int | None:
+        """What `run` would give for a file's contents, if that is plain at once and no line is to be printed."""
+        patterns, self.nul_at = self.patterns, -1
+        if not data or not (self.invert or patterns.needle in data):
+            return 0
+        if self.wanted == LINES or b"\0" in data:
+            return None
+        if self.wanted == ANY and patterns.is_needle and not self.invert:
+            return min(1, self.most)
+        text = data.decode(patterns.syntax.codec, "surrogateescape").removesuffix(self.separator)
+        return min(patterns.count(text, self.budget, self.invert), self.most)
 
     def reads_own_output(self, source: Channel) -> bool:
         stream, output = source.stream, self.printer.call.stdout.stream
@@ -106,8 +129,7 @@ class Search:
     def _give_back(self, source: Channel, block: bytes, text: str, selected: int) -> None:
         """After -m, whoever reads the same file next starts after the last selected line."""
         if not self.after:
-            marks = self.patterns.marks(text, text.split(self.separator), self.budget, self.invert)
-            last = next(islice(compress(count(), marks), selected - 1, None))
+            last = self.patterns.indexes(text, self.budget, self.invert)[selected - 1]
             source.unread(b"".join(block.split(self.separator.encode(), last + 1)[last + 1 :]))
 
 
@@ -125,13 +147,12 @@ class Positions:
 
     def print_block(self, text: str, offset: int, room: int) -> int:
         search = self.search
-        lines = text.split(search.separator)
-        marks = search.patterns.marks(text, lines, search.budget, search.invert)
-        return self.print_chosen(lines, list(islice(compress(count(), marks), room)), offset)
+        chosen = search.patterns.indexes(text, search.budget, search.invert)[:room]
+        return self.print_chosen(text.split(search.separator), chosen, offset)
 
     def print_chosen(self, lines: list[str], chosen: list[int], offset: int) -> int:
         search, printer, self._lines = self.search, self.search.printer, lines
-        if printer.plain and not search.has_context and not printer.only_matching:
+        if printer.plain and printer.numbered and not search.has_context and not printer.only_matching:
             printer.lines([lines[index] for index in chosen], [self._first + index for index in chosen])
         else:
             if printer.offsets:

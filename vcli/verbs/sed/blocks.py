@@ -6,9 +6,6 @@ that no line of the block reaches do not matter. A block that is given up on has
 
 from __future__ import annotations
 
-from itertools import compress, count
-from operator import not_
-
 from vcli.core.regex.blocks import BlockReplacer
 from vcli.core.regex.lines import LineMatcher
 from vcli.verbs.sed.addresses import CLOSED, OPEN, first_state
@@ -116,8 +113,7 @@ class BlockEditor:
         if reach or not command.start:
             return replacement.apply(text, run.budget)
         lines = text.split("\n")
-        marks = command.start.matcher.marks(text, lines, run.budget)
-        if chosen := list(compress(count(), map(not_, marks) if command.negated else marks)):
+        if chosen := command.start.matcher.indexes(text, run.budget, command.negated):
             changed = replacement.apply("\n".join([lines[index] for index in chosen]), run.budget)
             for index, line in zip(chosen, changed.split("\n"), strict=True):
                 lines[index] = line

@@ -8,12 +8,14 @@ from vcli.core.text import join_lines, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from vcli.core.call import Call
     from vcli.core.streams import Channel
 
 DIGITS = "0123456789"
+LINE_END = 1 << 62  # the stop of a range with no end
+_MOST_FIELDS = 200
 CANNOT_OPEN = "cannot open '{name}' for reading: {reason}"
 ZERO_TERMINATED = Option("-z", "--zero-terminated", dest="end", const=b"\0", default=b"\n", help="lines end in NUL")
 
@@ -78,15 +80,28 @@ def write_pieces(output: Channel, pieces: Iterable[bytes]) -> None:
     output.write(bytes(block))
 
 
-def table_cells(block: bytes, delimiter: bytes, end: bytes) -> tuple[list[bytes], int] | None:
-    """If the lines of `block` all have the same number of fields: every field in one list, and that number."""
-    skeleton = block.translate(None, bytes(range(256)).translate(None, delimiter + end))
-    width = skeleton.find(end) + 1
-    if width < 2 or skeleton.count(skeleton[:width]) * width != len(skeleton) or len(block) > 4 * BLOCK:
+def picked_fields(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> list[bytes] | None:
+    """These runs of fields from each line, joined by the delimiter. None if some line has too few fields."""
+    import re
+
+    *_, last = spans
+    needed = last.start if last.stop == LINE_END else last.stop - 1
+    if needed > _MOST_FIELDS or delimiter == b"\n":
         return None
-    cells = block.replace(end, delimiter).split(delimiter)
-    cells.pop()
-    return cells, width
+    mark = re.escape(delimiter)
+    field = b"[^%s]*+%s" % (mark, mark)
+    pattern, done = b"", 0
+    for span in spans[:-1]:
+        pattern += b"%s(%s)" % (field * (span.start - done), field * (span.stop - span.start))
+        done = span.stop
+    ending = b".*" if last.stop == LINE_END else b"[^%s\n]*+" % mark
+    pattern += b"%s(%s%s).*\n" % (field * (last.start - done), field * (needed - last.start), ending)
+    # A short line makes a match run on into the next, which shows in the count. The added line lets each one end.
+    found = re.findall(pattern, block + delimiter * needed + b"\n")
+    found.pop()
+    if len(found) != block.count(b"\n"):
+        return None
+    return found if len(spans) == 1 else list(map(b"".join, found))
 
 
 def terminated_blocks(source: Channel, end: bytes) -> Iterator[bytes]:
@@ -105,7 +120,7 @@ def parse_ranges(text: str, unit: str) -> list[tuple[int, int]]:
         if item == "-":
             raise UsageError("invalid range with no endpoint: -")
         start = int(first or bool(dash))
-        stop = int(last or 1 << 62) if dash else start
+        stop = int(last or LINE_END) if dash else start
         if not start:
             raise UsageError(f"{unit}s are numbered from 1")
         if stop < start:

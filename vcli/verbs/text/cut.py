@@ -8,13 +8,15 @@ from operator import itemgetter
 from vcli.core.options import Option, UsageError
 from vcli.core.text import encode, join_lines, split_lines
 from vcli.core.verb import verb
-from vcli.verbs.text.common import ZERO_TERMINATED, parse_ranges, table_cells, terminated_blocks
+from vcli.verbs.text.common import LINE_END, ZERO_TERMINATED, parse_ranges, picked_fields, terminated_blocks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from vcli.core.call import Call
+
+LARGE = 1 << 15  # bytes from which on a block repays compiling a pattern
 
 
 @verb(
@@ -40,6 +42,7 @@ def cut(call: Call) -> None:
         glue = encode(options.output_delimiter) or b"\0"
     else:
         glue = delimiter if options.fields else b""
+    by_pattern = glue == delimiter and end == b"\n" and spans[0].stop and not options.only_delimited
     for source in call.inputs():
         if options.fields and delimiter == end:  # then the whole input is one line, whose fields are its lines
             if data := source.read():
@@ -50,8 +53,8 @@ def cut(call: Call) -> None:
                 call.budget.check_size(len(glue) * (block.count(delimiter) if options.fields else len(block)))
             if not options.fields:
                 lines = _bytes(split_lines(block, end), spans, glue)
-            elif table := table_cells(block, delimiter, end):
-                lines = _fields_by_column(*table, spans, glue)
+            elif by_pattern and len(block) > LARGE and (picked := picked_fields(block, delimiter, spans)):
+                lines = picked
             else:
                 lines = _fields_by_line(split_lines(block, end), spans, delimiter, glue, options.only_delimited)
             call.stdout.write(join_lines(lines, end))
@@ -70,7 +73,7 @@ def _spans(call: Call) -> list[slice]:
         raise UsageError("suppressing non-delimited lines makes sense\n\tonly when operating on fields")
     bounds = parse_ranges(lists[0], "field" if options.fields else "byte/character position")
     if options.complement:
-        edges = [0, *chain.from_iterable(bounds), 1 << 62]
+        edges = [0, *chain.from_iterable(bounds), LINE_END]
         bounds = [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
     return [slice(*bound) for bound in bounds or [(0, 0)]]
 
@@ -78,13 +81,6 @@ def _spans(call: Call) -> list[slice]:
 def _bytes(lines: list[bytes], spans: list[slice], glue: bytes) -> list[bytes]:
     picked = map(itemgetter(*spans), lines)
     return list(picked if len(spans) == 1 else map(glue.join, map(filter, repeat(None), picked)))
-
-
-def _fields_by_column(cells: list[bytes], width: int, spans: list[slice], glue: bytes) -> list[bytes]:
-    columns = [cells[index::width] for span in spans for index in range(width)[span]]
-    if len(columns) > 1:
-        return list(map(glue.join, zip(*columns, strict=True)))
-    return columns[0] if columns else [b""] * (len(cells) // width)
 
 
 def _fields_by_line(

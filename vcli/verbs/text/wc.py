@@ -92,13 +92,14 @@ def _count(source: Channel, columns: list[str], counts: dict[str, int]) -> None:
         if decoder:
             text = decoder.decode(chunk)
             counts["chars"] += len(text)
-            if "words" in columns and (shapes := _word_shapes(chunk, text)):
+            if "words" in columns and (shapes := _word_shapes(text)):
                 counts["words"] += shapes.count(b" x") + (last_shape + shapes[:1] == b" x")
                 last_shape = shapes[-1:]
 
 
-def _word_shapes(chunk: bytes, text: str) -> bytes:
-    if not chunk.isascii():
+def _word_shapes(text: str) -> bytes:
+    chunk = text.encode()
+    if any(lead in chunk for lead in b"\xc2\xe1\xe2\xe3"):  # how wide spaces and controls begin
         import re
 
         chunk = re.sub("[\x80-\x9f\u2028\u2029]", "", re.sub(_WIDE_SPACES, " ", text)).encode()
