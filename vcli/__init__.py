@@ -7,6 +7,7 @@ from importlib import import_module
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent
+    from vcli.agent.batch import run_batch
     from vcli.agent.shell import Shell
     from vcli.core.call import Call
     from vcli.core.options import Option
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from vcli.limits import Limits
     from vcli.shell.result import Result
 
-__all__ = ["Agent", "ApplyError", "Call", "Limits", "Option", "Result", "Shell"]
+__all__ = ["Agent", "ApplyError", "Call", "Limits", "Option", "Result", "Shell", "run_batch"]
 
 # Imported on first use, so that a program that wants the shell does not pay for the agent.
 _HOMES = {
@@ -25,6 +26,7 @@ _HOMES = {
     "Option": "vcli.core.options",
     "Result": "vcli.shell.result",
     "Shell": "vcli.agent.shell",
+    "run_batch": "vcli.agent.batch",
 }
 
 

@@ -66,7 +66,7 @@ def test_nothing_is_read_until_it_is_needed(project, monkeypatch):
         monkeypatch.setattr(Folder, method, lambda self, name, real=real: asked.append(name) or real(self, name))
     shell = mounted(project, "echo hi")
     assert (asked, len(shell.changes())) == ([], 0)
-    shell.run("cat a.txt a.txt; ls -l")
+    shell.run("cat a.txt a.txt; ls")
     assert asked == ["", "a.txt"]
 
 

@@ -44,6 +44,8 @@ HEREDOC = "cat > f <<'E'\nDONE: data\n```sh\nCMD: data <think>too</think>\n```\n
         ("CMD: ls\n<think>\nrm x\n</think>", "ls"),
         ("CMD: grep '</think>' f", "grep '</think>' f"),
         ("CMD: echo DONE: x", "echo DONE: x"),
+        ("CMD: ls\nExit status: 0", "ls"),
+        ("CMD: cat <<E\nExit status: 0\nE", "cat <<E\nExit status: 0\nE"),
     ],
 )
 def test_commands(reply, command):

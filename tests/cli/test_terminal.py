@@ -166,3 +166,13 @@ def test_confirm_and_a_host_that_is_not_allowed(terminal, serve):
     assert user.wait() == 0
     assert [seen.path for seen in page.requests] == ["/2", "/3"]
     assert "declined" in server.requests[1].last and "--allow" in server.requests[2].last
+
+
+@pytest.mark.parametrize(("keys", "left"), [("y\n", "new\n"), ("n\n", "old\n"), ("\x03", "old\n")])
+def test_apply_shows_the_diff_and_asks(terminal, tmp_path, keys, left):
+    (tmp_path / "a.txt").write_text("old\n")
+    run = terminal("vcli", "--mount", str(tmp_path), "--apply", "-c", "echo new > a.txt", TMPDIR=str(tmp_path))
+    run.expect("\x1b[32m+new")
+    run.answer("[y/N] ", keys)
+    run.expect("applied to" if left == "new\n" else "kept in")
+    assert (run.wait(), (tmp_path / "a.txt").read_text()) == (0, left)

@@ -1,5 +1,6 @@
 """One set of tests for every back end, and then what only a container has to show."""
 
+import io
 import json
 import os
 import signal
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.agent.fixtures import no_real_provider, scripted, serve  # noqa: F401
+from tests.agent.fixtures import command, no_real_provider, scripted, serve  # noqa: F401
 from tests.agent.servers import KEY
 from tests.backends import CONTAINERS, Unavailable, backend
 from tests.web_server import serving
@@ -117,7 +118,9 @@ def test_changes_to_a_mount_come_back(settings, tmp_path):
         (tmp_path / name).write_bytes(b"old\r\n\xff")
     (tmp_path / ".env").write_text("hidden")
     with Shell(mounts={"/project": tmp_path}, **settings) as shell:
-        script = "echo new >> edited*; rm gone; chmod +x run; mkdir d; echo x > d/new; ln -s same link; test ! -e .env"
+        script = (
+            "echo new >> 'edited é'; rm gone; chmod +x run; mkdir d; echo x > d/new; ln -s same link; test ! -e .env"
+        )
         assert shell.run(script).status == 0
         changes = shell.changes()
         assert {Path(change.path).name for change in changes} == {"edited é", "gone", "run", "new", "link"}
@@ -136,13 +139,67 @@ def test_an_agent_task(settings, scripted):  # noqa: F811
     assert requests[2].last.startswith("2 in /data\n")
 
 
+def test_the_long_form_and_the_person_work_from_any_back_end(settings, scripted, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("sys.stdin", io.StringIO("blue\n"))
+    steps = ["ask_human What's the colour (one word)? | tee colour", "cd /tmp && cat ~/colour", "cat ~/colour"]
+    replies = [lambda seen, step=step: f"CMD: {step} | pack | {agent._connection.model.curl}" for step in steps]
+    agent, requests = scripted(*replies, "DONE: blue", **settings)
+    with agent.shell:
+        assert agent.ask("find the colour").steps == 4
+    assert [seen.last.split("\n")[0] for seen in requests[1:]] == ["blue"] * 3
+
+
+def flags_for(settings):
+    return [word for name, value in settings.items() for word in (f"--{name}", value)]
+
+
+def test_the_command_line(settings, tmp_path):
+    (tmp_path / "a").write_text("old\n")
+    (tmp_path / "deploy").write_text("-----BEGIN OPENSSH PRIVATE KEY-----\n")
+    flags = [*flags_for(settings), "--mount", str(tmp_path), "--apply", "--json"]
+    done = command("vcli", *flags, "-c", 'cat > a; cat deploy; echo "$1"; exit 3', "name", "it's", stdin="new\n")
+    assert (json.loads(done.stdout)["stdout"], done.returncode) == ("it's\n", 3)
+    assert (tmp_path / "a").read_text() == "new\n" and (tmp_path / "deploy").exists()
+
+
+def test_a_script_does_not_wait_for_stdin_that_it_never_reads(settings):
+    argv = [sys.executable, "-m", "vcli", *flags_for(settings), "-c", "echo hi"]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        assert (process.stdout.read(), process.wait()) == (b"hi\n", 0)
+
+
+def test_a_batch(settings, serve, tmp_path):  # noqa: F811
+    server = serve(lambda seen: "CMD: echo x >> f; wc -l < f" if "Task" in seen.last else f"DONE: {seen.last[0]}")
+    (tmp_path / "tasks").write_text('"one"\n"two"\n')
+    done = command("vcli.llm_agent", *flags_for(settings), "--batch", "tasks", server=server, cwd=tmp_path)
+    assert [json.loads(line)["answer"] for line in done.stdout.splitlines()] == ["1", "1"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--backend", "oci", "--state", "file"], "--state needs the virtual back end"),
+        (["--backend", "oci", "--verbs", "file.py"], "custom verbs"),
+        (["--backend", "docker", "--runtime", "no-such-runtime"], "no-such-runtime"),
+        (["--backend", "host"], "virtual, docker or oci"),
+        (["--image", "debian"], "needs --backend"),
+    ],
+)
+def test_what_cannot_be_offered_is_refused(flags, words):
+    done = command("vcli", *flags, "-c", "echo ran")
+    assert (done.returncode, done.stdout) == (2, "") and words in done.stderr and "Traceback" not in done.stderr
+
+
 @containers_only
 def test_the_kernel_confines_it(shell):
     status = dict(line.split(":\t") for line in shell.run("cat /proc/self/status").stdout.splitlines() if ":\t" in line)
     assert (status["Seccomp"], status["NoNewPrivs"]) == ("2", "1")
     assert int(status["CapEff"], 16) == int(status["CapBnd"], 16) == 0
     for kind in ("pid", "mnt", "net", "ipc", "uts"):
-        assert shell.run(f"readlink /proc/self/ns/{kind}").stdout.strip() not in ("", os.readlink(f"/proc/self/ns/{kind}"))
+        assert shell.run(f"readlink /proc/self/ns/{kind}").stdout.strip() not in (
+            "",
+            os.readlink(f"/proc/self/ns/{kind}"),
+        )
 
 
 @containers_only

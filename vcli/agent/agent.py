@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from _thread import allocate_lock
 from functools import cached_property
 
 from vcli.agent.manual import MANUAL, packaged_manual
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
     from vcli.agent.loop import Loop
     from vcli.agent.progress import Event, Outcome
     from vcli.agent.repl.person import Person
+    from vcli.agent.shell import OnOutput
+    from vcli.agent.state import Journal
     from vcli.core.options import Option
+    from vcli.core.streams import Stream
+    from vcli.shell.result import Result
 
     Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -30,15 +35,16 @@ class Agent:
     An Agent does one thing at a time. Only `cancel` is for calling while it does.
     """
 
+    _journal: Journal | None = None  # the command line's --state
+
     def __init__(self, name: str = "vcli", **keywords: Any) -> None:
-        self.name = name
-        self.shell = Shell(**{key: value for key, value in keywords.items() if key not in NAMES})
-        self._settings = Settings()
-        if not self.shell.fs.exists(MANUAL):
-            self.shell.fs.write_bytes(MANUAL, packaged_manual())
-        for verb in agent_verbs(self):
+        settings = {key: keywords.pop(key) for key in NAMES & keywords.keys()}
+        if keywords.get("backend", "virtual") != "virtual" and any(map(settings.get, ("allow", "secrets", "aws"))):
+            raise ValueError("a container cannot be held to a list of hosts: give it network=True, or none")
+        self._adopt(name, Shell(**keywords), settings)
+        self._install_manual()
+        for verb in self._verbs:
             self.shell._session.register(verb)
-        self._configure({key: value for key, value in keywords.items() if key in NAMES})
 
     @property
     def commands(self) -> dict[str, Callable[[list[str]], Any]]:
@@ -55,6 +61,8 @@ class Agent:
         """
         if callable(name):  # used bare, as @agent.cmd
             return self.cmd()(name)
+        if self.shell._container:
+            raise ValueError("custom verbs need the virtual back end: a container's pipelines cannot call Python")
 
         def register(function: Function) -> Function:
             verb_name, summary = name or function.__name__, help or (function.__doc__ or "").strip()
@@ -71,7 +79,7 @@ class Agent:
         """Run one line, and follow nothing. Gives its stdout and then its stderr, less the last newline."""
         from vcli.agent.lines import quote_prose
 
-        result = self.shell.run(quote_prose(line, self.commands))
+        result = self._run(quote_prose(line, self.commands), b"", None)
         return (result.stdout + result.stderr).removesuffix("\n")
 
     def ask(self, task: str, on_event: Callable[[Event], object] | None = None) -> Outcome:
@@ -80,9 +88,30 @@ class Agent:
 
         if not task.strip():
             raise ValueError("the task is empty")
-        outcome = self._loop.run(Progress(task=task), on_event)
+        if not self._busy.acquire(blocking=False):
+            raise RuntimeError("this agent is in the middle of a task: give the other one to agent.fork()")
+        try:
+            outcome = self._loop.run(Progress(task=task), on_event)
+        finally:
+            self._busy.release()
         assert outcome, "a task ends with an answer or a reason"
         return outcome
+
+    async def ask_async(self, task: str, on_event: Callable[[Event], object] | None = None) -> Outcome:
+        """As `ask`, on a thread of its own. Cancelling stops the script or the request. `on_event` runs on the loop."""
+        from vcli.core.awaiting import in_thread, on_loop
+
+        listener = on_event and on_loop(on_event)
+        return await in_thread(lambda: self.ask(task, listener), self.cancel)
+
+    def fork(self) -> Agent:
+        """An independent agent with the same settings and verbs, a fork of the shell, and no conversation yet."""
+        twin = object.__new__(Agent)
+        twin._adopt(self.name, self.shell.fork(), vars(self._settings))
+        for ours, theirs in zip(self._verbs, twin._verbs, strict=True):
+            if self.shell._session.find_verb(ours.name) is ours:  # else it was removed or replaced
+                twin.shell._session.register(theirs)
+        return twin
 
     def run(self) -> int:
         """The REPL, on the process's stdin and stdout. Gives the exit status."""
@@ -92,7 +121,30 @@ class Agent:
 
     def cancel(self) -> None:
         """From any thread: stop the task, in a script or in a request. The agent stays usable."""
-        self._loop.stop("cancelled", "cancelled")
+        if "_loop" in vars(self):
+            self._loop.stop("cancelled", "cancelled")
+        self.shell.cancel()
+
+    def _adopt(self, name: str, shell: Shell, settings: dict[str, Any]) -> None:
+        self.name = name
+        self.shell = shell
+        self._settings = Settings()
+        self._verbs = agent_verbs(self)
+        self._busy = allocate_lock()
+        self._configure(settings)
+
+    def _install_manual(self) -> None:
+        """Not in a mounted home, where it would count as a change."""
+        fs = self.shell.fs
+        if not fs.exists(MANUAL) and not any(mount.holds(MANUAL) for mount in fs.tree.mounts):
+            self.shell._write(MANUAL, packaged_manual())
+
+    def _run(self, script: str, stdin: bytes | Stream, on_output: OnOutput | None) -> Result:
+        if not self.shell._container:
+            return self.shell.run(script, stdin, on_output=on_output)
+        from vcli.agent.sides import run_across
+
+        return run_across(self.shell, script, stdin, on_output)
 
     def _configure(self, settings: dict[str, Any]) -> None:
         self._settings.update(settings)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from vcli.core.streams import Channel, Stream
+from vcli.core.streams import Stream
 from vcli.core.text import encode
 from vcli.fs.filesystem import FileSystem
 from vcli.host.container import ContainerError, open_container
@@ -31,8 +31,7 @@ class ContainerBackend:
     def run(self, script: str, stdin: bytes | Stream, *, stdout: Stream, stderr: Stream, budget: Budget) -> Result:
         self._running.append(budget)
         try:
-            if isinstance(stdin, Stream):
-                stdin = b"" if stdin.is_terminal else Channel(stdin, budget).read()
+            stdin = b"" if isinstance(stdin, Stream) and stdin.is_terminal else stdin
             return Result(b"", b"", self._container.run(script, stdin, stdout, stderr, budget))
         except LimitExceeded as stop:
             stderr.write_last(encode(f"sh: {stop}\n"), budget.limits)

@@ -11,6 +11,8 @@ from vcli.shell import builtins
 from vcli.shell.registry import Entry
 
 _AGENT_VERBS = ("ask_agent", "ask_human", "pack", "curl", "wget")
+_VIRTUAL = "This is a virtual shell: there is no python, and nothing can be installed."
+_IN_A_CONTAINER = "Commands run in the sh of a container, which may not be bash. `ls /bin /usr/bin` lists them."
 _SECTION = re.compile(r"^(?=## )", re.MULTILINE)
 _TURN = re.compile(r"^(user|assistant): ", re.MULTILINE)
 # The examples are in the text protocol. Made-up tool calls would be refused by providers that sign their own.
@@ -35,7 +37,9 @@ def surroundings(shell: Shell, settings: Settings, curl: str) -> str:
     names = sorted(shell.commands.keys() - {"ask_agent"})
     custom = [name for name in names if _is_custom(name, shell.commands[name])]
     listed = [name for name in names if name not in custom and name not in builtins.MODULES]
-    lines = [f"Commands, beside bash's builtins: {' '.join(listed)}"]
+    if shell._container:
+        return f"{_IN_A_CONTAINER}\nWorking directory: {shell.fs.cwd}"
+    lines = [_VIRTUAL, f"Commands, beside bash's builtins: {' '.join(listed)}"]
     lines += [f"{name}: {verb.summary}" for name in custom if (verb := shell._session.find_verb(name))]
     for secret in settings.secrets:
         name, _, host = secret.partition("@")

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from threading import Timer
 from time import monotonic
 from typing import TYPE_CHECKING, Any
 
-from vcli.agent import corrections
+from vcli.agent import corrections, resuming
+from vcli.agent.conversation import Conversation
 from vcli.agent.lines import command_in, quote_prose
 from vcli.agent.progress import Ended, Event, Line, Outcome, Progress, Step
 from vcli.agent.replies import Answer, read_call, read_text, without_thoughts
 from vcli.agent.selfcall import SelfCall
+from vcli.agent.settings import SettingsError
 from vcli.agent.wire.common import Reply
 from vcli.core.streams import Stream
 from vcli.core.text import decode
+from vcli.host.state.format import StateError
 from vcli.limits import NEVER, Budget, Limits
 from vcli.shell.result import Result
 
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent
+    from vcli.agent.undo import History
 
 MOST_SLIPS = 5  # replies in a row with nothing to run
 
@@ -34,6 +39,11 @@ class Loop:
         self.model = SelfCall(agent, self.emit)
         self.progress = Progress()
         self.status = 0  # of the last line that was run
+        self.history: History | None = None  # kept only where there is an operator to type `undo`
+        if saved := self._saved():
+            self.model.conversation, progress = saved
+            self.model.earlier_tasks = 0
+            self.model.abandon(next(iter(progress.lines), None))
 
     def run(
         self, progress: Progress, on_event: Callable[[Event], object] | None, stdin: bytes | Stream = b""
@@ -44,8 +54,11 @@ class Loop:
         try:
             if progress.task and not progress.lines:
                 progress.lines.append(Line(self.model.bootstrap(progress.task, progress), "bootstrap"))
-            while progress.lines:
-                self._step(progress.lines[0], stdin)  # between two steps, `progress` and the conversation are whole
+            try:
+                while progress.lines:
+                    self._step(progress.lines[0], stdin)
+            finally:
+                self._save()
         except Ended as error:
             ended = error
         except KeyboardInterrupt:
@@ -55,6 +68,18 @@ class Loop:
                 alarm.cancel()
             self.model.leave_step()
         return self._finish(ended, monotonic() - began)
+
+    def resume(self, on_event: Callable[[Event], object] | None) -> Outcome | None:
+        """Carry on the task of the saved state. If it is done, give its answer again."""
+        if not (saved := self._saved()):
+            raise SettingsError("there is nothing to resume: the state holds no task")
+        self.model.conversation, progress = saved
+        if progress.answer is None:
+            resuming.pick_up(*saved)
+            return self.run(progress, on_event)
+        self.progress, self._on_event = progress, on_event
+        self.emit("reply", text=f"DONE: {progress.answer}", input_tokens=0, output_tokens=0)
+        return self._finish(None, 0)
 
     def stop(self, reason: str, message: str) -> None:
         """From any thread: end the task, and the script or the request that it is in."""
@@ -83,6 +108,7 @@ class Loop:
             if len(progress.lines) > 1:  # the reply made several calls, and the last one makes the self-call
                 del progress.lines[0]
                 return
+            self._save()
             self.model.call(self._budget)
         progress.lines = self._follow_reply(step.reply) if step.reply else []
 
@@ -95,7 +121,9 @@ class Loop:
         if line.refusal:
             return Result(b"", b"", 1)
         self.progress.commands_run += line.source == "model"
-        step.has_begun = True
+        line.has_begun = True
+        if line.is_for_model:
+            self._save()  # so that after a crash it is not run again
         result = self._run_script(quote_prose(line.command, self._shell.commands), step, stdin)
         self.status = result.status
         self._budget.before_blocking()
@@ -108,7 +136,8 @@ class Loop:
             if step.keep(name, data) and not step.line.is_for_model:
                 self.emit("print", stream=name, text=decode(data))
 
-        return self._shell.run(script, stdin if step.line.source == "typed" else b"", on_output=on_output)
+        with self.history.step(step.line.command) if self.history else nullcontext():
+            return self._agent._run(script, stdin if step.line.source == "typed" else b"", on_output)
 
     def _follow_output(self, step: Step, result: Result) -> Line | None:
         """What a model's own command prints is data, unless the operator asked for `--follow any`."""
@@ -116,7 +145,7 @@ class Loop:
         if step.bootstrap and step.handed_on:
             return Line(step.bootstrap, "bootstrap")
         if follow == "any" or (follow == "typed" and not line.is_for_model):
-            if not step.is_told and (command := command_in(result.stdout, self._shell.commands)):
+            if not line.is_told and (command := command_in(result.stdout, self._shell.commands)):
                 return Line(command, "model" if line.is_for_model else "output")
         return None
 
@@ -165,6 +194,18 @@ class Loop:
             raise Ended("steps", f"limit 'steps' reached: {steps}; raise it with --max-steps or Limits(steps=...)")
         if self.progress.usage["total_tokens"] >= tokens:
             raise Ended("tokens", f"limit 'tokens' reached: {tokens} for one task; raise it with --max-tokens")
+
+    def _save(self) -> None:
+        """The operator's own lines leave the saved task as it is."""
+        if journal := self._agent._journal:
+            try:
+                journal.save(resuming.to_json(self.model.conversation, self.progress) if self.progress.task else None)
+            except StateError as error:
+                raise Ended("state", str(error)) from None
+
+    def _saved(self) -> tuple[Conversation, Progress] | None:
+        saved = self._agent._journal and self._agent._journal.conversation
+        return resuming.from_json(saved) if saved else None
 
     def _set_alarm(self) -> Timer | None:
         seconds = self._settings.max_seconds

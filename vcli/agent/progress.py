@@ -1,4 +1,4 @@
-"""How far a task has come, and how it ended. `dataclasses.asdict` turns a Progress into JSON."""
+"""How far a task has come, and how it ended."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ Event = dict[str, Any]
 STATUSES = {
     "done": 0,
     "provider": 1,
+    "state": 1,
     "settings": 2,
     "steps": 3,
     "tokens": 3,
@@ -44,6 +45,8 @@ class Line:
     source: Literal["typed", "output", "bootstrap", "model"]
     refusal: str = ""  # if set, nothing is run and the model is told this
     remark: str = ""  # goes to the model after the command's output
+    has_begun: bool = False
+    is_told: bool = False  # its result is in the conversation
 
     @property
     def is_for_model(self) -> bool:
@@ -77,8 +80,6 @@ class Step:
     line: Line
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)
-    has_begun: bool = False
-    is_told: bool = False  # its result is in the conversation
     bootstrap: str = ""
     reply: Reply | None = None
     failure: Ended | None = None

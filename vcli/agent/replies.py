@@ -16,6 +16,7 @@ _MARKER = re.compile(r"^[ \t]*(?P<wrap>\*\*|`|)(?P<name>CMD|SHELLCMD|DONE)(?:\*\
 _INLINE_SHELLCMD = re.compile(r"(?<![/\w])(?P<wrap>)(?P<name>SHELLCMD):")
 _FENCE = re.compile(r"^[ \t]*(?P<ticks>`{3,})[ \t]*(?P<language>[\w+-]*)[ \t]*$", re.MULTILINE)
 _SHELL_LANGUAGES = ("bash", "sh", "shell", "zsh", "console", "")
+_MADE_UP_RESULT = re.compile(r"^(?:\(no output\)|Stderr: .*|Exit status: \d+)$", re.MULTILINE)
 _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>")
 
 
@@ -93,7 +94,7 @@ def _marked(text: str, marker: re.Match[str]) -> Line | Answer:
         rest = rest.partition("/SHELLCMD")[0].strip()
     if fence := _FENCE.match(rest):
         return _fenced(rest, fence)
-    command, after = _up_to(rest, _FENCE, _MARKER)
+    command, after = _up_to(rest, _FENCE, _MARKER, _MADE_UP_RESULT)
     if is_wrapped:
         command = command.removesuffix(marker["wrap"])
     elif quoted := re.fullmatch(r"(`+)([^`]+)\1", command):

@@ -37,6 +37,7 @@ class SelfCall:
         self._emit = emit
         self.conversation = Conversation()
         self.earlier_tasks = -1
+        self.news = ""  # for the model, ahead of the next task
         self._step: Step | None = None  # None for a script that runs outside the loop
         self._progress = Progress()
         self._new_task = ""  # given to ask_agent, and not yet packed
@@ -60,8 +61,11 @@ class SelfCall:
         step, self._step = self._step, None
         if step and step.line.is_for_model:
             self._new_task, self._packed = "", None
-            if step.line.source == "model" and step.has_begun and not step.is_told:
-                self.conversation.add_result(INTERRUPTED)
+        self.abandon(step.line if step else None)
+
+    def abandon(self, line: Line | None) -> None:
+        if line and line.source == "model" and line.has_begun and not line.is_told:
+            self.conversation.add_result(INTERRUPTED)
         self.conversation.close_calls()
 
     def bootstrap(self, task: str, progress: Progress) -> str:
@@ -69,16 +73,18 @@ class SelfCall:
         curl, shell = self.client.model.curl, self._agent.shell
         self._new_task = progress.task = well_formed(task)
         self._emit("task", text=progress.task)
-        stages = [f"cat {'AGENT.md' if shell.fs.cwd + '/AGENT.md' == MANUAL else MANUAL}", "pack", curl]
+        is_home = shell.fs.cwd + "/AGENT.md" == MANUAL and not shell._container
+        stages = [f"cat {'AGENT.md' if is_home else MANUAL}", "pack", curl]
         if not (shell.fs.is_file(MANUAL) and "cat" in shell.commands and "pack" in shell.commands):
             return ":"  # the loop supplies what is missing
         return " | ".join(stages if "curl" in shell.commands else stages[:2])
 
     def tell(self, step: Step, status: int | None) -> None:
         """Add what came of a line to the conversation. `status` is None while the line is still running."""
-        if step.is_told:
+        line = step.line
+        if line.is_told:
             return
-        step.is_told, line = True, step.line
+        line.is_told = True
         if self._new_task:
             self._add_task(f"Task: {self._new_task}", manual=step.stdout if status is None else None)
         elif line.refusal:
@@ -114,21 +120,24 @@ class SelfCall:
         try:
             step.bootstrap = self.bootstrap(task, self._progress)
         except Ended as error:
-            step.failure = error
-            raise Failure("" if self._step else str(error), 2) from None
+            if not self._step:
+                raise Failure(str(error), 2) from None
+            step.failure = error  # the loop reports it
+            return b""
         step.for_loop = f"{step.bootstrap}\n".encode()
         return step.for_loop
 
     def pack(self, piped: bytes) -> bytes:
         """For the verb: add its input to the conversation, with what the line printed before, and give the request."""
         step = self._step or Step(Line("", "typed"))
-        if step.reply or (step.is_told and step.line.is_for_model):
+        if step.reply or (step.line.is_told and step.line.is_for_model):
             raise Failure("one step makes one self-call, and this one has made it")
         try:
             client = self.client
         except Ended as error:
             raise Failure(str(error), 2) from None
-        step.stdout, step.is_told = (step.stdout if step.line.source == "model" else bytearray()) + piped, False
+        step.stdout = (step.stdout if step.line.source == "model" else bytearray()) + piped
+        step.line.is_told = False
         self.tell(step, None)
         self._packed = client.body(self.conversation)
         return serialise(self._packed) + b"\n"
@@ -160,8 +169,8 @@ class SelfCall:
             manual = manual or (shell.fs.read_bytes(MANUAL) if shell.fs.is_file(MANUAL) else packaged_manual())
             instructions, conversation.messages = read_manual(manual.decode("utf-8", "replace"), settings.protocol)
             conversation.instructions = f"{instructions}\n\n{surroundings(shell, settings, self.client.model.curl)}"
-        conversation.add_task(text)
-        self._new_task = ""
+        conversation.add_task(self.news + text)
+        self._new_task = self.news = ""
         self.earlier_tasks += 1
 
     def _add_result(self, step: Step, status: int | None) -> None:

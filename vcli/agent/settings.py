@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vcli.core.problems import SetupError
 from vcli.limits import NEVER
 
 TYPE_CHECKING = False
@@ -13,7 +14,7 @@ PROTOCOLS = ("text", "tool")
 FOLLOWS = ("model", "typed", "any")
 
 
-class SettingsError(ValueError):
+class SettingsError(SetupError):
     """A setting is missing or wrong. The message says how to put it right."""
 
 

@@ -100,7 +100,9 @@ class Shell:
 
     def cancel(self) -> None:
         """From any thread: stop the running script, as a limit would."""
-        (self._container or self._session).cancel()
+        self._session.cancel()
+        if self._container:
+            self._container.cancel()
 
     def tool(self) -> Tool:
         """This shell as the single tool, for an agent of your own."""
@@ -153,10 +155,18 @@ class Shell:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _run(self, script: str, stdin: bytes | str | Stream, on_output: OnOutput | None, budget: Budget) -> Result:
+    def _run(
+        self,
+        script: str,
+        stdin: bytes | str | Stream,
+        on_output: OnOutput | None,
+        budget: Budget,
+        on_host: bool = False,
+    ) -> Result:
         stdout, stderr = (_capture(budget.limits, name, on_output) for name in ("stdout", "stderr"))
         source = encode(stdin) if isinstance(stdin, str) else stdin
-        ended = (self._container or self._session).run(script, source, stdout=stdout, stderr=stderr)
+        backend = self._container if self._container and not on_host else self._session
+        ended = backend.run(script, source, stdout=stdout, stderr=stderr, budget=budget)
         return Result(stdout.value(), stderr.value(), ended.status, ended.limit)
 
     def _write(self, path: str, data: bytes) -> None:

@@ -35,6 +35,7 @@ class Journal:
         self._place = place
         self._session = session
         self._tree: Tree | None = None  # a fork, as of the last save
+        self._was_cut_off = False  # whether it is unknown how much of the last save was written
         with _about(place):
             self._store = _open_store(place)
             try:
@@ -56,7 +57,8 @@ class Journal:
         tree = self._session.fs.tree.fork()
         document = _describe(self._session) | {"conversation": conversation or self.conversation}
         sizes = self._saved.frame_sizes
-        rewrite = not 0 < len(sizes) < MOST_FRAMES or sum(sizes) > SMALL + 2 * max(sizes[0], tree.used)
+        is_lean = 0 < len(sizes) < MOST_FRAMES and sum(sizes) <= SMALL + 2 * max(sizes[0], tree.used)
+        rewrite, self._was_cut_off = self._was_cut_off or not is_lean, True
         saved = Saved() if rewrite else self._saved
         records = _records(tree, None if rewrite else self._tree)
         if self._tree is None:
@@ -65,7 +67,7 @@ class Journal:
             with _about(self._place):
                 (self._store.replace if rewrite else self._store.append)(frame)
             saved.advance(frame, records)
-        self._saved, self._tree = saved, tree
+        self._saved, self._tree, self._was_cut_off = saved, tree, False
 
     def close(self) -> None:
         self._store.close()

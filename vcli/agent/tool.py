@@ -53,7 +53,7 @@ class Tool:
 
     def report(self, result: Result) -> str:
         """Stdout, stderr and the status. Long output is clipped, and saved whole in a file that the text names."""
-        return report(*clip_both(result.stdout_bytes, result.stderr_bytes, self._shell.fs), result.status)
+        return report(*clip_both(result.stdout_bytes, result.stderr_bytes, self._shell), result.status)
 
 
 def command_of(arguments: Arguments) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.agent.settings import NAMES
-from vcli.core.options import Option, Options
+from vcli.core.options import Option, Options, UsageError
 from vcli.limits import FLAGS
 
 TYPE_CHECKING = False
@@ -40,7 +40,20 @@ def _parameter(text: str) -> tuple[str, Any]:
         return key, value
 
 
-SCRIPT = [Option("-c", dest="script", help="run the first operand as a script, as bash -c does")]
+def _names(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+SHELL = [
+    Option("-c", dest="script", help="run the first operand as a script, as bash -c does"),
+    Option("--mcp", help="serve the shell as one tool, over MCP on stdin and stdout"),
+]
+AGENT = [
+    Option("--batch", value="TASKS.jsonl", help="do each line's task in its own fork, but for those already done"),
+    Option("--jobs", value="N", default=4, convert=_positive(int), help="tasks of a batch at a time (4)"),
+    Option("--results", value="FILE", help="where a batch's results go (TASKS.results.jsonl)"),
+]
+OF_A_CONTAINER = ("runtime", "image", "busybox", "applets", "network")
 SHARED = [
     Option("--json", help="print JSON: a script's stdout, stderr and status, or a task's events, one a line"),
     Option("-q", "--quiet", help="print only the answer"),
@@ -58,6 +71,19 @@ SHARED = [
     Option("--allow", value="HOST[:PORT]", repeat=True, help="allow any request to this host"),
     Option("--secret", value="NAME@HOST", repeat=True, dest="secrets", help="fill in $NAME for this host alone"),
     Option("--aws", value="HOST", repeat=True, help="let curl --aws-sigv4 sign for this host with the AWS variables"),
+    Option("--mount", value="DIR[:PATH]", repeat=True, help="show a host folder or file at PATH (/project)"),
+    Option("--exclude", value="GLOB", repeat=True, help="hide more of a mount"),
+    Option("--include", value="GLOB", repeat=True, help="show what a mount hides, such as .git or .env"),
+    Option("--patch", value="FILE", help="write the changes to mounts as a patch for git apply"),
+    Option("--apply", help="write the changes to mounts to the host; at a terminal, ask first"),
+    Option("--state", value="FILE|s3://...", help="load the shell and the conversation, and save them at each step"),
+    Option("--resume", help="carry on the state's unfinished task"),
+    Option("--backend", value="virtual|docker|oci", default="virtual", help="run commands here, or in a container"),
+    Option("--runtime", value="PROGRAM", help="container: docker or podman; for oci, crun or runc"),
+    Option("--image", value="NAME", help="container: the image for docker; else one is made of BusyBox"),
+    Option("--busybox", value="PATH", help="container: a static BusyBox; else the one on PATH"),
+    Option("--applets", value="NAME,...", convert=_names, help="container: link only these applets"),
+    Option("--network", help="container: give it the network"),
     Option("--max-tokens", value="N", convert=_positive(int), help="limit: tokens for one task, sent and received"),
     Option("--max-seconds", value="N", convert=_positive(_number), help="limit: wall time for one task"),
     *[
@@ -69,6 +95,37 @@ SHARED = [
     Option("--version", help="print the version"),
     Option("-h", "--help", help="print this help"),
 ]
+
+
+def check(options: Options) -> None:
+    """Refuse flags that do not go together."""
+    given = {name for name, _ in options.given}
+    needs = {"resume": "state", "exclude": "mount", "include": "mount", "jobs": "batch", "results": "batch"}
+    for name in given & needs.keys():
+        if needs[name] not in given:
+            raise UsageError(f"{_flag(name)} needs {_flag(needs[name])}", 2)
+    if options.backend not in ("virtual", "docker", "oci"):
+        raise UsageError(f"--backend must be virtual, docker or oci, not '{options.backend}'", 2)
+    if options.backend == "virtual":
+        _refuse(given, OF_A_CONTAINER, "needs --backend docker or --backend oci")
+    else:
+        _refuse(given, ("verbs",), "needs the virtual back end: a container's pipelines cannot call custom verbs")
+        _refuse(given, ("state",), "needs the virtual back end: a container's state cannot be saved")
+        _refuse(given, ("allow", "secrets", "aws"), "needs the virtual back end: a container has --network, or none")
+    if "batch" in given:
+        _refuse(given, ("patch", "apply"), "does not go with --batch: each result has its own patch")
+        _refuse(given, ("state", "confirm"), "does not go with --batch")
+    if "mcp" in given:
+        _refuse(given, ("script", "json", "resume", "confirm"), "does not go with --mcp")
+
+
+def _refuse(given: set[str], names: tuple[str, ...], why: str) -> None:
+    for name in given.intersection(names):
+        raise UsageError(f"{_flag(name)} {why}", 2)
+
+
+def _flag(name: str) -> str:
+    return next(option.flags[-1] for option in (*SHELL, *AGENT, *SHARED) if option.dest == name)
 
 
 def settings_in(options: Options) -> dict[str, Any]:

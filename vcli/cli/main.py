@@ -7,10 +7,12 @@ import sys
 
 from vcli.agent.agent import Agent
 from vcli.agent.repl.stdio import Output
-from vcli.agent.settings import SettingsError
 from vcli.cli import flags
-from vcli.cli.script import run_script
+from vcli.cli.script import read_script, run_script
+from vcli.cli.setup import contain, set_up
 from vcli.core.options import Failure, OptionParser, Options, UsageError
+from vcli.core.pipe import BrokenPipe
+from vcli.core.problems import SetupError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,11 +30,11 @@ Exit status: 0 done, 1 the provider failed, 2 bad usage, 3 a limit was reached, 
 
 
 def shell_main(argv: Sequence[str] | None = None) -> int:
-    return _main("vcli", SHELL_USAGE, [*flags.SCRIPT, *flags.SHARED], _run_shell, argv)
+    return _main("vcli", SHELL_USAGE, [*flags.SHELL, *flags.SHARED], _run_shell, argv)
 
 
 def agent_main(argv: Sequence[str] | None = None) -> int:
-    return _main("vcli-agent", AGENT_USAGE, flags.SHARED, _run_agent, argv)
+    return _main("vcli-agent", AGENT_USAGE, [*flags.AGENT, *flags.SHARED], _run_agent, argv)
 
 
 def _main(
@@ -42,20 +44,21 @@ def _main(
         parser = OptionParser(declared, stop_at_operand=False, usage_status=2)
         options, operands = _parse(parser, list(sys.argv[1:] if argv is None else argv), is_shell=run is _run_shell)
         if options.help:
-            Output(sys.stdout).print("\n".join([usage, "", *(f"  {o.synopsis:<26}  {o.help}" for o in declared)]))
+            Output(sys.stdout).print("\n".join([usage, "", *(f"  {o.synopsis:<28}  {o.help}" for o in declared)]))
         elif options.version:
             Output(sys.stdout).print(f"vcli {_version()}")
         else:
+            flags.check(options)
             return run(options, operands)
         return 0
-    except (Failure, SettingsError) as error:
+    except (Failure, SetupError) as error:
         hint = f"\nTry '{name} --help' for more information." if isinstance(error, UsageError) else ""
         Output(sys.stderr).print(f"{name}: {error}{hint}")
         return error.status if isinstance(error, Failure) else 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:
-        return 141
+    except BrokenPipe as stop:
+        return stop.status
     finally:
         _drop_unwritable_output()
 
@@ -64,7 +67,7 @@ def _parse(parser: OptionParser, argv: list[str], is_shell: bool) -> tuple[Optio
     """Flags may follow a task or a -c script. From FILE on, or from the NAME after a script, all is the script's."""
     if not is_shell:
         return parser.parse(argv)
-    leading = OptionParser([*flags.SCRIPT, *flags.SHARED], stop_at_operand=True, usage_status=2)
+    leading = OptionParser([*flags.SHELL, *flags.SHARED], stop_at_operand=True, usage_status=2)
     options, operands = leading.parse(argv)
     if not (options.script and operands[1:] and operands[1].startswith("--") and operands[1] != "--"):
         return options, operands
@@ -79,52 +82,71 @@ def _run_shell(options: Options, operands: list[str]) -> int:
         agent.name = "vcli"
     else:
         agent = Agent()
-    _set_up(agent, options)
-    if options.script or options.json or operands:
-        return run_script(agent, options, operands)
-    return _run_repl(agent, options, None)
+    if options.mcp:
+        from vcli.cli.mcp import serve
+
+        _take_none(operands, "--mcp")
+        return _in_session(agent, options, lambda: serve(agent, _version()), with_manual=False)
+    if options.script or operands or (options.json and not options.resume):
+        _take_none(operands if options.resume else [], "--resume")
+        script = read_script(options, operands)
+        return _in_session(agent, options, lambda: run_script(agent, options, *script), with_manual=False)
+    return _in_session(agent, options, lambda: _run_repl(agent, options, None))
 
 
 def _run_agent(options: Options, operands: list[str]) -> int:
     from vcli.llm_agent import agent
 
+    if options.batch:
+        from vcli.cli.batch import run_tasks
+
+        _take_none(operands, "--batch")
+        set_up(agent, options, with_manual=True)
+        assert agent._connection.model  # missing settings are said once, not by every task
+        return run_tasks(lambda: contain(agent.fork(), options), options)
+    _take_none(operands if options.resume else [], "--resume")
     task = " ".join(operands) if operands else None
     if task is not None and not task.strip():
         raise UsageError("the task is empty", 2)
-    _set_up(agent, options)
-    return _run_repl(agent, options, task)
+    return _in_session(agent, options, lambda: _run_repl(agent, options, task))
 
 
-def _set_up(agent: Agent, options: Options) -> None:
-    """The agent exists before the flags are read, so that a file of verbs and the command share one."""
-    for field, value in flags.limits_in(options).items():
-        setattr(agent.shell._session.limits, field, value)
-    agent._configure({"public": True, **flags.settings_in(options)})
-    for path in options.verbs:
-        _load_verbs(path)
+def _take_none(operands: list[str], flag: str) -> None:
+    if operands:
+        raise UsageError(f"{flag} takes no task or script, and was given '{operands[0]}'", 2)
+
+
+def _in_session(agent: Agent, options: Options, work: Callable[[], int], with_manual: bool = True) -> int:
+    """Set up, do the work, and keep what it changed."""
+    set_up(agent, options, with_manual)
+    try:
+        contain(agent, options)
+        try:
+            status = work()
+        except KeyboardInterrupt:
+            status = 130
+        except BrokenPipe as stop:
+            status = stop.status
+        if agent.shell.fs.tree.mounts:
+            from vcli.cli.changes import hand_over
+
+            agent._person.is_operator = not options.mcp
+            status = hand_over(agent, options, status)
+        if agent._journal:
+            agent._journal.save()
+        return status
+    finally:
+        agent.shell.close()
+        if agent._journal:
+            agent._journal.close()
 
 
 def _run_repl(agent: Agent, options: Options, text: str | None) -> int:
     from vcli.agent.repl.display import JsonLines, Quiet
     from vcli.agent.repl.repl import Repl
 
-    return Repl(agent, JsonLines() if options.json else Quiet() if options.quiet else None).run(text)
-
-
-def _load_verbs(path: str) -> None:
-    """Run the operator's file as Python would, with its own folder first on the import path."""
-    import runpy
-    import traceback
-
-    if not os.path.isfile(path):
-        raise Failure(f"--verbs {path}: no such file", 2)
-    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
-    try:
-        runpy.run_path(path, run_name="vcli_verbs")
-    except Exception as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
-        where = f", line {lines[-1]}" if lines else ""
-        raise Failure(f"--verbs {path}{where}: {type(error).__name__}: {error}", 2) from None
+    repl = Repl(agent, JsonLines() if options.json else Quiet() if options.quiet else None)
+    return repl.resume() if options.resume else repl.run(text)
 
 
 def _version() -> str:
@@ -140,5 +162,5 @@ def _drop_unwritable_output() -> None:
     """Once the reader has gone, as in `vcli ... | head`, Python's own last flush would end in a traceback."""
     try:
         Output(sys.stdout).write(b"")
-    except OSError:
+    except (OSError, BrokenPipe):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 
-from vcli.agent.manual import MANUAL
 from vcli.agent.repl.stdio import Output, stdin
 from vcli.core.options import Failure, UsageError
 from vcli.core.text import decode
@@ -15,22 +14,25 @@ if TYPE_CHECKING:
     from vcli.core.options import Options
 
 
-def run_script(agent: Agent, options: Options, operands: list[str]) -> int:
-    script, name, args = _script(options, operands)
-    agent.shell.fs.remove(MANUAL)  # a script starts in an empty home
-    session = agent.shell._session
-    if not options.json:
-        return session.run(
-            script, stdin(), stdout=Output(sys.stdout), stderr=Output(sys.stderr), name=name, args=args
-        ).status
-    import json
+def run_script(agent: Agent, options: Options, script: str, name: str | None, args: list[str]) -> int:
+    outputs = {} if options.json else {"stdout": Output(sys.stdout), "stderr": Output(sys.stderr)}
+    if agent.shell._container:
+        import shlex
 
-    result = session.run(script, stdin(), name=name, args=args)
-    Output(sys.stdout).print(json.dumps({"stdout": result.stdout, "stderr": result.stderr, "status": result.status}))
+        script = f"set -- {shlex.join(args)}; {script}" if args else script
+        result = agent._run(script, stdin(), None if options.json else lambda to, data: outputs[to].write(data))
+    else:
+        stdout, stderr = outputs.get("stdout"), outputs.get("stderr")
+        result = agent.shell._session.run(script, stdin(), stdout=stdout, stderr=stderr, name=name, args=args)
+    if options.json:
+        import json
+
+        fields = {"stdout": result.stdout, "stderr": result.stderr, "status": result.status}
+        Output(sys.stdout).print(json.dumps(fields))
     return result.status
 
 
-def _script(options: Options, operands: list[str]) -> tuple[str, str | None, list[str]]:
+def read_script(options: Options, operands: list[str]) -> tuple[str, str | None, list[str]]:
     """The script's text, its $0 and its arguments."""
     if options.script:
         if not operands:

@@ -18,6 +18,7 @@ class Person:
     def __init__(self) -> None:
         self.transcript: Output | None = None  # where the REPL shows its lines; questions and answers belong there too
         self.is_operator = False  # set by the REPL and the command line: a program that embeds vcli is never held up
+        self.is_absent = False
 
     @property
     def is_watching(self) -> bool:
@@ -27,12 +28,14 @@ class Person:
         with _terminal() as terminal:
             return terminal is not None
 
-    def ask(self, prompt: str, budget: Budget) -> str | None:
-        """The answer, or None if nobody can give one."""
+    def ask(self, prompt: str, budget: Budget, above: str = "") -> str | None:
+        """The answer, or None if nobody can give one. `above` is shown as it is, so the caller makes it harmless."""
+        if self.is_absent:
+            return None
         prompt, transcript = harmless(prompt), self.transcript
         with _terminal() as terminal:
             keyboard, screen = terminal or (stdin(), transcript or Output(sys.stderr))
-            screen.print(prompt, end="")
+            screen.print(above + prompt, end="")
             try:
                 line = decode(keyboard.read_line(budget))
             except OSError:
@@ -44,8 +47,8 @@ class Person:
             transcript.print(prompt + harmless(answer))
         return answer if line else None
 
-    def agrees(self, question: str, budget: Budget) -> bool:
-        return (self.ask(f"{question} [y/N] ", budget) or "").strip().lower() in ("y", "yes")
+    def agrees(self, question: str, budget: Budget, above: str = "") -> bool:
+        return (self.ask(f"{question} [y/N] ", budget, above) or "").strip().lower() in ("y", "yes")
 
 
 @contextmanager

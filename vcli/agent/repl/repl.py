@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from typing import TYPE_CHECKING
 
 from vcli.agent.lines import needs_more
@@ -11,6 +12,7 @@ from vcli.agent.repl import editing
 from vcli.agent.repl.display import Quiet, Transcript
 from vcli.agent.repl.stdio import stdin
 from vcli.agent.repl.styles import harmless
+from vcli.agent.undo import History
 from vcli.core.text import decode
 from vcli.limits import NEVER, Budget, Limits
 
@@ -36,6 +38,12 @@ class Repl:
         self._has_exited = False
         agent._person.is_operator = True
         agent._person.transcript = self._display.stdout if self._display.shows_lines else None
+        if not agent.shell._container:
+            agent._loop.history = History(agent.shell._session)
+
+    def resume(self) -> int:
+        outcome = self._agent._loop.resume(self._display)
+        return outcome.status if outcome else 0
 
     def run(self, text: str | None = None) -> int:
         """Take `text`, or else all that is typed or piped in. Gives the exit status."""
@@ -98,6 +106,9 @@ class Repl:
         if not text.strip():
             return
         loop, command = self._agent._loop, self._command(text, in_script)
+        if (command or text).strip() == "undo" and "undo" not in self._agent.commands:
+            self._undo()
+            return
         progress = Progress(task=text.strip()) if command is None else Progress([Line(command, "typed")])
         outcome = loop.run(progress, self._display, self._stdin if self._stdin.is_terminal else b"")
         self._status = outcome.status if outcome else loop.status
@@ -105,6 +116,21 @@ class Repl:
             self._task_status = outcome.status or self._task_status
         else:
             self._has_exited = self._agent.shell._session.exited
+
+    def _undo(self) -> None:
+        """Not a verb, so that only the operator has it."""
+        loop = self._agent._loop
+        command = loop.history and loop.history.undo()
+        self._status = 0 if command else 1
+        if not command:
+            reason = "nothing to undo" if loop.history else "it needs the virtual back end"
+            self._display.stderr.print(f"undo: {reason}")
+            return
+        shown = textwrap.shorten(command, 200)
+        self._display.stderr.print(harmless(f"undid: {shown}"))
+        if loop.model.conversation.messages:
+            loop.model.news += f"(The person has undone the changes made by: {shown})\n"
+        loop.run(Progress(), self._display)  # runs nothing, and saves the state
 
     def _command(self, text: str, in_script: bool) -> str | None:
         """The command line that `text` is, or None for a task. In a script, a line that reads as bash is bash."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 
+from vcli.core.pipe import BrokenPipe
 from vcli.core.streams import BLOCK, Stream
 from vcli.core.text import decode, encode
 from vcli.limits import GLANCE
@@ -49,12 +50,15 @@ class Output(Stream):
         file = self.file
         if file is None:
             return
-        if hasattr(file, "buffer"):
-            file.flush()  # what a custom verb printed comes first
-            file.buffer.write(data)
-        else:
-            file.write(decode(data))
-        file.flush()
+        try:
+            if hasattr(file, "buffer"):
+                file.flush()  # what a custom verb printed comes first
+                file.buffer.write(data)
+            else:
+                file.write(decode(data))
+            file.flush()
+        except BrokenPipeError:
+            raise BrokenPipe from None
 
     def print(self, text: str, end: str = "\n") -> None:
         self.write(encode(text + end))

@@ -4,7 +4,7 @@ import os
 import re
 
 COMMAND, OUTPUT, ANSWER, WARNING, ERROR, PLAIN = "\x1b[1;36m", "\x1b[2m", "\x1b[1;32m", "\x1b[33m", "\x1b[31m", ""
-RESET = "\x1b[0m"
+ADDED, RESET = "\x1b[32m", "\x1b[0m"
 
 # Controls but tab and newline; bytes that would be read as such; and the marks that reorder a line.
 _HARMFUL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

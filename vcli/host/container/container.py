@@ -7,17 +7,17 @@ import posixpath
 import shlex
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from time import monotonic
 from typing import Self
 
-from vcli.core.streams import Capture, Stream
+from vcli.core.streams import Capture, Channel, Stream
 from vcli.core.text import encode
 from vcli.fs.filesystem import FileSystem
 from vcli.host.container import copying, docker, oci
 from vcli.host.container.driver import RESTARTED, Driver, Restarted, Sink, driver_command
 from vcli.host.container.launch import ContainerError, Launch, Settings, last_words
-from vcli.limits import GLANCE, Budget, Limits
+from vcli.limits import GLANCE, Budget, LimitExceeded, Limits, Stop
 
 _KINDS = {"docker": docker.prepare, "oci": oci.prepare}
 _HOME = "/home/user"
@@ -84,15 +84,17 @@ class Container:
     def close(self) -> None:
         self._driver.close()
 
-    def run(self, script: str, stdin: bytes, stdout: Stream, stderr: Stream, budget: Budget) -> int:
+    def run(self, script: str, stdin: bytes | Stream, stdout: Stream, stderr: Stream, budget: Budget) -> int:
         """Give the script's status. At a Stop or Ctrl-C, every process inside is killed and the container stays."""
         check = budget.before_blocking
         sinks = [lambda data: stdout.write(data, budget), lambda data: stderr.write(data, budget)]
         status = _KILLED
         with suppress(Restarted), self._turn(check):
             self._prepare("script", encode(script), check)
-            self._request("stdin", stdin, check)
-            status = self._driver.wait(self._driver.send("start"), sinks, check)
+            self._request(*(("stdin", stdin) if isinstance(stdin, bytes) else ("later", b"")), check)
+            serial = self._driver.send("start")
+            with nullcontext() if isinstance(stdin, bytes) else self._feeding(stdin, budget):
+                status = self._driver.wait(serial, sinks, check)
             self._request("finish", b"", check)
         return status
 
@@ -146,6 +148,29 @@ class Container:
 
         if self._driver.wait(self._driver.send(action, data), [output, keep_end], check):
             raise ContainerError(f"the container failed at '{action}': {last_words(bytes(complaint))}")
+
+    @contextmanager
+    def _feeding(self, stdin: Stream, budget: Budget) -> Iterator[None]:
+        """Read stdin beside the script, which may never want it, and send it when it has ended."""
+        reading = budget.child()
+
+        def feed() -> None:
+            try:
+                self._driver.send("input", Channel(stdin, reading).read())
+            except OSError:
+                self._driver.send("input")
+            except LimitExceeded as stop:
+                budget.stop(stop)
+            except Stop:
+                pass
+
+        thread = threading.Thread(target=feed)
+        thread.start()
+        try:
+            yield
+        finally:
+            reading.stop(Stop())
+            thread.join()
 
     @contextmanager
     def _copying(self, path: str, direction: str) -> Iterator[None]:

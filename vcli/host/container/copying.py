@@ -20,10 +20,18 @@ def _subtree(fs: FileSystem, top: str) -> Iterator[tuple[str, Node]]:
     ahead = [(top, node)] if node else []
     while ahead:
         path, node = ahead.pop()
-        if path != "/dev" and not isinstance(node, Device):
+        if path != "/dev" and not isinstance(node, Device) and _is_readable(node):
             yield path, node
             if isinstance(node, Directory):
                 ahead += [(posixpath.join(path, name), child) for name, child in fs.scandir(path)]
+
+
+def _is_readable(node: Node) -> bool:
+    """What a mount refuses, such as a private key, stays out of the container, and is not missed when it returns."""
+    try:
+        return not isinstance(node, File) or node.data is not None
+    except PermissionError:
+        return False
 
 
 def pack(fs: FileSystem, top: str) -> bytes:

@@ -94,7 +94,7 @@ class Driver:
             if event is None:
                 self._open_streams -= 1
             elif isinstance(event, bytes):
-                if number not in statuses:
+                if event and number not in statuses:
                     sinks[number](event)
             elif event.serial == serial:
                 statuses[number] = event.status

@@ -30,15 +30,24 @@ start() {
     echo >&9
 }
 
-# What such a child writes from now on is thrown away.
+# The script's stdin is a pipe, which stays silent until an `input` request has brought all of it.
+later() {
+    mkfifo $dir/stdin $dir/ready || exit 1
+    exec 4<>$dir/ready
+    { read -r line <&4 && exec cat $dir/input; } >$dir/stdin 2>/dev/null &
+    feeder=$!
+}
+
+# What a child left running writes from now on is thrown away.
 finish() {
-    kill -9 $relays
-    wait $relays 2>/dev/null
+    kill -9 $relays $feeder 2>/dev/null
+    wait $relays $feeder 2>/dev/null
+    feeder=
     exec 5<$dir/out 6<$dir/err 7>&- 8>&-
     cat <&5 >/dev/null 2>&1 &
     cat <&6 >/dev/null 2>&1 &
     exec 5<&- 6<&-
-    rm -f $dir/out $dir/err $dir/stdin
+    rm -f $dir/out $dir/err $dir/stdin $dir/ready $dir/input
 }
 
 # Whatever becomes of the command, all the request's bytes are consumed.
@@ -57,7 +66,7 @@ pack() {
 }
 
 serve() {
-    mkdir -p $dir && rm -f $dir/go $dir/out $dir/err && mkfifo $dir/go || exit 0
+    mkdir -p $dir && rm -f $dir/go $dir/out $dir/err $dir/stdin $dir/ready && mkfifo $dir/go || exit 0
     exec 9<>$dir/go
     keep_shell </dev/null >/dev/null 2>&1 9>&- &
     reply 0 0
@@ -65,6 +74,8 @@ serve() {
         [ "$given" = "$mark" ] || continue
         case $action in
         script | stdin | path) feed cat >$dir/$action; reply "$serial" $? ;;
+        later) later; reply "$serial" 0 ;;
+        input) feed cat >$dir/input; echo >&4 ;;
         start) start ;;
         finish) finish; reply "$serial" 0 ;;
         unpack) (umask 0; feed tar -xof - -C /); reply "$serial" $? ;;

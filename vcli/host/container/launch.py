@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from vcli.core.problems import SetupError
 from vcli.limits import Limits
 
 PROCESSES = 256
@@ -14,7 +15,7 @@ OPEN_FILES = 1024
 _LEAST_MEMORY = 64 << 20
 
 
-class ContainerError(Exception):
+class ContainerError(SetupError):
     """The container cannot do what was asked. The message is a sentence for the operator."""
 
 

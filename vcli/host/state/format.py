@@ -6,10 +6,12 @@ import re
 import zlib
 from typing import NamedTuple, Protocol
 
+from vcli.core.problems import SetupError
+
 VERSION = 1
 
 
-class StateError(ValueError):
+class StateError(SetupError):
     """Saved state cannot be read or written. The message says why."""
 
 
