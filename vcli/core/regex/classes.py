@@ -15,6 +15,7 @@ WIDE_WORD, WIDE_SPACE, WIDE_OTHER = 1 << 128, 1 << 129, 1 << 130
 WIDE = WIDE_WORD | WIDE_SPACE | WIDE_OTHER
 EVERY = ASCII | WIDE
 NEWLINE = 1 << 10
+INVALID = (0xDC80, 0xDCFF)  # the codes that stand for bytes which are not UTF-8
 LAST_CODE = 0x10FFFF
 _LAST_ASSIGNED = 0x323AF  # beyond it lie only tags and private use
 
@@ -47,6 +48,7 @@ POSIX_CLASSES: dict[str, tuple[str, int, Callable[[str], bool] | None]] = {
     "xdigit": ("09AFaf", 0, None),
 }
 CLASSES = POSIX_CLASSES | {"word": ("09AZ__az", WIDE_WORD, str.isalnum), "ascii": ("\0\x7f", 0, None)}
+CLASSES |= {f"ascii {name}": (ends, 0, None) for name, (ends, _, _) in CLASSES.items()}
 _CATEGORIES = (
     "L Lu Ll Lt Lm Lo M Mn Mc Me N Nd Nl No P Pc Pd Ps Pe Pi Pf Po S Sm Sc Sk So Z Zs Zl Zp C Cc Cf Co Cn".split()
 )
@@ -87,9 +89,9 @@ def class_mask(name: str) -> int:
 
 @lru_cache(maxsize=256)
 def wide_ranges(name: str) -> Ranges:
-    """The members of a class that lie beyond ASCII."""
+    """The members of a class that lie beyond ASCII. Invalid bytes are in none."""
     if name[0] == "^":
-        members = ((0, 127), *wide_ranges(name[1:]), (LAST_CODE + 1, 0))
+        members = sorted([(0, 127), *wide_ranges(name[1:]), INVALID, (LAST_CODE + 1, 0)])
         gaps = ((left[1] + 1, right[0] - 1) for left, right in zip(members, members[1:], strict=False))
         return tuple((low, high) for low, high in gaps if low <= high)
     test = CLASSES[name][2] if name in CLASSES else _property_test(name)

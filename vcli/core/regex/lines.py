@@ -22,7 +22,7 @@ LARGE = 1 << 15  # characters from which on a block repays compiling a pattern f
 _NARROW = 512  # characters from which on it pays to look for a clue first
 _DENSE = 2  # where more than one line in this many matches, testing each is quicker than cutting them out
 _RARE = 3  # a word is worth looking for first if at most one line in this many has it
-_WORD_EDGES = (tree.BOUNDARY, tree.WORD_START, tree.NO_WORD_BEFORE)
+_WORD_EDGES = (tree.BOUNDARY, tree.ASCII_BOUNDARY, tree.WORD_START, tree.NO_WORD_BEFORE)
 
 
 def codec_for(env: Mapping[str, str]) -> str:
@@ -99,7 +99,11 @@ class LineMatcher:
 
     def count(self, text: str, budget: Budget) -> int:
         self._counted += len(text)
-        if self._counted >= LARGE and (scanner := self._scanner) and (len(text) < _SAMPLE or not self._rare_words(text)):
+        if (
+            self._counted >= LARGE
+            and (scanner := self._scanner)
+            and (len(text) < _SAMPLE or not self._rare_words(text))
+        ):
             if (found := scanner.count(text + "\n", budget)) is not None:
                 return found
         return len(self.select(text, budget))
@@ -142,7 +146,9 @@ class LineMatcher:
     def _scanner(self) -> Scanner | None:
         from vcli.core.regex.scanning import Scanner
 
-        return None if self._separator != "\n" or tree.has(self._regex.node, tree.Backreference) else Scanner(self._regex)
+        return (
+            None if self._separator != "\n" or tree.has(self._regex.node, tree.Backreference) else Scanner(self._regex)
+        )
 
     def _lines_holding(self, word: str, text: str) -> list[tuple[int, int]]:
         spans, separator, find = [], self._separator, text.find

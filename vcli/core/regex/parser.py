@@ -6,6 +6,7 @@ from vcli.core.regex import tree
 from vcli.core.regex.classes import POSIX_CLASSES
 from vcli.core.regex.tree import UNBOUNDED, Backreference, Chars, Group, Node, RegexError, Repeat
 
+PERL_FLAVOURS = ("perl", "grep-perl")
 MOST_REPEATS = 32767
 MOST_NESTING = 100
 MOST_PATTERN_LENGTH = 100_000
@@ -148,6 +149,9 @@ class ExtendedParser:
             ranges.append((10, 10))
         return Chars(ranges, classes, negated, self.fold, valid=not self.bytewise)
 
+    def named_set(self, name: str) -> Chars:
+        return Chars(classes=[name], valid=not self.bytewise)
+
     def group(self) -> Node:
         number = self.groups = self.groups + 1
         body = self.enclosed()
@@ -167,7 +171,7 @@ class ExtendedParser:
         if char in self.anchors:
             return self.anchors[char]
         if char in CLASS_ESCAPES:
-            return Chars(classes=[CLASS_ESCAPES[char]])
+            return self.named_set(CLASS_ESCAPES[char])
         if char in "123456789":
             return self.backreference(self.groups_before + int(char))
         return tree.literal(char, self.fold)
@@ -283,8 +287,8 @@ class AwkParser(ExtendedParser):
 
 
 def parser_for(flavour: str) -> type[ExtendedParser]:
-    if flavour == "perl":
-        from vcli.core.regex.perl import PerlParser
+    if flavour in PERL_FLAVOURS:
+        from vcli.core.regex.perl import GrepPerlParser, PerlParser
 
-        return PerlParser
+        return PerlParser if flavour == "perl" else GrepPerlParser
     return {"basic": BasicParser, "extended": ExtendedParser, "awk": AwkParser}[flavour]

@@ -259,7 +259,9 @@ def _literal_text(node: Node) -> str:
 
 def ascii_lower(text: str) -> str:
     """With only A to Z changed, so that every character keeps its place."""
-    return text.lower() if text.isascii() else text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    return (
+        text.lower() if text.isascii() else text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")
+    )
 
 
 def is_plain(pattern: str) -> bool:

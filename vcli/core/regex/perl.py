@@ -72,13 +72,13 @@ class PerlParser(ExtendedParser):
 
     def special(self, char: str, leading: bool) -> Node:
         if char == ".":
-            return tree.ANY if self.dot_all else tree.NOT_NEWLINE
+            return self.char_set([] if self.dot_all else [(10, 10)], [], negated=True)
         if char == "$" and not self.multiline:
             return tree.LAST_LINE_END
         return super().special(char, leading)
 
     def char_set(self, ranges: list[tuple[int, int]], classes: list[str], negated: bool) -> Chars:
-        return Chars(ranges, classes, negated, self.fold)
+        return Chars(ranges, classes, negated, self.fold, valid=not self.bytewise)
 
     def group(self) -> Node:
         if not self.take("?"):
@@ -134,7 +134,7 @@ class PerlParser(ExtendedParser):
             closer = next((closer for opener, closer in _CLOSERS.items() if self.take(opener)), "")
             return self.reference(self.take_until(closer) if closer else self.take_run("-" + DECIMAL, 4))
         member = self.escaped_member(char)
-        return Chars(classes=[member]) if isinstance(member, str) else tree.literal(chr(member), self.fold)
+        return self.named_set(member) if isinstance(member, str) else tree.literal(chr(member), self.fold)
 
     def reference(self, name: str) -> Node:
         if name.removeprefix("-").isdecimal() and len(name) < 6:
@@ -181,3 +181,21 @@ class PerlParser(ExtendedParser):
         if name.lower() in CLASSES:
             return sign + name.lower()
         raise RegexError("unknown property after \\P or \\p")
+
+
+class GrepPerlParser(PerlParser):
+    """As `grep -P` 3.8 has it: named classes and the edges of words know only ASCII."""
+
+    anchors = PerlParser.anchors | {"b": tree.ASCII_BOUNDARY, "B": tree.NO_ASCII_BOUNDARY}
+
+    def bracket_member(self) -> int | str:
+        return _in_ascii(super().bracket_member())
+
+    def escaped_member(self, char: str) -> int | str:
+        return _in_ascii(super().escaped_member(char))
+
+
+def _in_ascii(member: int | str) -> int | str:
+    if isinstance(member, int) or (name := member.removeprefix("^")) not in CLASSES or " " in name:
+        return member
+    return member.replace(name, f"ascii {name}")

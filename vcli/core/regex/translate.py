@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from vcli.core.regex.classes import ASCII, NEWLINE, wide_ranges
+from vcli.core.regex.classes import ASCII, INVALID, NEWLINE, wide_ranges
 from vcli.core.regex.tree import (
     UNBOUNDED,
     Anchor,
@@ -94,8 +94,8 @@ def _wide_set(node: Chars) -> str:
     members += "".join(_span(max(low, 128), high) for low, high in node.ranges if high > 127)
     for name in node.classes:
         members += r"\w" if name == "word" else "".join(_span(*span) for span in wide_ranges(name))
-    if node.negated and node.valid:
-        members += _span(0xDC80, 0xDCFF)
+    if node.valid if node.negated else not node.valid and any(name[0] == "^" for name in node.classes):
+        members += _span(*INVALID)
     if not members:
         return ascii_set(ASCII if node.negated else 0)
     source = f"[{'^' * node.negated}{members}]"

@@ -48,7 +48,7 @@ class Node:
 
 
 class Chars(Node):
-    """One character of a set. `fold` adds the other case; with `valid` a negated set refuses invalid UTF-8."""
+    """One character of a set. `fold` adds the other case; with `valid` no invalid UTF-8 is a member."""
 
     __slots__ = ("classes", "fold", "literal", "negated", "ranges", "valid")
 
@@ -182,6 +182,7 @@ TEXT_START, TEXT_END = Anchor(r"\A"), Anchor(r"\Z", 0)
 LINE_START, LINE_END = Anchor("(?m:^)"), Anchor("(?m:$)", NEWLINE)
 LAST_LINE_END = Anchor("$", NEWLINE)
 BOUNDARY, NO_BOUNDARY = Anchor(r"\b"), Anchor(r"(?!\b)")
+ASCII_BOUNDARY, NO_ASCII_BOUNDARY = Anchor(r"(?a:\b)"), Anchor(r"(?!(?a:\b))")
 WORD_START, WORD_END = Anchor(r"\b(?=\w)"), Anchor(r"\b(?!\w)", class_mask("^word"))
 NO_WORD_BEFORE, NO_WORD_AFTER = Anchor(r"(?<!\w)"), Anchor(r"(?!\w)", class_mask("^word"))
 KEEP = Anchor("")  # \K: the match is reported from here

@@ -56,7 +56,7 @@ OPTIONS = (
     Option("-E", "--extended-regexp", dest="flavour", const="extended", help="extended regexes"),
     Option("-F", "--fixed-strings", dest="flavour", const="fixed", help="plain text"),
     Option("-G", "--basic-regexp", dest="flavour", const="basic", help="basic regexes (the default)"),
-    Option("-P", "--perl-regexp", dest="flavour", const="perl", help="Perl's regexes"),
+    Option("-P", "--perl-regexp", dest="flavour", const="grep-perl", help="Perl's regexes"),
     Option("-e", "--regexp", value="PATTERN", repeat=True, help="a pattern; may be repeated"),
     Option("-f", "--file", value="FILE", repeat=True, help="patterns, one a line"),
     Option("-i", "-y", "--ignore-case", help="either case matches"),
@@ -226,7 +226,7 @@ def _flavour(call: Call, default: str | None) -> str:
 
 def _prepare(call: Call, texts: list[str], flavour: str, codec: str) -> Search:
     options = call.options
-    if flavour == "perl" and len(set(texts)) > 1:
+    if flavour == "grep-perl" and len(set(texts)) > 1:
         raise Failure("the -P option only supports a single pattern", 2)
     whole = LINE if options.line_regexp else WORD if options.word_regexp else None
     syntax = Syntax(flavour, options.ignore_case, whole, "\0" if options.null_data else "\n", codec)

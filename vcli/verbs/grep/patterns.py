@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from vcli.core.options import Failure
 from vcli.core.regex import Regex, RegexError, tree
 from vcli.core.regex.lines import LineMatcher
-from vcli.core.regex.parser import TOO_BIG, parser_for
+from vcli.core.regex.parser import PERL_FLAVOURS, TOO_BIG, parser_for
 from vcli.core.regex.pattern import MOST_NODES, is_plain
 from vcli.core.text import encode
 
@@ -60,7 +60,7 @@ class Patterns:
         if sum(map(len, texts)) > MOST_NODES:
             raise RegexError(TOO_BIG)
         groups, names = 0, {}
-        if self._plain and len(texts) > _FEW and syntax.flavour != "perl":
+        if self._plain and len(texts) > _FEW and syntax.flavour not in PERL_FLAVOURS:
             node = tree.any_word(map(str.lower, texts) if syntax.fold else texts, syntax.fold)
         elif self._plain:
             node = tree.choice([tree.word(text, syntax.fold) for text in texts])
@@ -79,7 +79,7 @@ class Patterns:
             if syntax.multiline and syntax.whole == LINE:
                 before, after = tree.LINE_START, tree.LINE_END
             node = tree.Concat([before, node, after])
-        return Regex(node, groups, names, posix=syntax.flavour != "perl")
+        return Regex(node, groups, names, posix=syntax.flavour not in PERL_FLAVOURS)
 
     @cached_property
     def finder(self) -> BlockFinder:

@@ -55,7 +55,7 @@ def _range(start: Address, end: Address, index: int, script: Script) -> Test:
         if end.kind == PLUS:
             return line + end.number
         if end.kind == MULTIPLE:
-            return line + -line % (end.number or 1)
+            return line + end.number - line % end.number if end.number else line
         return end.number
 
     def within(run: Run) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 
 from vcli.core.text import decode, encode
-from vcli.verbs.sed.addresses import OPEN, compile_test
+from vcli.verbs.sed.addresses import OPEN, compile_test, first_state
 from vcli.verbs.sed.parser import Parser
 from vcli.verbs.sed.run import DELETE, END, QUIT, Run
 from vcli.verbs.sed.script import LINE
@@ -75,7 +75,7 @@ def _get(run: Run) -> None:
 
 
 def _get_more(run: Run) -> None:
-    run.space = run.joined(run.space, run.hold)
+    run.space, run.terminated = run.joined(run.space, run.hold), run.hold_terminated
 
 
 def _hold(run: Run) -> None:
@@ -83,7 +83,7 @@ def _hold(run: Run) -> None:
 
 
 def _hold_more(run: Run) -> None:
-    run.hold = run.joined(run.hold, run.space)
+    run.hold, run.hold_terminated = run.joined(run.hold, run.space), run.terminated
 
 
 def _exchange(run: Run) -> None:
@@ -133,7 +133,7 @@ def _insert(run: Run, command: Command) -> None:
 
 def _change(run: Run, command: Command, index: int) -> int:
     """A range is changed into one copy of the text, at its end."""
-    if run.ranges.get(index, -1) < OPEN:
+    if not command.start or not command.end or run.ranges.get(index, first_state(command.start)) < OPEN:
         _insert(run, command)
     return DELETE
 

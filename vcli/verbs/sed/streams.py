@@ -30,7 +30,8 @@ class Output:
             if self._room < 0:
                 self.flush()
         else:
-            self.text(text)
+            self.flush()
+            self._write(text)
             self._owes_separator = True
 
     def text(self, text: str) -> None:

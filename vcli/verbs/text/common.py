@@ -8,14 +8,13 @@ from vcli.core.text import join_lines, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator
 
     from vcli.core.call import Call
     from vcli.core.streams import Channel
 
 DIGITS = "0123456789"
 LINE_END = 1 << 62  # the stop of a range with no end
-_MOST_FIELDS = 200
 CANNOT_OPEN = "cannot open '{name}' for reading: {reason}"
 ZERO_TERMINATED = Option("-z", "--zero-terminated", dest="end", const=b"\0", default=b"\n", help="lines end in NUL")
 
@@ -78,30 +77,6 @@ def write_pieces(output: Channel, pieces: Iterable[bytes]) -> None:
         output.write(bytes(block))
         raise
     output.write(bytes(block))
-
-
-def picked_fields(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> list[bytes] | None:
-    """These runs of fields from each line, joined by the delimiter. None if some line has too few fields."""
-    import re
-
-    *_, last = spans
-    needed = last.start if last.stop == LINE_END else last.stop - 1
-    if needed > _MOST_FIELDS or delimiter == b"\n":
-        return None
-    mark = re.escape(delimiter)
-    field = b"[^%s]*+%s" % (mark, mark)
-    pattern, done = b"", 0
-    for span in spans[:-1]:
-        pattern += b"%s(%s)" % (field * (span.start - done), field * (span.stop - span.start))
-        done = span.stop
-    ending = b".*" if last.stop == LINE_END else b"[^%s\n]*+" % mark
-    pattern += b"%s(%s%s).*\n" % (field * (last.start - done), field * (needed - last.start), ending)
-    # A short line makes a match run on into the next, which shows in the count. The added line lets each one end.
-    found = re.findall(pattern, block + delimiter * needed + b"\n")
-    found.pop()
-    if len(found) != block.count(b"\n"):
-        return None
-    return found if len(spans) == 1 else list(map(b"".join, found))
 
 
 def terminated_blocks(source: Channel, end: bytes) -> Iterator[bytes]:

@@ -8,7 +8,8 @@ from operator import itemgetter
 from vcli.core.options import Option, UsageError
 from vcli.core.text import encode, join_lines, split_lines
 from vcli.core.verb import verb
-from vcli.verbs.text.common import LINE_END, ZERO_TERMINATED, parse_ranges, picked_fields, terminated_blocks
+from vcli.verbs.text.common import LINE_END, ZERO_TERMINATED, parse_ranges, terminated_blocks
+from vcli.verbs.text.fields import picked_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from vcli.core.options import Failure, Option
 from vcli.core.sizes import parse_size
-from vcli.core.streams import BLOCK, FileStream
-from vcli.core.verb import Verb, verb
-from vcli.verbs.text.common import CANNOT_OPEN, DIGITS, ZERO_TERMINATED
+from vcli.core.streams import BLOCK, BytesSource, Channel, FileStream
+from vcli.core.verb import Verb
+from vcli.fs.nodes import File
+from vcli.verbs.text.common import CANNOT_OPEN, DIGITS, ZERO_TERMINATED, one_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from vcli.core.call import Call, Process
-    from vcli.core.streams import Channel
 
 _PAGE = 8192  # what GNU head reads at a time, and so what it takes from a pipe that others read after it
 _POLL_SECONDS = 0.02
@@ -40,14 +40,18 @@ class _Amount:
             raise Failure(f"invalid number of {unit}: ‘{text}’") from None
 
 
-@verb(
-    "head",
-    "Print the start of files",
-    Option("-n", "--lines", "-NUM", value="N", help="N lines (10); with -N, all but the last N"),
-    Option("-c", "--bytes", value="N", help="N bytes; with -N, all but the last N"),
-    *_SHARED_OPTIONS,
-)
-def head(call: Call) -> None:
+class _WithOldForms(Verb):
+    def run(self, process: Process, name: str, args: list[str]) -> int:
+        """Rewrite `-5c`, and tail's `+2` and `-20f`, as flags."""
+        if args and args[0][:1] in ("+-" if self is tail else "-") and args[0][1:2].isdigit():
+            letters = args[0][1:].lstrip(DIGITS)
+            if (unit := letters.removesuffix("f")) in ("", "l", "c"):
+                count = args[0].removesuffix(letters).removeprefix("-")
+                args = ["-c" if unit == "c" else "-n", count, *["-f"] * (unit != letters), *args[1:]]
+        return super().run(process, name, args)
+
+
+def _head(call: Call) -> None:
     amount = _Amount(call)
     for source in _titled_inputs(call):
         if amount.sign == "-":
@@ -68,29 +72,41 @@ def _tail(call: Call) -> None:
             call.stdout.write(_hold_back(source, amount.count, amount.end, None))
         if _is_file(source):
             files.append(source)
+    if call.options.follow == "name":
+        opened = {source.name for source in files}
+        files += [Channel(BytesSource(), call.budget, name) for name in call.args if name not in {"-", *opened}]
     if call.options.follow and files:
         _follow(call, files)
 
 
-class _Tail(Verb):
-    def run(self, process: Process, name: str, args: list[str]) -> int:
-        """Rewrite the old forms `+2`, `-5c` and `-20f` as flags."""
-        if args and args[0][:1] in "+-" and args[0][1:2].isdigit():
-            letters = args[0][1:].lstrip(DIGITS)
-            if (unit := letters.removesuffix("f")) in ("", "l", "c"):
-                flags = ["-c" if unit == "c" else "-n", args[0].removesuffix(letters)] + ["-f"] * (unit != letters)
-                args = flags + args[1:]
-        return super().run(process, name, args)
-
-
-tail = _Tail(
+head = _WithOldForms(
+    "head",
+    "Print the start of files",
+    _head,
+    (
+        Option("-n", "--lines", "-NUM", value="N", help="N lines (10); with -N, all but the last N"),
+        Option("-c", "--bytes", value="N", help="N bytes; with -N, all but the last N"),
+        *_SHARED_OPTIONS,
+    ),
+    usage="[FILE]...",
+)
+tail = _WithOldForms(
     "tail",
     "Print the end of files",
     _tail,
     (
         Option("-n", "--lines", "-NUM", value="N", help="the last N lines (10); with +N, from line N on"),
         Option("-c", "--bytes", value="N", help="the last N bytes; with +N, from byte N on"),
-        Option("-f", "--follow", help="keep printing what is added to the files"),
+        Option("-f", dest="follow", const="descriptor", help="keep printing what is added to the files"),
+        Option("-F", dest="follow", const="name", help="as -f, and go over to a new file of the same name"),
+        Option(
+            "--follow",
+            value="HOW",
+            optional=True,
+            const="descriptor",
+            convert=one_of("descriptor", "name"),
+            help="descriptor as -f, or name as -F",
+        ),
         Option("-s", "--sleep-interval", value="SECONDS", convert=float, help="the pause between looks, for -f"),
         *_SHARED_OPTIONS,
     ),
@@ -176,11 +192,22 @@ def _start_of_last_lines(data: bytes, count: int, end: bytes) -> int:
     return 0
 
 
+def _reopen(call: Call, source: Channel) -> None:
+    """Go over to the file that has the name now, if that is another."""
+    stream, node = source.stream, call.fs.lookup(source.name)
+    was_open = isinstance(stream, FileStream)
+    if isinstance(node, File) and not (isinstance(stream, FileStream) and stream.handle.node.inode == node.inode):
+        call.warn(f"'{source.name}' has {'been replaced' if was_open else 'appeared'};  following new file")
+        source.stream = call.open(source.name).stream
+
+
 def _follow(call: Call, files: list[Channel]) -> None:
     latest = files[-1]
     while True:
         call.budget.sleep(max(call.options.sleep_interval or 0, _POLL_SECONDS))
         for source in files:
+            if call.options.follow == "name" and source.name != "-":
+                _reopen(call, source)
             stream = source.stream
             if isinstance(stream, FileStream) and len(stream.handle.read()) < stream.offset:
                 call.warn(f"{source.name}: file truncated")

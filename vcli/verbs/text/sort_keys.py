@@ -8,7 +8,8 @@ from operator import getitem
 
 from vcli.core.options import Failure
 from vcli.core.text import join_lines
-from vcli.verbs.text.common import LINE_END, picked_fields
+from vcli.verbs.text.common import LINE_END
+from vcli.verbs.text.fields import picked_fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +72,9 @@ class Key:
             return self.texts_by_line(lines)
         block = join_lines(lines)
         if delimiter and not self.blanks_at_start:
-            if texts := picked_fields(block, delimiter, [slice(field, LINE_END if last_field is None else last_field + 1)]):
+            if texts := picked_fields(
+                block, delimiter, [slice(field, LINE_END if last_field is None else last_field + 1)]
+            ):
                 return texts
         text = b".*" if last_field is None else self._whole_fields(last_field - field + 1, b"\n")
         return re.findall(b"%s(%s).*\n" % (self._start(field, self.blanks_at_start, 0, b"\n"), text), block)

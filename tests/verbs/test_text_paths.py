@@ -1,0 +1,99 @@
+"""The ways that grep, sed and the text filters take for large input give what their plain ways give."""
+
+import random
+from shlex import quote
+
+import pytest
+
+from tests.random_text import SEEDS, lines, pattern
+from tests.verbs.test_against_gnu import sed_command, sort_key
+from vcli import Shell
+from vcli.core import streams
+from vcli.verbs.grep.search import Search
+from vcli.verbs.sed import run as sed_run
+from vcli.verbs.text import cut, sort
+from vcli.verbs.text.sort_keys import Key
+
+pytestmark = pytest.mark.parametrize("seed", SEEDS)
+
+
+def assert_same(scripts, files, monkeypatch, *changes):
+    """Each of `changes` is an object, the name of one of its attributes, and another value for it."""
+
+    def answers():
+        shell = Shell(files=files, cwd="/")
+        return [(result.stdout_bytes, result.stderr, result.status) for result in map(shell.run, scripts)]
+
+    before = answers()
+    for change in changes:
+        monkeypatch.setattr(*change)
+    for script, one, other in zip(scripts, before, answers(), strict=True):
+        assert one == other, script
+    assert any(stdout for stdout, _, _ in before)
+
+
+def table(rng, count, ragged):
+    cells = ["", "1", "10", "-2", "2.5", "a", "B", "é", " b", "3K"]
+    width = rng.randint(2, 10)
+    rows = [rng.choices(cells, k=rng.randint(1, 10) if rng.random() < ragged else width) for _ in range(count)]
+    return "".join(",".join(row) + "\n" for row in rows)
+
+
+def test_sed_by_block(seed, monkeypatch):
+    rng = random.Random(seed)
+    commands = [f"s/{pattern(rng, 1)}/{rng.choice(['', 'x', '<&>'])}/{rng.choice(['', 'g', 'p'])}" for _ in range(100)]
+    commands += [f"/{pattern(rng, 0)}/{rng.choice(['d', '!d', 'p', 's/a/x/', '!s/.$//'])}" for _ in range(50)]
+    commands += [command for _ in range(300) if "D" not in (command := sed_command(rng))]
+    scripts = ["\n".join([*rng.sample(commands, rng.choice([1, 1, 2])), ":end"]) for _ in range(250)]
+    scripts = [f"sed -E {rng.choice(['', '-n'])} {quote(script)} {rng.choice('fg')}" for script in scripts]
+    files = {"/f": "\n".join(lines(rng, 40)), "/g": "\n".join(lines(rng, 40, "aabbc 1")) + "\n"}
+    assert_same(scripts, files, monkeypatch, (sed_run, "LARGE_BLOCK", 0), (streams, "BLOCK", 40))
+
+
+def test_grep_across_blocks(seed, monkeypatch):
+    rng = random.Random(seed)
+    flags = ["-n", "-b", "-o", "-v", "-c", "-i", "-w", "-A2", "-B3", "-C1", "-m9"]
+    scripts = [f"grep -E {' '.join(rng.sample(flags, 2))} -e {quote(pattern(rng, 1))} f" for _ in range(100)]
+    assert_same(scripts, {"/f": "\n".join(lines(rng, 300))}, monkeypatch, (streams, "BLOCK", 50))
+
+
+def test_grep_at_a_glance(seed, monkeypatch):
+    rng = random.Random(seed)
+    flags = ["-l", "-L", "-c", "-v", "-i", "-x", "-w", "-q", "-I", "-m1", "-z", "-n"]
+    patterns = [rng.choice([pattern(rng, 0), "ab", "é", "a b", ""]) for _ in range(150)]
+    scripts = [f"grep -rE {' '.join(rng.sample(flags, 2))} -e {quote(text)} d" for text in patterns]
+    files = {
+        f"/d/{name}": "\n".join(lines(rng, rng.randint(0, 4))) + rng.choice(["", "\n", "\0"]) for name in range(15)
+    }
+    assert_same(scripts, files, monkeypatch, (Search, "glance", lambda search, data: None))
+
+
+def test_cut_by_block(seed, monkeypatch):
+    rng = random.Random(seed)
+    files = {f"/{name}": table(rng, 200, rng.choice([0, 0, 0.005, 0.5])) for name in range(10)}
+    lists = ["1", "2", "3", "2-", "-2", "1,3", "2,4-", "1,2", "2-3,5", "9"]
+    scripts = [
+        f"cut -d, -f{fields} {flag} {name}" for fields in lists for name in files for flag in ("", "--complement")
+    ]
+    assert_same(scripts, files, monkeypatch, (cut, "LARGE", 0))
+
+
+def test_sort_by_block_and_by_counting(seed, monkeypatch):
+    rng = random.Random(seed)
+    files = {f"/{name}": table(rng, 20, rng.choice([0, 0.1])) * 3 for name in range(5)}
+    scripts = [
+        f"sort {rng.choice(['', '-t,', '-t,'])} {rng.choice(['', '-u', '-r', '-s'])} {keys} {rng.choice(list(files))}"
+        for keys in (" ".join(sort_key(rng) for _ in range(rng.randint(0, 2))) for _ in range(200))
+    ]
+    by_line = (Key, "_texts", lambda key, texts, end: key.texts_by_line(texts))
+    assert_same(
+        scripts, files, monkeypatch, by_line, (sort, "BATCH", 59), (sort, "RUN", 4), (sort, "_has_many_repeats", bool)
+    )
+
+
+def test_filters_across_blocks(seed, monkeypatch):
+    rng = random.Random(seed)
+    text = "\n".join(lines(rng, 300, "aab é\t", 2)) + rng.choice(["", "\n"])
+    filters = ["uniq -c", "uniq -D", "uniq -u -w1", "cat -sn", "nl", "paste - -", "paste -sd,+", "rev", "tac", "wc -L"]
+    filters += ["fold -w1", "expand", "cut -c2-", "sort", "upper"]
+    assert_same([f"{command} < f" for command in filters], {"/f": text}, monkeypatch, (streams, "BLOCK", 7))
