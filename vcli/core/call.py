@@ -33,7 +33,13 @@ if TYPE_CHECKING:
             """The exported variables."""
 
         def spawn(
-            self, argv: list[str], fds: dict[int, Stream], env: Mapping[str, str], fs: FileSystem, budget: Budget
+            self,
+            argv: list[str],
+            fds: dict[int, Stream],
+            env: Mapping[str, str],
+            fs: FileSystem,
+            budget: Budget,
+            wording: str,
         ) -> int:
             """Run a verb or a script file as a child process would run: it cannot change the caller's state."""
 
@@ -110,8 +116,12 @@ class Call:
         env: Mapping[str, str] | None = None,
         cwd: str | None = None,
         seconds: float | None = None,
+        wording: str = "‘{name}’: {reason}",
     ) -> int:
-        """Run a command on this call's streams, or those given, and return its status: 124 after `seconds`."""
+        """Run a command on this call's streams, or those given, and return its status: 124 after `seconds`.
+
+        One that cannot be run is reported in `wording`, and gives 126 or 127.
+        """
         fds, fs = dict(self.process.fds), self.fs.view()
         if stdin is not None:
             fds[0] = BytesSource(stdin) if isinstance(stdin, bytes) else stdin
@@ -121,7 +131,8 @@ class Call:
             fs.chdir(cwd)
         budget = self.budget if seconds is None else self.budget.child(seconds)
         try:
-            return self.process.spawn(list(argv), fds, self.env if env is None else env, fs, budget)
+            env = self.env if env is None else env
+            return self.process.spawn(list(argv), fds, env, fs, budget, f"{self.name}: {wording}")
         except Killed as killed:
             if seconds is None or killed.budget is not budget:
                 raise

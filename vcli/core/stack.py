@@ -19,8 +19,13 @@ def with_stack_room(work: Callable[[], Value], budget: Budget) -> Value:
     try:
         sys._getframe(sys.getrecursionlimit() // 2)
     except ValueError:
-        return work()
+        pass
+    else:
+        return _on_fresh_thread(work, budget)
+    return work()
 
+
+def _on_fresh_thread(work: Callable[[], Value], budget: Budget) -> Value:
     import threading
     from contextvars import copy_context
 

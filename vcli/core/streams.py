@@ -172,7 +172,7 @@ def open_stream(fs: FileSystem, descriptors: Mapping[int, Stream], path: str, mo
         return DeviceStream(opened.name)
     if (stream := descriptors.get(int(opened.name))) is None:
         raise os_error(ENOENT, path)
-    return stream
+    return FileStream(stream.handle, mode) if mode == "r" and isinstance(stream, FileStream) else stream
 
 
 class Channel:
@@ -188,7 +188,11 @@ class Channel:
     def write(self, data: bytes) -> None:
         if data:
             self.budget.tick()
-            self.stream.write(data, self.budget)
+            try:
+                self.stream.write(data, self.budget)
+            except OSError as error:
+                error.filename = error.filename or "write error"
+                raise
 
     def read(self, size: int = -1) -> bytes:
         """`size` bytes, fewer only at the end; or all that is left, which must fit the value limit."""

@@ -26,6 +26,9 @@ class Verb:
     failure_status:  the status after bad usage or an OSError. A flag that the verb lacks always gives 2.
     """
 
+    is_builtin = False  # whether the shell runs it itself, without a look at PATH
+    is_program = True  # whether it appears in /usr/bin
+
     def __init__(
         self,
         name: str,

@@ -6,7 +6,7 @@ from vcli.core.pipe import Pipe
 from vcli.core.streams import DeviceStream
 from vcli.limits import Killed
 from vcli.shell import variables
-from vcli.shell.commands import compile_command, compile_lazily, succeed
+from vcli.shell.commands import announce_forked, compile_command, compile_forked, compile_lazily, succeed
 from vcli.shell.interpreter import run_to_end
 from vcli.shell.jobs import Job, PipeEnd, release_pipes
 
@@ -36,7 +36,6 @@ def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Calla
             finish()
 
     job = Job(sh, work, command)
-    job.process.loops = 0
     if command:
         job.number = next((other.number for other in reversed(sh.jobs) if other.number), 0) + 1
     else:
@@ -47,9 +46,11 @@ def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Calla
 
 
 def compile_background(node: tree.Background) -> Run:
-    body = compile_lazily(node.body)
+    body = compile_forked(node.body)
 
     def run(sh: Process) -> int:
+        if sh.watched:
+            announce_forked(sh, [node.body])
         job = _new_job(sh, body, node.body)
         if sh.fds.get(0) is sh.script.stdin:
             job.process.fds[0] = DeviceStream("null")
@@ -59,17 +60,17 @@ def compile_background(node: tree.Background) -> Run:
     return run
 
 
-def _attach(sh: Process, pipe: Pipe, reads: bool, job: Job) -> int:
-    """Join `pipe` to the job's stdout if the shell `reads` it, or else to its stdin, and give the shell's descriptor."""
+def _attach(sh: Process, pipe: Pipe, reads: bool, job: Job, highest: int = HIGHEST_DESCRIPTOR) -> int:
+    """Join `pipe` to the job's stdout if the shell `reads` it, or else to its stdin, and give the shell's end."""
     job.process.fds[1 if reads else 0] = pipe
-    descriptor = next((free for free in range(HIGHEST_DESCRIPTOR, 9, -1) if free not in sh.fds), 0) or max(sh.fds) + 1
+    descriptor = next((free for free in range(highest, 9, -1) if free not in sh.fds), 0) or max(sh.fds) + 1
     sh.fds[descriptor] = pipe
     sh.pipes.append(PipeEnd(pipe, reads, descriptor, job))
     return descriptor
 
 
 def compile_coprocess(node: tree.Coprocess) -> Run:
-    body = compile_lazily(node.body)
+    body = compile_forked(node.body)
 
     def run(sh: Process) -> int:
         output, input = Pipe(), Pipe()
@@ -79,7 +80,7 @@ def compile_coprocess(node: tree.Coprocess) -> Run:
             input.share(readers=-1)
 
         job = _new_job(sh, body, node.body, finish)
-        descriptors = [_attach(sh, output, True, job), _attach(sh, input, False, job)]
+        descriptors = [_attach(sh, output, True, job), _attach(sh, input, False, job, HIGHEST_DESCRIPTOR - 3)]
         sh.script.schedule(job)
         variables.assign_array(sh, node.name, list(map(str, descriptors)))
         variables.assign(sh, node.name + "_PID", sh.last_job)

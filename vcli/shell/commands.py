@@ -79,24 +79,59 @@ def _and_or(node: tree.AndOr) -> Run:
 
 
 def _negated(node: tree.Negated) -> Run:
-    body = compile_command(node.body)
+    """Failures inside the command are excused only if `set -e` is already on. Its own failure always is."""
+    inner = node.body
+    if isinstance(inner, tree.Simple):
+        body = simple.compile_simple(inner, judged=False)
+    else:
+        body = _subshell(inner, judged=False) if isinstance(inner, tree.Subshell) else compile_command(inner)
+    always_excused = not isinstance(inner, (tree.Simple, tree.Subshell, tree.Group, tree.If, tree.For, tree.While))
 
     def run(sh: Process) -> int:
-        sh.status = status = 0 if ask(sh, body) else 1
+        failed = ask(sh, body) if always_excused or "errexit" in sh.options else body(sh)
+        sh.status = status = 0 if failed else 1
         return status
 
     return run
 
 
-def _subshell(node: tree.Subshell) -> Run:
+def _subshell(node: tree.Subshell, judged: bool = True) -> Run:
     body = compile_lazily(node.body)
 
     def run(sh: Process) -> int:
         child = sh.fork()
         child.loops = 0
-        return interpreter.conclude(sh, interpreter.run_subshell(child, body))
+        sh.status = sh.statuses = status = interpreter.run_subshell(child, body)
+        sh.at = node if hasattr(node, "line") else sh.at
+        if status and judged and not sh.testing:
+            interpreter.failed(sh, status)
+        return status
 
     return run
+
+
+def compile_forked(node: tree.Command) -> Run:
+    """A stage or a job, for a subshell that was made for it. Call `announce_forked` in the parent first."""
+    if isinstance(node, tree.Simple):
+        return simple.compile_simple(node, judged=False, announced=True)
+    body = compile_command(node.body if isinstance(node, tree.Subshell) else node)
+
+    def run(sh: Process) -> int:
+        sh.loops = 0
+        return body(sh)
+
+    return run
+
+
+def announce_forked(sh: Process, nodes: list[tree.Command]) -> None:
+    """Call where `sh.watched` is set. It is the parent that runs the DEBUG trap for a simple command."""
+    from vcli.shell.traps import before_command
+
+    before_command(sh, debug=False)
+    for node in nodes:
+        if isinstance(node, tree.Simple):
+            sh.at = node
+            before_command(sh)
 
 
 def compile_redirected(node: tree.Redirected, body: Run) -> Run:

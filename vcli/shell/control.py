@@ -24,6 +24,10 @@ class Abort(Unwind):
     """An error, already reported, that drops the rest of the line being run."""
 
 
+class Miscalculated(Abort):
+    """An error in an arithmetic expansion. It is the one kind that `set -e` lets pass."""
+
+
 class Refused(Abort):
     """An assignment that cannot be made. A builtin that meets one just fails."""
 
@@ -39,3 +43,7 @@ class Break(Unwind):
         self.levels = levels
         self.resume = resume
         self.status = status
+
+
+class Blunder(int):
+    """The status of a builtin that was misused. After a special builtin, in POSIX mode, that ends the shell."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from vcli.shell import commands, interpreter, variables
+from vcli.shell.builtins import parse_integer
 from vcli.shell.control import Exit, Fatal, Return
-from vcli.shell.options import SET_OPTIONS
+from vcli.shell.options import SET_OPTIONS, SPECIAL_BUILTINS
 from vcli.shell.values import Frame
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Function:
-    """It is never changed, since subshells share it. `flags` may hold `x` and `r`."""
+    """It is never changed, since subshells share it. `flags` may hold `x`, `r` and `t`."""
 
     __slots__ = ("body", "definition", "flags", "source")
 
@@ -38,7 +39,11 @@ def compile_definition(node: FunctionDefinition) -> Run:
         if not valid or (old and "r" in old.flags):
             sh.complain(f"{name}: readonly function" if valid else f"`{name}': not a valid identifier")
             return interpreter.conclude(sh, 1)
-        sh.functions[name] = Function(node, body, sh.source or "environment", old.flags if old else "")
+        if "posix" in sh.options and name in SPECIAL_BUILTINS:
+            sh.complain(f"`{name}': is a special builtin")
+            raise Exit(2)
+        flags = (old.flags if old else "") or "x" * ("allexport" in sh.options)
+        sh.functions[name] = Function(node, body, sh.source or "environment", flags)
         sh.status = 0
         return 0
 
@@ -48,11 +53,18 @@ def compile_definition(node: FunctionDefinition) -> Run:
 def call_function(sh: Process, function: Function, argv: list[str]) -> int:
     outer = sh.arguments, sh.loops, sh.at
     frame = Frame(argv[0], function.source, sh.at.line)
-    suspended = _suspend_traps(sh) if sh.traps else None
+    if "FUNCNEST" in sh.variables:
+        _check_nesting(sh, argv[0])
+    suspended = _suspend_traps(sh, "t" in function.flags) if sh.traps else None
     sh.frames.append(frame)
     sh.arguments, sh.loops = argv[1:], 0
     try:
         try:
+            if sh.watched:
+                from vcli.shell.traps import run_trap
+
+                sh.at = function.definition
+                run_trap(sh, "DEBUG")
             status = interpreter.deeper(sh, function.body)
         except Return as returned:
             status = returned.status
@@ -78,9 +90,16 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
             sh.set_options(sh.options - SET_OPTIONS | frame.options & SET_OPTIONS)
 
 
-def _suspend_traps(sh: Process) -> dict[str, str]:
+def _check_nesting(sh: Process, name: str) -> None:
+    most = parse_integer(variables.get(sh, "FUNCNEST") or "") or 0
+    if 0 < most <= sum(frame.is_function for frame in sh.frames):
+        raise sh.error(f"{name}: maximum function nesting level exceeded ({most})")
+
+
+def _suspend_traps(sh: Process, is_traced: bool) -> dict[str, str]:
     """Take away the traps that a function does not inherit, and give them."""
-    names = ["ERR"] * ("errtrace" not in sh.options) + ["DEBUG", "RETURN"] * ("functrace" not in sh.options)
+    is_traced = is_traced or "functrace" in sh.options
+    names = ["ERR"] * ("errtrace" not in sh.options) + ["DEBUG", "RETURN"] * (not is_traced)
     suspended = {name: sh.traps[name] for name in names if name in sh.traps}
     sh.traps = {name: code for name, code in sh.traps.items() if name not in suspended}
     return suspended

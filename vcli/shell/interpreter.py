@@ -8,30 +8,35 @@ from vcli.core.pipe import BrokenPipe
 from vcli.core.stack import with_stack_room
 from vcli.limits import Budget, Limits
 from vcli.shell import commands
-from vcli.shell.control import Abort, Exit, Fatal, Unwind
+from vcli.shell.control import Abort, Blunder, Exit, Fatal, Miscalculated, Unwind
 from vcli.shell.jobs import release_pipes
 from vcli.syntax.parser import Parser
 from vcli.syntax.words import ParseError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vcli.shell.builtins.shells import SharedInput
     from vcli.shell.process import Process, Run
 
-    # The compiled commands, or None at the end; the source, which aliases rewrite; the next position and line; warnings.
+    # The commands, or None at the end; the source, which aliases rewrite; the next position and line; warnings.
     Step = tuple[Run | None, str, int, int, tuple[tuple[int, str], ...]]
 
 LONGEST_CACHED = 16 << 10
 
 
-def run_script(sh: Process, text: str) -> int:
+def run_script(sh: Process, text: str, shared: SharedInput | None = None) -> int:
     """Run the whole of what a shell was started for."""
     try:
-        return run_text(sh, text, "-c" if sh.invocation == "c" else "")
+        return run_text(sh, text, "-c" if sh.invocation == "c" else "", 1, shared)
     except Fatal:
-        raise Exit(127 if sh.invocation == "c" and "errexit" not in sh.options else 1) from None
+        raise Exit(fatal_status(sh)) from None
 
 
-def run_text(sh: Process, text: str, label: str = "", line: int = 1) -> int:
+def fatal_status(sh: Process) -> int:
+    return 127 if sh.invocation == "c" and "errexit" not in sh.options and not sh.subshells else 1
+
+
+def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: SharedInput | None = None) -> int:
     """`label` names the text in a syntax error, as `eval` does."""
     text = text.replace("\0", "")
     position = status = 0
@@ -45,18 +50,31 @@ def run_text(sh: Process, text: str, label: str = "", line: int = 1) -> int:
             if error.context is not None:
                 _report(sh, label, error.line, f"`{error.context}'")
             sh.status = 2
-            return 2
+            return Blunder(2)
         for at, warning in warnings:
             _report(sh, "", at, warning)
         if "verbose" in sh.options:
             sh.write_error(text[start:position].removesuffix("\n") + "\n")
+        if shared:
+            shared.skip_to(len(text) - position)
         if run and "noexec" not in sh.options:
             try:
                 status = run(sh)
             except Abort as error:
-                status = sh.status = sh.statuses = error.status
-                if "errexit" in sh.options and not sh.testing:
-                    raise Exit(status) from None
+                status = _after_abort(sh, error)
+            if "onecmd" in sh.options and sh.invocation != "c" and not (label or sh.frames):
+                break
+        if shared:
+            position = len(text) - shared.left()
+    return status
+
+
+def _after_abort(sh: Process, error: Abort) -> int:
+    status = sh.status = sh.statuses = error.status
+    if "posix" in sh.options and "interactive" not in sh.options:
+        raise Fatal from None
+    if "errexit" in sh.options and not sh.testing and not isinstance(error, Miscalculated):
+        raise Exit(status) from None
     return status
 
 
@@ -125,10 +143,10 @@ def run_subshell(child: Process, work: Run) -> int:
     return with_stack_room(lambda: run_to_end(child, work), child.budget)
 
 
-def failed(sh: Process, status: int) -> None:
-    """Call when a command has failed where that is not just an answer."""
+def failed(sh: Process, status: int, trapped: bool = True) -> None:
+    """Call when a failure is not just an answer. `trapped` is false if the ERR trap came after the command began."""
     exits = "errexit" in sh.options
-    if "ERR" in sh.traps:
+    if trapped and "ERR" in sh.traps:
         from vcli.shell.traps import run_trap
 
         run_trap(sh, "ERR")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from vcli.core.streams import CLOSED
 from vcli.core.text import decode
 from vcli.shell import arithmetic, variables
+from vcli.shell.builtins import parse_integer
 from vcli.shell.commands import announce, compile_command
 from vcli.shell.control import Break, Refused
 from vcli.shell.expansion.words import compile_words
-from vcli.shell.interpreter import conclude
+from vcli.syntax.tree import ArithmeticCommand
 from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False
@@ -65,7 +66,8 @@ def compile_for(node: tree.For) -> Run:
         sh.at = node
         if not is_name(name):
             sh.complain(f"`{name}': not a valid identifier")
-            return conclude(sh, 1)
+            sh.status = 1
+            return 1
         values = iter(expand(sh)) if node.keyword == "for" else _choices(sh, expand(sh))
 
         def proceed(sh: Process) -> bool:
@@ -97,8 +99,7 @@ def _set_loop_variable(sh: Process, name: str, value: str) -> None:
 
 def _choices(sh: Process, options: list[str]) -> Iterator[str]:
     """What is picked from the menu of `select`, until the input ends."""
-    width = len(str(len(options)))
-    menu = shown = "".join(f"{number:{width}}) {option}\n" for number, option in enumerate(options, 1))
+    menu = shown = _menu(options, parse_integer(variables.get(sh, "COLUMNS") or "") or 80)
     while options:
         sh.budget.tick()
         prompt = variables.get(sh, "PS3")
@@ -118,20 +119,41 @@ def _choices(sh: Process, options: list[str]) -> Iterator[str]:
             yield options[int(reply) - 1] if reply.isdecimal() and 0 < int(reply[:9]) <= len(options) else ""
 
 
+def _menu(options: list[str], screen: int) -> str:
+    """In columns, padded with tabs, unless one row would hold it all."""
+    digits = len(str(len(options)))
+    width = max(map(len, options), default=0) + digits + 4
+    rows = -(-len(options) // max(screen // width, 1))
+    rows = rows if rows > 1 else len(options)
+    lines = []
+    for row in range(rows):
+        line, end = "", 0
+        for column, index in enumerate(range(row, len(options), rows)):
+            start = column * width
+            tabs = start // 8 - end // 8
+            cell = f"{index + 1:{digits if column else len(str(rows))}}) {options[index]}"
+            line += "\t" * tabs + " " * (start % 8 if tabs else start - end) + cell
+            end = start + len(cell)
+        lines.append(line + "\n")
+    return "".join(lines)
+
+
 def compile_arithmetic_for(node: tree.ArithmeticFor) -> Run:
     start, test, step = [arithmetic.compile_command(clause, blank=1) for clause in node.clauses]
+    at_start, at_test, at_step = [ArithmeticCommand(clause, node.line) for clause in node.clauses]
     body = compile_command(node.body)
 
     def run(sh: Process) -> int:
-        advance = start
+        advance, at_advance = start, at_start
 
         def proceed(sh: Process) -> int | None:
-            nonlocal advance
-            sh.at = node
-            if advance(sh) is None or (answer := test(sh)) is None:
-                raise Break(1, False, 1)
-            advance = step
-            return answer
+            nonlocal advance, at_advance
+            sh.at = at_advance
+            if advance(sh) is not None:
+                sh.at, advance, at_advance = at_test, step, at_step
+                if (answer := test(sh)) is not None:
+                    return answer
+            raise Break(1, False, 1)
 
         return _loop(sh, proceed, body)
 

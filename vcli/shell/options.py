@@ -6,6 +6,7 @@ LETTERS = {  # in the order of `$-`
     "e": "errexit",
     "f": "noglob",
     "h": "hashall",
+    "i": "interactive",  # only `bash -i` sets it
     "k": "keyword",
     "m": "monitor",
     "n": "noexec",
@@ -23,7 +24,7 @@ LETTERS = {  # in the order of `$-`
 }
 SET_OPTIONS = frozenset(
     [*LETTERS.values(), *"emacs history ignoreeof interactive-comments nolog pipefail posix vi".split()]
-)
+) - {"interactive"}
 SHOPT_OPTIONS = frozenset(
     """autocd assoc_expand_once cdable_vars cdspell checkhash checkjobs checkwinsize cmdhist compat31 compat32 compat40
     compat41 compat42 compat43 compat44 complete_fullquote direxpand dirspell dotglob execfail expand_aliases extdebug
@@ -38,3 +39,7 @@ DEFAULTS = frozenset(
     globasciiranges globskipdots hostcomplete interactive_comments patsub_replacement progcomp promptvars
     sourcepath""".split()
 )
+SPECIAL_BUILTINS = frozenset(
+    ". : break continue eval exec exit export readonly return set shift source times trap unset".split()
+)
+EVENTS = ("EXIT", "DEBUG", "ERR", "RETURN")  # what can be trapped, beside signals

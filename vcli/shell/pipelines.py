@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 
 
 def compile_pipeline(node: Pipeline) -> Run:
-    stages = [commands.compile_command(stage) for stage in node.stages]
+    stages = list(map(commands.compile_forked, node.stages))
+    in_parent = commands.compile_lazily(node.stages[-1])
 
     def run(sh: Process) -> int:
+        if sh.watched:
+            commands.announce_forked(sh, node.stages[: -1 if "lastpipe" in sh.options else None])
         sh.at = node
-        statuses = _Flow(sh, stages).run()
+        statuses = _Flow(sh, [*stages[:-1], in_parent] if "lastpipe" in sh.options else stages).run()
         status = statuses[-1]
         if not status and "pipefail" in sh.options:
             status = next(filter(None, reversed(statuses)), 0)

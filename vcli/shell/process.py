@@ -15,7 +15,7 @@ from vcli.syntax.tree import Simple
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
-    from typing import Protocol
+    from typing import Any, Protocol
 
     from vcli.core.streams import Stream
     from vcli.core.verb import Verb
@@ -61,7 +61,8 @@ DEFAULT_VARIABLES: dict[str, str | Variable] = {
     "UID": Variable("1000", "ir"),
 }
 NOWHERE = Simple(1)
-_NO_TRAPS: Mapping[str, str] = {}
+_NOTHING: Mapping[str, Any] = {}
+_WATCHED = frozenset(["xtrace", "allexport", "noexec", "keyword", "posix"])
 _pids = count()
 
 
@@ -77,6 +78,8 @@ class Process:
         self.fs = fs
         self.fds: dict[int, Stream] = {}
         self.given_environment: Mapping[str, str] | None = None  # a spawned program's, in the place of variables
+        self.program_name = ""  # what `exec -a` has it call itself
+        self.wording = ""  # how whoever spawned it reports a program that cannot be run
 
         self.owner = object()  # see Variable
         self.variables = DEFAULT_VARIABLES.copy()
@@ -84,17 +87,22 @@ class Process:
         self.functions: dict[str, Function] = {}
         self.aliases: dict[str, str] = {}
         self.options = DEFAULTS
-        self.traps = self.parent_traps = _NO_TRAPS  # replaced whole, never changed
+        self.traps: Mapping[str, str] = _NOTHING  # replaced whole, never changed
+        self.parent_traps = self.traps
+        self.completions: Mapping[str, str] = _NOTHING
+        self.history: tuple[str, ...] = ()
         self.hashed: dict[str, tuple[str, int]] = {}  # each program's path, and how often it was run
         self.hashed_for: object = None  # the value of PATH that those were found by
-        self.resources: Mapping[str, str] = {}  # as `ulimit` set them
+        self.resources: Mapping[str, tuple[float, float]] = _NOTHING  # the soft and hard limits of `ulimit`
         self.directories: tuple[str, ...] = ()  # below the top of the stack of `pushd`
 
         self.name = "bash"
         self.file = ""  # the script being run, if it is a file
         self.invocation = "c"  # the last letter of `$-`
         self.arguments: list[str] = []  # replaced whole, never changed
+        self.set_arguments: list[str] | None = None  # the last that `set` gave: those outlast a sourced file
         self.shell = self  # the process that `$$` names
+        self.parent: Process | None = None
         self.pid = new_pid()
         self.subshells = 0
         self.started = monotonic()
@@ -136,7 +144,8 @@ class Process:
     def fork(self) -> Process:
         """A subshell. It may share variables with this process only while this one waits for it: see `detach`."""
         child = object.__new__(Process)
-        child.__dict__.update(self.__dict__)
+        child.__dict__ = self.__dict__.copy()
+        child.parent = self
         child.fs = self.fs.view()
         child.fds = self.fds.copy()
         child.owner = object()
@@ -153,19 +162,24 @@ class Process:
             kept = ["ERR"] * ("errtrace" in self.options) + ["DEBUG", "RETURN"] * ("functrace" in self.options)
             child.traps = {name: code for name, code in self.traps.items() if not code or name in kept}
             child.parent_traps = self.traps
+            child.running_traps = tuple(name for name in self.running_traps if name in kept)
         return child
 
     def detach(self) -> None:
         """Take copies of the variables that the parent could change, so as to run beside it."""
-        for table in [self.variables, *[frame.hidden for frame in self.frames]]:
+        for table in self._tables():
             for name, variable in table.items():
                 if isinstance(variable, Variable) and variable.owner:
                     table[name] = variable.copy(self.owner)
 
+    def _tables(self) -> list[dict[str, Any]]:
+        """The hidden variables, and last the visible ones."""
+        return [*[frame.hidden for frame in self.frames], self.variables]
+
     def set_options(self, options: frozenset[str]) -> None:
         """Also call it when the traps or the pending signals have changed."""
         self.options = options
-        self.watched = bool(options & {"xtrace", "allexport", "noexec"} or "DEBUG" in self.traps or self.signals)
+        self.watched = not _WATCHED.isdisjoint(options) or "DEBUG" in self.traps or bool(self.signals)
 
     @property
     def directory(self) -> str:
@@ -209,19 +223,32 @@ class Process:
         if self.given_environment is not None:
             return self.given_environment
         exported = {}
-        for table in [*[frame.hidden for frame in self.frames], self.variables]:
+        for table in self._tables():
             for name, variable in table.items():
-                if isinstance(variable, Variable) and "x" in variable.flags and isinstance(variable.value, str):
-                    exported[name] = variable.value
+                if isinstance(variable, Variable) and "x" in variable.flags:
+                    if isinstance(value := self._compute(name) if COMPUTED in variable.flags else variable.value, str):
+                        exported[name] = value
         return exported
 
+    def _compute(self, name: str) -> object:
+        from vcli.shell.special import compute
+
+        return compute(self, name)
+
     def spawn(
-        self, argv: list[str], fds: dict[int, Stream], env: Mapping[str, str], fs: FileSystem, budget: Budget
+        self,
+        argv: list[str],
+        fds: dict[int, Stream],
+        env: Mapping[str, str],
+        fs: FileSystem,
+        budget: Budget,
+        wording: str = "{name}: {reason}",
     ) -> int:
         from vcli.shell.programs import spawn
 
         child = self.fork()
-        child.fds, child.given_environment, child.fs, child.budget = fds, env, fs, budget
+        child.fds, child.given_environment, child.fs, child.budget, child.wording = fds, env, fs, budget, wording
+        child.program_name = ""
         return spawn(child, argv)
 
 

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
+from vcli.core.pipe import BrokenPipe
 from vcli.core.text import decode
-from vcli.fs.nodes import Directory
+from vcli.fs.nodes import Directory, Link
+from vcli.fs.tree import MAX_LINKS
 from vcli.shell import interpreter, variables
 from vcli.shell.builtins import Builtin
-from vcli.shell.process import DEFAULT_PATH, Process
+from vcli.shell.options import EVENTS
+from vcli.shell.process import DEFAULT_PATH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from vcli.core.verb import Verb
+    from vcli.shell.process import Process
 
 VERB_FOLDERS = ("/usr/bin", "/bin")
+_USUAL_PATH = DEFAULT_PATH.value
+_HANDLER = "command_not_found_handle"
 _OFTEN_MISSED = frozenset(
     """apt apt-get brew cargo cc clang docker emacs g++ gcc git go java kubectl make man nano node npm npx perl php pip
     pip3 python python2 python3 ruby rustc scp sqlite3 ssh su sudo systemctl uv vi vim yarn yum""".split()
@@ -22,15 +28,27 @@ _OFTEN_MISSED = frozenset(
 
 
 def verb_at(sh: Process, path: str) -> Verb | None:
-    """The verb that a path such as /bin/cat names."""
+    """The verb that a path such as /bin/cat names, or a link to one."""
+    for _ in range(MAX_LINKS):
+        link = sh.fs.lookup(path, follow=False)
+        if not isinstance(link, Link):
+            break
+        path = link.target if link.target.startswith("/") else path[: path.rfind("/") + 1] + link.target
     folder, _, name = path.rpartition("/")
-    verb = sh.find_verb(name) if folder.rstrip("/") in VERB_FOLDERS else None
-    return None if isinstance(verb, Builtin) and not verb.is_program else verb
+    if folder not in VERB_FOLDERS:
+        from posixpath import join, normpath
+
+        folder = "/" + normpath(join(sh.fs.cwd, folder)).lstrip("/")
+    verb = sh.find_verb(name) if folder in VERB_FOLDERS else None
+    return verb if verb and verb.is_program else None
 
 
 def search_path(sh: Process) -> list[str]:
-    path = variables.get(sh, "PATH") if sh.given_environment is None else sh.given_environment.get("PATH")
-    return [folder or "." for folder in str(DEFAULT_PATH.value if path is None else path).split(":")]
+    if sh.given_environment is None:
+        path = variables.get(sh, "PATH") or ""
+    else:
+        path = sh.given_environment.get("PATH", "/bin:/usr/bin")
+    return [folder or "." for folder in path.split(":")]
 
 
 def find_programs(sh: Process, name: str, mode: int = 0o100) -> Iterator[str]:
@@ -49,36 +67,83 @@ def remembered(sh: Process) -> dict[str, tuple[str, int]]:
     return sh.hashed
 
 
-def run_program(sh: Process, argv: list[str]) -> int:
+def run_program(sh: Process, argv: list[str], verb: Verb | None) -> int:
+    """`verb` is what the registry has under the program's name."""
     name = argv[0]
-    path = name if "/" in name else next(find_programs(sh, name), None) or next(find_programs(sh, name, 0), None)
-    if path is None:
-        return _not_found(sh, argv)
+    table = sh.hashed if sh.variables.get("PATH") is DEFAULT_PATH and sh.hashed_for is _USUAL_PATH else remembered(sh)
+    usual = "/usr/bin/" + name
+    path, hits = table.get(name) or (usual if verb and sh.hashed_for is _USUAL_PATH else "", 0)
+    if not path or ("checkhash" in sh.options and not any(find_programs(sh, path))):
+        if not (path := locate(sh, name)):
+            return _not_found(sh, argv)
+    if path != name and "hashall" in sh.options:
+        table[name] = path, hits + 1
+    return _run_verb(sh, verb, path, argv) if verb and path == usual else _run_path(sh, path, argv)
+
+
+def locate(sh: Process, name: str) -> str:
+    """The first executable file on PATH, or else the first file. Empty if there is neither."""
+    if "/" in name:
+        return name
+    return next(find_programs(sh, name), "") or next(find_programs(sh, name, 0), "")
+
+
+def _run_path(sh: Process, path: str, argv: list[str]) -> int:
     if not sh.fs.exists(path) and (verb := verb_at(sh, path)):
-        if isinstance(verb, Builtin) and sh.given_environment is None:
-            return sh.spawn([path, *argv[1:]], dict(sh.fds), sh.environment(), sh.fs.view(), sh.budget)
-        return verb.run(sh, verb.name, argv[1:])
+        return _run_verb(sh, verb, path, argv)
     return _run_file(sh, path, argv[1:])
 
 
+def _run_verb(sh: Process, verb: Verb, path: str, argv: list[str]) -> int:
+    if isinstance(verb, Builtin) and sh.given_environment is None:
+        return _start(sh, [path, *argv[1:]])
+    try:
+        return verb.run(sh, verb.name, argv[1:])
+    except BrokenPipe as ending:  # it ends the program, not the shell
+        return ending.status
+
+
+def _start(sh: Process, argv: list[str]) -> int:
+    return sh.spawn(argv, dict(sh.fds), sh.environment(), sh.fs.view(), sh.budget)
+
+
 def spawn(child: Process, argv: list[str]) -> int:
-    """Run a program in a process that was made for it."""
-    child.traps = {}
-    return interpreter.run_to_end(child, lambda sh: interpreter.deeper(sh, lambda sh: run_program(sh, argv)))
+    """Run a program in a process that was made for it. It inherits only those traps that ignore a signal."""
+
+    def work(sh: Process) -> int:
+        verb = sh.find_verb(name := argv[0])
+        if verb and verb.is_program and sh.environment().get("PATH") == _USUAL_PATH:
+            return _run_verb(sh, verb, name, argv)
+        path = locate(sh, name)
+        return _run_path(sh, path, argv) if path else _not_found(sh, argv)
+
+    child.traps = {name: code for name, code in child.traps.items() if not code and name not in EVENTS}
+    return interpreter.run_to_end(child, lambda sh: interpreter.deeper(sh, work))
+
+
+def _refuse(sh: Process, name: str, reason: str | None, status: int, lacking: str = "") -> int:
+    sh.complain(f"{name}: {reason}" if sh.given_environment is None else sh.wording.format(name=name, reason=reason))
+    if (missed := (lacking or name).rpartition("/")[2]) in _OFTEN_MISSED and status == 127:
+        sh.write_error(f"This shell has no {missed}, and cannot install it: `help` lists the commands that it has.\n")
+    return status
 
 
 def _not_found(sh: Process, argv: list[str]) -> int:
-    name = argv[0]
-    if sh.given_environment is None and "command_not_found_handle" in sh.functions:
-        from vcli.shell.functions import call_function
+    from vcli.core.quoting import quote_ansi_c
+    from vcli.shell.functions import call_function
 
-        child = sh.fork()
-        handler = child.functions.pop("command_not_found_handle")
-        return interpreter.run_subshell(child, lambda sh: call_function(sh, handler, ["command_not_found_handle", *argv]))
-    sh.complain(f"{name}: command not found")
-    if name in _OFTEN_MISSED:
-        sh.write_error(f"This shell has no {name}, and cannot install it: `help` lists the commands that it has.\n")
-    return 127
+    name = argv[0]
+    if sh.given_environment is not None or not variables.get(sh, "PATH"):
+        return _refuse(sh, name, "No such file or directory", 127)
+    if _HANDLER not in sh.functions:
+        return _refuse(sh, name if name.isprintable() else quote_ansi_c(name), "command not found", 127)
+    child = sh.fork()
+    handler = child.functions.pop(_HANDLER)
+    return interpreter.run_subshell(child, lambda sh: call_function(sh, handler, [_HANDLER, *argv]))
+
+
+def is_binary(data: bytes) -> bool:
+    return data.startswith(b"\x7fELF") or b"\0" in data[:80].partition(b"\n")[0]
 
 
 def _run_file(sh: Process, path: str, args: list[str]) -> int:
@@ -88,25 +153,13 @@ def _run_file(sh: Process, path: str, args: list[str]) -> int:
             raise PermissionError(0, "Permission denied")
         data = sh.fs.read_bytes(path)
     except OSError as error:
-        sh.complain(f"{path}: {error.strerror}")
-        return 127 if isinstance(error, FileNotFoundError) else 126
+        return _refuse(sh, path, error.strerror, 127 if isinstance(error, FileNotFoundError) else 126)
+    if is_binary(data):
+        return _refuse(sh, path, "cannot execute binary file: Exec format error", 126)
     first_line = decode(data[:256].partition(b"\n")[0])
-    if "\0" in first_line[:80]:
-        sh.complain(f"{path}: cannot execute binary file: Exec format error")
-        return 126
     program, _, argument = first_line[2:].strip(" \t").replace("\t", " ").partition(" ")
     if not first_line.startswith("#!") or not program:
         program, argument = "/bin/bash", ""
     if not (verb_at(sh, program) or sh.fs.is_file(program)):
-        sh.complain(f"{path}: cannot execute: required file not found")
-        return 127
-    argv = [program, *filter(None, [argument.strip(" ")]), path, *args]
-    return sh.spawn(argv, dict(sh.fds), sh.environment(), sh.fs.view(), sh.budget)
-
-
-def new_shell(parent: Process) -> Process:
-    """What `bash` starts: it inherits exported variables and functions, descriptors and the directory."""
-    sh = Process(parent.registry, parent.fs.view(), parent.environment())
-    sh.fds, sh.budget, sh.script, sh.depth = dict(parent.fds), parent.budget, parent.script, parent.depth
-    sh.functions = {name: function for name, function in parent.functions.items() if "x" in function.flags}
-    return sh
+        return _refuse(sh, path, "cannot execute: required file not found", 127, program)
+    return _start(sh, [program, *filter(None, [argument.strip(" ")]), path, *args])

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from vcli.core.streams import BytesSource, open_stream
+from errno import EISDIR
+
+from vcli.core.streams import BytesSource, FileStream, Stream, open_stream
 from vcli.core.text import encode
+from vcli.fs.tree import os_error
 from vcli.shell import arithmetic, variables
-from vcli.shell.control import Abort
+from vcli.shell.control import Refused
 from vcli.shell.expansion import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.core.streams import Stream
+    from vcli.limits import Budget
     from vcli.shell.process import Process
     from vcli.syntax.tree import Redirect
 
@@ -27,14 +30,26 @@ class _Failed(Exception):
     pass
 
 
+class _Folder(Stream):
+    """It can be opened, but not read."""
+
+    __slots__ = ()
+
+    def fill(self, budget: Budget) -> bytes:
+        raise os_error(EISDIR, "-")
+
+
 class Redirection:
-    __slots__ = ("_descriptor", "_expand", "_name", "_operator", "_written")
+    __slots__ = ("_descriptor", "_expand", "_name", "_operator", "_written", "has_effects")
 
     def __init__(self, node: Redirect) -> None:
         self._operator = operator = node.operator
         self._written = node.target.text
         self._name = node.descriptor[1:-1] if node.descriptor.startswith("{") else ""
         self._descriptor = int(node.descriptor) if node.descriptor.isdigit() else 0 if operator[0] == "<" else 1
+        parts = node.body.parts if operator in ("<<", "<<-") else node.target.parts
+        # Whether it could change the shell's variables or other descriptors, or end the shell.
+        self.has_effects = bool(self._name) or self._written.endswith("-") or words.constant_text(parts) is None
         self._expand: Callable[[Process], str]
         if operator == "<<<":
             text = words.compile_text(words.with_tilde(node.target.parts))
@@ -56,6 +71,8 @@ class Redirection:
             self._point(sh, saved, BytesSource(encode(target)))
         elif operator[-1] == "&" and (target == "-" or target.removesuffix("-").isdecimal()):
             self._duplicate(sh, saved, target)
+        elif operator[-1] == "&" and not target:
+            raise _Failed(f"{self._written}: Bad file descriptor")
         elif operator[-1] == "&" and (operator == "<&" or self._descriptor != 1):
             raise _Failed(f"{target}: ambiguous redirect")
         else:
@@ -65,12 +82,20 @@ class Redirection:
                 _set(sh, saved, 2, stream)
 
     def _open(self, sh: Process, path: str) -> Stream:
-        if "noclobber" in sh.options and self._operator in (">", "&>", ">&") and sh.fs.is_file(path):
-            raise _Failed(f"{path}: cannot overwrite existing file")
+        fs, mode = sh.fs, _MODES[self._operator]
+        if "noclobber" in sh.options and self._operator in (">", "&>", ">&"):
+            if fs.is_file(path) or (fs.lookup(path, follow=False) and not fs.exists(path)):
+                raise _Failed(f"{path}: cannot overwrite existing file")
         try:
-            return open_stream(sh.fs, sh.fds, path, _MODES[self._operator])
+            stream = open_stream(fs, sh.fds, path, mode)
+            if isinstance(stream, FileStream) and stream.handle.node.links and stream in sh.fds.values():
+                return open_stream(fs, sh.fds, stream.handle.path, mode)  # /dev/stdout opens its file afresh
+            return stream
         except OSError as error:
-            raise _Failed(f"{path}: {error.strerror}") from None
+            if mode == "r" and isinstance(error, IsADirectoryError):
+                return _Folder()
+            reason = "No such device or address" if path == "/dev/tty" else error.strerror
+            raise _Failed(f"{path}: {reason}") from None
 
     def _duplicate(self, sh: Process, saved: Saved, target: str) -> None:
         if target == "-":
@@ -94,10 +119,14 @@ class Redirection:
         descriptor = self._descriptor
         if self._name:
             descriptor = next((free for free in range(_FIRST_NAMED, _DESCRIPTORS) if free not in sh.fds), _DESCRIPTORS)
-            variables.assign(sh, self._name, str(descriptor))
+            try:
+                variables.assign(sh, self._name, str(descriptor))
+            except Refused:
+                raise _Failed(f"{self._name}: cannot assign fd to variable") from None
         if descriptor >= _DESCRIPTORS:
             raise _Failed(f"{descriptor}: Bad file descriptor")
-        _set(sh, {} if self._name else saved, descriptor, stream)  # a named one stays open
+        stays_open = self._name and "varredir_close" not in sh.options
+        _set(sh, {} if stays_open else saved, descriptor, stream)
 
 
 def _named(sh: Process, reference: str) -> str:
@@ -109,7 +138,10 @@ def _named(sh: Process, reference: str) -> str:
 
 def _set(sh: Process, saved: Saved, descriptor: int, stream: Stream | None) -> None:
     saved.setdefault(descriptor, sh.fds.get(descriptor))
-    undo(sh, {descriptor: stream})
+    if stream is None:
+        sh.fds.pop(descriptor, None)
+    else:
+        sh.fds[descriptor] = stream
 
 
 def compile_redirects(nodes: list[Redirect]) -> list[Redirection]:
@@ -125,8 +157,6 @@ def apply(sh: Process, redirections: list[Redirection]) -> Saved | None:
         return saved
     except _Failed as failure:
         sh.complain(str(failure))
-    except Abort:
-        pass  # already reported
     except BaseException:
         undo(sh, saved)
         raise

@@ -130,7 +130,7 @@ class Session:
             INSIDE.reset(token)
         if stop:
             (stderr or errors).write_last(encode(f"bash: {stop}\n"), self.limits)
-        return Result(output.value(), errors.value(), status, stop and stop.limit)
+        return Result(output.value(), errors.value(), int(status), stop.limit if stop else None)
 
     def _run_in_turn(self, work: Run, fds: dict[int, Stream], budget: Budget) -> tuple[int, LimitExceeded | None]:
         try:
@@ -193,7 +193,7 @@ def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, Lim
 
 
 def _forget_script(sh: Process) -> None:
-    sh.fds, sh.traps, sh.at = {}, {}, NOWHERE
+    sh.fds, sh.traps, sh.hashed, sh.at = {}, {}, {}, NOWHERE
     sh.signals, sh.jobs, sh.pipes, sh.frames = [], [], [], []
     sh.loops = sh.testing = 0
     if sh.watched or sh.options is not DEFAULTS:

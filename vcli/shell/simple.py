@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from vcli.shell import assignments, functions, interpreter, programs, redirections, variables
-from vcli.shell.builtins import Builtin
+from vcli.shell.control import Blunder, Fatal
 from vcli.shell.expansion import words
 from vcli.shell.jobs import release_pipes
-from vcli.shell.process import DEFAULT_PATH
 from vcli.shell.values import Frame
 
 TYPE_CHECKING = False
@@ -17,30 +16,39 @@ if TYPE_CHECKING:
 _LASTING_REDIRECTIONS = (["exec"], ["exec", "--"], ["command", "exec"])
 
 
-def compile_simple(node: Simple) -> Run:
-    if not node.words and not node.redirects and len(node.assignments) == 1:
+def compile_simple(node: Simple, judged: bool = True, announced: bool = False) -> Run:
+    """Unless it is `judged`, its failure is nothing to `set -e` or the ERR trap. `announced`: DEBUG has been run."""
+    if not node.words and not node.redirects and len(node.assignments) == 1 and judged:
         return _compile_lone_assignment(node)
     expand = words.compile_words(node.words)
-    prefixes = list(map(assignments.Assigner, node.assignments))
-    redirects = redirections.compile_redirects(node.redirects)
+    prefixes = list(map(assignments.Assigner, node.assignments)) if node.assignments else []
+    redirects = list(map(redirections.Redirection, node.redirects)) if node.redirects else []
     plain = not prefixes and not redirects
 
     def run(sh: Process) -> int:
         sh.at = node
         sh.substituted = 0
+        traps = sh.traps
         if sh.watched:
-            _before_command(sh)
-        argv = expand(sh)
-        if not argv:
-            status = _without_command(sh, prefixes, redirects)
-        elif plain and not sh.watched:
+            from vcli.shell import watching
+            from vcli.shell.traps import before_command
+
+            if not before_command(sh, debug=not announced):
+                return sh.status
+            if "keyword" in sh.options and (rewritten := watching.with_keyword_assignments(sh, node)):
+                return compile_simple(rewritten, judged, announced=True)(sh)
+            argv = expand(sh)
+            status = watching.run_command(sh, argv, prefixes, redirects)
+        elif not (argv := expand(sh)):
+            status = without_command(sh, prefixes, redirects)
+        elif plain:
             status = dispatch(sh, argv)
         else:
-            status = _with_surroundings(sh, argv, prefixes, redirects)
+            status = with_surroundings(sh, argv, prefixes, redirects)
         sh.last_argument = argv[-1] if argv else ""
         sh.status = sh.statuses = status
-        if status and not sh.testing:
-            interpreter.failed(sh, status)
+        if status and not sh.testing and judged:
+            interpreter.failed(sh, status, "ERR" in traps)
         return status
 
     return run
@@ -54,7 +62,10 @@ def _compile_lone_assignment(node: Simple) -> Run:
         sh.at = node
         sh.substituted = 0
         if sh.watched:
-            _before_command(sh)
+            from vcli.shell.traps import before_command
+
+            if not before_command(sh):
+                return sh.status
         if expand and not sh.watched:
             value = expand(sh)
             if isinstance(sh.variables.get(name, ""), str):
@@ -72,13 +83,7 @@ def _compile_lone_assignment(node: Simple) -> Run:
     return run
 
 
-def _before_command(sh: Process) -> None:
-    from vcli.shell.traps import before_command
-
-    before_command(sh)
-
-
-def _without_command(
+def without_command(
     sh: Process, prefixes: list[assignments.Assigner], redirects: list[redirections.Redirection]
 ) -> int:
     for prefix in prefixes:
@@ -90,43 +95,75 @@ def _without_command(
     return sh.substituted
 
 
-def _with_surroundings(
+def with_surroundings(
     sh: Process, argv: list[str], prefixes: list[assignments.Assigner], redirects: list[redirections.Redirection]
 ) -> int:
     if not prefixes:
-        return _redirected(sh, argv, redirects, None)
+        return redirected(sh, argv, redirects, None)
     frame = Frame()
     sh.frames.append(frame)
     try:
         for prefix in prefixes:
             prefix.assign_within(sh, frame)
-        return _redirected(sh, argv, redirects, frame) if redirects or sh.watched else dispatch(sh, argv)
+        return redirected(sh, argv, redirects, frame) if redirects or sh.watched else dispatch(sh, argv)
     finally:
         variables.pop_frame(sh)
 
 
-def _redirected(sh: Process, argv: list[str], redirects: list[redirections.Redirection], frame: Frame | None) -> int:
+def redirected(
+    sh: Process,
+    argv: list[str],
+    redirects: list[redirections.Redirection],
+    frame: Frame | None,
+    use_functions: bool = True,
+) -> int:
     """`frame` holds the assignments before the command, which its redirections must not see."""
     if sh.watched:
         from vcli.shell.traps import trace_words
 
         trace_words(sh, argv)
-    if frame:
-        variables.swap_hidden(sh, frame, list(frame.hidden))
-    try:
-        saved = redirections.apply(sh, redirects)
-    finally:
-        if frame:
-            variables.swap_hidden(sh, frame, list(frame.hidden))
+    for redirect in redirects:
+        if redirect.has_effects and _is_program(sh, argv[0]):
+            return _redirected_in_child(sh.fork(), argv, redirects, frame is not None)
+    saved = _apply_outside(sh, redirects, frame) if frame else redirections.apply(sh, redirects)
     if saved is None:
-        return 1
-    if argv in _LASTING_REDIRECTIONS and "exec" not in sh.functions and sh.find_verb("exec"):
-        release_pipes(sh)
-        return 0
+        return Blunder(1)
+    if argv[0] in ("exec", "command") and argv in _LASTING_REDIRECTIONS and "exec" not in sh.functions:
+        if sh.find_verb("exec"):
+            release_pipes(sh)
+            return 0
     try:
-        return dispatch(sh, argv)
+        return dispatch(sh, argv, use_functions)
     finally:
         redirections.undo(sh, saved)
+
+
+def _is_program(sh: Process, name: str) -> bool:
+    return name not in sh.functions and not ((verb := sh.registry.find(name)) and verb.is_builtin)
+
+
+def _redirected_in_child(
+    child: Process, argv: list[str], redirects: list[redirections.Redirection], has_frame: bool
+) -> int:
+    """A program's redirections are expanded in its own process, so their assignments and errors stay there."""
+
+    def work(sh: Process) -> int:
+        try:
+            saved = _apply_outside(sh, redirects, sh.frames[-1]) if has_frame else redirections.apply(sh, redirects)
+        except Fatal:
+            return interpreter.fatal_status(sh)
+        return 1 if saved is None else dispatch(sh, argv)
+
+    child.subshells -= 1
+    return interpreter.run_to_end(child, work)
+
+
+def _apply_outside(sh: Process, redirects: list[redirections.Redirection], frame: Frame) -> redirections.Saved | None:
+    variables.swap_hidden(sh, frame, list(frame.hidden))
+    try:
+        return redirections.apply(sh, redirects)
+    finally:
+        variables.swap_hidden(sh, frame, list(frame.hidden))
 
 
 def dispatch(sh: Process, argv: list[str], use_functions: bool = True) -> int:
@@ -135,6 +172,6 @@ def dispatch(sh: Process, argv: list[str], use_functions: bool = True) -> int:
     if name in sh.functions and use_functions:
         return functions.call_function(sh, sh.functions[name], argv)
     verb = sh.registry.find(name)
-    if isinstance(verb, Builtin) or (verb and sh.variables.get("PATH") is DEFAULT_PATH):
+    if verb and verb.is_builtin:
         return verb.run(sh, verb.name, argv[1:])
-    return programs.run_program(sh, argv)
+    return programs.run_program(sh, argv, verb)

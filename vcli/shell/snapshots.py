@@ -84,7 +84,7 @@ def _variable(name: str, saved: Any, owner: object) -> str | Variable:
         raise TypeError(f"the shell does not compute {name}")
     if value is None or isinstance(value, str):
         return Variable(value, flags, owner)
-    array = Associative() if "A" in flags else Indexed()
+    array: Array = Associative() if "A" in flags else Indexed()
     for key, item in value:
         array.put(_checked(key, type(array.first)), _checked(item, str))
     return Variable(array, flags, owner)

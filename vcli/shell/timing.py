@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from time import monotonic, thread_time
 
 from vcli.shell import variables
 from vcli.shell.commands import compile_command
-from vcli.syntax.words import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from re import Match
-
     from vcli.shell.process import Process, Run
     from vcli.syntax.tree import Timed
 
@@ -34,11 +32,11 @@ def compile_timed(node: Timed) -> Run:
 
 
 def format_times(layout: str, real: float, user: float) -> str:
-    def field(found: Match[str]) -> str:
+    def field(found: re.Match[str]) -> str:
         digits, long, letter = min(int(found[1] or 3), 3), found[2], found[3]
         if letter in "%P":
             return "%" if letter == "%" else f"{100 * user / (real or 1):.2f}"
         seconds = int({"R": real, "U": user, "S": 0}[letter] * 10**digits) / 10**digits
         return f"{int(seconds // 60)}m{seconds % 60:.{digits}f}s" if long else f"{seconds:.{digits}f}"
 
-    return regex("%([0-9]?)(l?)([RUSP%])").sub(field, layout)
+    return re.sub("%([0-9]?)(l?)([RUSP%])", field, layout)

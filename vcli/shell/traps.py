@@ -25,18 +25,19 @@ def set_trap(sh: Process, name: str, code: str | None) -> None:
     sh.set_options(sh.options)
 
 
-def run_trap(sh: Process, name: str) -> None:
-    """Run a trap's code, if there is one. It leaves `$?` as it was, and cannot set itself off."""
+def run_trap(sh: Process, name: str) -> int:
+    """Run a trap's code, if there is one, and give its status. It leaves `$?` as it was, and cannot set itself off."""
     code = sh.traps.get(name)
     if not code or name in sh.running_traps:
-        return
-    before = sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.last_argument, sh.status_before_trap
+        return 0
+    before = sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.status_before_trap, sh.trace_level
     line = sh.at.line if name in ("ERR", "DEBUG", "RETURN") else 1
     sh.trapped, sh.running_traps, sh.status_before_trap = sh.trapped or sh.at, (*sh.running_traps, name), sh.status
+    sh.trace_level += name != "EXIT"
     try:
-        deeper(sh, lambda sh: run_text(sh, code, f"{name.lower()} trap", line))
+        return deeper(sh, lambda sh: run_text(sh, code, f"{name.lower()} trap", line))
     finally:
-        sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.last_argument, sh.status_before_trap = before
+        sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.status_before_trap, sh.trace_level = before
 
 
 def run_exit_trap(sh: Process, status: int) -> int:
@@ -54,18 +55,20 @@ def handle_signals(sh: Process) -> None:
     while sh.signals:
         name = sh.signals.pop(0)
         sh.set_options(sh.options)
-        if name in sh.traps and name != "KILL":
+        if name == "KILL":
+            sh.traps = {}
+        if name in sh.traps:
             run_trap(sh, name)
         elif name not in HARMLESS_SIGNALS:
             raise Exit(128 + SIGNALS.index(name))
 
 
-def before_command(sh: Process) -> None:
-    """Call where `sh.watched` is set."""
+def before_command(sh: Process, debug: bool = True) -> bool:
+    """Call where `sh.watched` is set. Says whether the command is to run: under `extdebug`, DEBUG can say no."""
     if "noexec" in sh.options:
         raise Exit(0)
     handle_signals(sh)
-    run_trap(sh, "DEBUG")
+    return not (debug and run_trap(sh, "DEBUG") and "extdebug" in sh.options)
 
 
 def trace(sh: Process, text: str) -> None:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from vcli.core.options import Failure
+from vcli.core.pipe import BrokenPipe
 from vcli.core.verb import Verb
-from vcli.shell.control import Refused
+from vcli.shell.control import Blunder, Refused
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,16 +19,18 @@ if TYPE_CHECKING:
 
 _NAMES = {
     "basics": ": true false echo",
-    "completion": "compgen",
+    "completion": "compgen complete compopt",
     "declare": "declare typeset local export readonly unset",
     "directories": "cd pwd pushd popd dirs",
     "flow": "exit return break continue eval source . exec let caller",
     "getopts": "getopts",
     "help": "help",
+    "interactive": "history logout fg bg suspend",
     "lookup": "type command builtin hash alias unalias",
     "printf": "printf",
     "read": "read mapfile readarray",
-    "settings": "set shopt shift umask ulimit times",
+    "resources": "umask ulimit times",
+    "settings": "set shopt shift",
     "shells": "bash sh",
     "signals": "trap kill wait jobs disown",
     "test": "test [",
@@ -43,12 +46,13 @@ class Misuse(Failure):
 
 
 class Builtin(Verb):
-    """A verb that is handed the shell itself. With `is_program` it is also in /usr/bin, so `env` and `xargs` find it."""
+    """A verb that is handed the shell itself. With `is_program`, `env` and `xargs` find it too."""
 
     def __init__(self, name: str, summary: str, usage: str, function: Work, is_program: bool) -> None:
         super().__init__(name, summary, self._work, usage=usage, raw=True)
         self.function = function
         self.is_program = is_program
+        self.is_builtin = name not in ("bash", "sh")
         self._has_help = name not in (":", "true", "false", "echo", "test", "[")
 
     def _work(self, call: Call) -> int:
@@ -59,18 +63,24 @@ class Builtin(Verb):
         try:
             if self._has_help and args == ["--help"]:
                 sh.write(self.help() + "\n")
-                return 0
+                return 2 if self.is_builtin else 0
             return self.function(sh, args)
         except Failure as failure:
             if str(failure):
                 sh.complain(f"{name}: {failure}")
             if isinstance(failure, Misuse):
                 sh.write_error(f"{name}: usage: {name} {self.usage}\n")
-            return failure.status
+            return Blunder(2) if failure.status == 2 else failure.status
         except OSError as error:
             sh.complain(f"{name}: write error: {error.strerror}")
+        except BrokenPipe:
+            if "PIPE" not in sh.traps:
+                raise
+            sh.complain(f"{name}: write error: Broken pipe")
+            sh.signals.append("PIPE")
+            sh.watched = True
         except Refused:
-            pass  # already reported
+            return Blunder(1)  # already reported
         return 1
 
 

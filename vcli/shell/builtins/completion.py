@@ -1,10 +1,11 @@
-"""`compgen`, which scripts use to list variables, functions, commands and files."""
+"""`compgen`, which scripts use to list names; and `complete`, so that files meant for a prompt can be sourced."""
 
 from __future__ import annotations
 
 from vcli.core.options import Failure
+from vcli.core.quoting import single_quoted
 from vcli.shell import functions, programs, variables
-from vcli.shell.builtins import builtin, parse_flags
+from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.builtins.lookup import is_builtin
 from vcli.shell.expansion.patterns import glob_for
 from vcli.shell.expansion.words import compile_words
@@ -12,7 +13,7 @@ from vcli.shell.options import SET_OPTIONS, SHOPT_OPTIONS
 from vcli.shell.traps import SIGNALS
 from vcli.shell.values import Array, Frame
 from vcli.syntax.parser import Parser
-from vcli.syntax.tree import Simple
+from vcli.syntax.tree import Literal, Word
 from vcli.syntax.words import ParseError
 
 TYPE_CHECKING = False
@@ -33,6 +34,11 @@ _LETTERS = {
     "u": "user",
     "v": "variable",
 }
+_FLAGS = "".join(_LETTERS) + "o:A:G:W:F:X:P:S:"
+_USAGE = (
+    "[-abcdefkuv] [-o option] [-A action] [-G globpat] [-W wordlist] [-F function] [-X filterpat] [-P prefix] "
+    "[-S suffix]"
+)
 _OPTIONS = "bashdefault default dirnames filenames noquote nosort nospace plusdirs".split()
 
 
@@ -73,26 +79,24 @@ _ACTIONS: dict[str, Callable[[Process, str], Iterable[str]]] = {  # in the order
 }
 
 
-def _expand(sh: Process, text: str) -> list[str]:
-    """The words of `-W` and `-G`, expanded as a command's would be."""
-    escaped = "".join("\\" + char if char in "|&;<>#" else " " if char == "\n" else char for char in text)
-    try:
-        command = Parser(": " + (text.replace("\n", " ") if "$(" in text else escaped), sh.budget).next_command()
-    except ParseError as error:
-        raise Failure(str(error)) from None
-    return compile_words(command.words[1:])(sh) if isinstance(command, Simple) else []
-
-
 def _word_list(sh: Process, text: str) -> list[str]:
-    separators = set(variables.get(sh, "IFS") or " \t\n")
-    if not any(char in text for char in "$`'\"\\{~"):
-        return [word for word in text.translate(dict.fromkeys(map(ord, separators), 0)).split("\0") if word]
+    """Split at what IFS holds, outside quotes; then expand each word, but for its wildcards."""
+    separators = variables.get(sh, "IFS")
+    parser, found = Parser(text, sh.budget), []
     options = sh.options
     sh.set_options(options | {"noglob"})
     try:
-        return _expand(sh, text.translate({ord(char): " " for char in separators}) if "$" not in text else text)
+        while parser.position < len(text):
+            start = parser.position
+            parts = parser.unquoted(" \t\n" if separators is None else separators)
+            found += compile_words([Word(parts, text[start : parser.position])])(sh) if parts else []
+            sh.budget.check_words(len(found))
+            parser.position += 1
+    except ParseError:
+        raise sh.error(f"{text}: bad substitution") from None
     finally:
         sh.set_options(options)
+    return found
 
 
 def _from_function(sh: Process, name: str, word: str) -> list[str]:
@@ -110,26 +114,27 @@ def _from_function(sh: Process, name: str, word: str) -> list[str]:
     return reply.values() if isinstance(reply, Array) else [reply] if reply else []
 
 
-@builtin(
-    "compgen",
-    "List the variables, functions, commands, files or given words that start with a word",
-    "[-abcdefkuv] [-o option] [-A action] [-G globpat] [-W wordlist] [-F function] [-X filterpat] [-P prefix] "
-    "[-S suffix] [word]",
-)
+def _actions_and_options(args: list[str], flags: dict[str, str]) -> tuple[set[str], set[str]]:
+    """`-A` and `-o` may be given more than once."""
+    pairs = [*zip(args, args[1:], strict=False), *[("-" + flag, value) for flag, value in flags.items()]]
+    actions = {value for flag, value in pairs if flag == "-A"} | {_LETTERS[flag] for flag in flags if flag in _LETTERS}
+    options = {value for flag, value in pairs if flag == "-o"}
+    for kind, unknown in (("action", actions - _ACTIONS.keys()), ("option", options.difference(_OPTIONS))):
+        if unknown:
+            raise Failure(f"{min(unknown)}: invalid {kind} name", 2)
+    return actions, options
+
+
+@builtin("compgen", "List the names of some kind, or the given words, that start with a word", _USAGE + " [word]")
 def compgen(sh: Process, args: list[str]) -> int:
-    flags, operands = parse_flags(args, "".join(_LETTERS) + "o:A:G:W:F:X:P:S:")
+    flags, operands = parse_flags(args, _FLAGS)
     word = operands[0] if operands else ""
-    named = {flag: [value for before, value in zip(args, args[1:], strict=False) if before == flag] for flag in ("-A", "-o")}
-    actions = {*named["-A"], *[_LETTERS.get(flag, value) for flag, value in flags.items() if flag in "A" + "".join(_LETTERS)]}
-    if unknown := sorted(actions - _ACTIONS.keys()):
-        raise Failure(f"{unknown[0]}: invalid action name", 2)
-    if unknown := [option for option in named["-o"] if option not in _OPTIONS]:
-        raise Failure(f"{unknown[0]}: invalid option name", 2)
+    actions, options = _actions_and_options(args, flags)
     if not flags:
         return 0
     found = [name for action, names in _ACTIONS.items() if action in actions for name in names(sh, word)]
     found = [name for name in found if name.startswith(word)]
-    found += filter(sh.fs.exists, _expand(sh, flags.get("G", "")))
+    found += filter(sh.fs.exists, compile_words([Word([Literal(flags["G"])], flags["G"])])(sh)) if "G" in flags else []
     found += [name for name in _word_list(sh, flags.get("W", "")) if name.startswith(word)]
     found += _from_function(sh, flags["F"], word) if "F" in flags else []
     if pattern := flags.get("X"):
@@ -137,9 +142,40 @@ def compgen(sh: Process, args: list[str]) -> int:
         glob = glob_for(sh, pattern[keeps:].replace("&", word))
         found = [name for name in found if glob.matches(name, sh.budget) == keeps]
     found = [flags.get("P", "") + name + flags.get("S", "") for name in found]
-    if "plusdirs" in named["-o"] or (not found and "dirnames" in named["-o"]):
+    if "plusdirs" in options or (not found and "dirnames" in options):
         found += [name for name in _folders(sh, word) if name.startswith(word)]
-    if not found and "default" in named["-o"]:
+    if not found and "default" in options:
         found = [name for name in _paths(sh, word) if name.startswith(word)]
     sh.write("".join(name + "\n" for name in found))
     return int(not found)
+
+
+@builtin("complete", "Note, show or forget how to complete a command's arguments", f"[-prD] {_USAGE} [name ...]")
+def complete(sh: Process, args: list[str]) -> int:
+    flags, names = parse_flags(args, _FLAGS + "C:prD")
+    actions, options = _actions_and_options(args, flags)
+    names = ["-D"] if "D" in flags else names
+    if flags and "p" not in flags and "r" not in flags:
+        if not names:
+            raise Misuse
+        words = [f"-o {option}" for option in sorted(options)]
+        words += [f"-{letter}" for letter, action in _LETTERS.items() if action in actions]
+        words += [f"-A {action}" for action in sorted(actions.difference(_LETTERS.values()))]
+        words += [f"-{flag} {single_quoted(flags[flag])}" for flag in "GWPSXC" if flag in flags]
+        words += [f"-F {flags['F']}"] if "F" in flags else []
+        sh.completions = {**sh.completions, **{name: " ".join(["complete", *words, name]) for name in names}}
+        return 0
+    missing = [name for name in names if name not in sh.completions]
+    for name in missing:
+        sh.complain(f"complete: {name}: no completion specification")
+    if "r" in flags:
+        sh.completions = {name: line for name, line in sh.completions.items() if names and name not in names}
+    else:
+        sh.write("".join(sh.completions[name] + "\n" for name in names or sh.completions if name not in missing))
+    return int(bool(missing))
+
+
+@builtin("compopt", "Fail: no completion is ever under way", "[-o|+o option]")
+def compopt(sh: Process, args: list[str]) -> int:
+    _actions_and_options(args, parse_flags(args, "o:")[0])
+    raise Failure("not currently executing completion function")

@@ -28,6 +28,8 @@ def cd(sh: Process, args: list[str]) -> int:
             raise Failure(f"{name} not set")
     elif found := _in_cdpath(sh, args[0]):
         target, announce = found, True
+    elif "cdable_vars" in sh.options and not sh.fs.is_dir(args[0]) and (found := variables.get(sh, args[0])):
+        target, announce = found, True
     else:
         target = args[0]
     _change(sh, target, _is_physical(sh, flags))
@@ -45,8 +47,8 @@ def _in_cdpath(sh: Process, name: str) -> str | None:
 
 
 def _change(sh: Process, target: str, physical: bool = False) -> None:
-    before = sh.directory
-    logical = None if physical else _without_dots(sh, target if target.startswith("/") else f"{before}/{target}")
+    full = target if target.startswith("/") else f"{sh.directory.rstrip('/')}/{target}"
+    logical = None if physical else _without_dots(sh, full)
     if logical and not sh.fs.is_dir(logical):
         logical = None
     try:
@@ -56,7 +58,7 @@ def _change(sh: Process, target: str, physical: bool = False) -> None:
     sh.logical = logical or sh.fs.cwd
     if "OLDPWD" not in sh.variables:
         variables.own(sh, "OLDPWD").add_flag("x")
-    variables.assign(sh, "OLDPWD", variables.get(sh, "PWD") or before)
+    variables.assign(sh, "OLDPWD", variables.get(sh, "PWD") or "")
     variables.assign(sh, "PWD", sh.logical)
 
 
@@ -65,18 +67,21 @@ def _without_dots(sh: Process, path: str) -> str | None:
     names: list[str] = []
     for name in path.split("/"):
         if name == "..":
-            if not sh.fs.is_dir("/" + "/".join(names)):
+            folder = "/" + "/".join(names)
+            if not sh.fs.is_dir(folder) and not f"{sh.fs.cwd}/".startswith(folder + "/"):  # it may have been removed
                 return None
             del names[-1:]
         elif name not in ("", "."):
             names.append(name)
-    return "/" + "/".join(names)
+    return ("//" if path.startswith("//") and path[2:3] != "/" else "/") + "/".join(names)
 
 
 @builtin("pwd", "Print the working directory", "[-LP]", is_program=True)
 def pwd(sh: Process, args: list[str]) -> int:
     flags, _ = parse_flags(args, "LP")
     physical = _is_physical(sh, flags) or (sh.given_environment is not None and "L" not in flags)
+    if physical and not sh.fs.is_dir(sh.fs.cwd):
+        raise Failure("error retrieving current directory: No such file or directory")
     sh.write((sh.fs.cwd if physical else sh.directory) + "\n")
     return 0
 
@@ -129,6 +134,8 @@ def pushd(sh: Process, args: list[str]) -> int:
     elif operands:
         cd.function(sh, ["--", *operands])
         stack.insert(0, sh.directory)
+    elif place is None and flags:
+        return 0
     elif place is None and len(stack) < 2:
         raise Failure("no other directory")
     else:
@@ -136,7 +143,7 @@ def pushd(sh: Process, args: list[str]) -> int:
         if not flags:
             _change(sh, stack[0])
     sh.directories = tuple(stack[1:])
-    return dirs.function(sh, [])
+    return 0 if flags and not operands else dirs.function(sh, [])
 
 
 @builtin("popd", "Go back to the directory on top of the stack", "[-n] [+N | -N]")

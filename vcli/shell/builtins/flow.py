@@ -7,7 +7,7 @@ from vcli.core.streams import Channel, open_stream
 from vcli.core.text import decode
 from vcli.shell import arithmetic, programs, variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
-from vcli.shell.control import Abort, Break, Exit, Return
+from vcli.shell.control import Abort, Blunder, Break, Exit, Return
 from vcli.shell.expansion.words import join
 from vcli.shell.interpreter import deeper, run_text
 from vcli.shell.values import Frame
@@ -36,7 +36,7 @@ def _status(sh: Process, name: str, args: list[str], default: int) -> int:
 
 @builtin("exit", "End the script with a status", "[n]")
 def exit_(sh: Process, args: list[str]) -> int:
-    status = _status(sh, "exit", args, sh.status_before_trap if "EXIT" in sh.running_traps else sh.status)
+    status = _status(sh, "exit", args, sh.status_before_trap if sh.running_traps[-1:] == ("EXIT",) else sh.status)
     if sh is sh.script.shell:
         sh.script.exited = True
     raise Exit(status)
@@ -102,9 +102,12 @@ def source(sh: Process, args: list[str]) -> int:
         raise Failure(f"{path}: is a directory") from None
     except OSError as error:
         sh.complain(f"{path}: {error.strerror}")
-        return 1
+        return Blunder(1)
     outer, given = sh.arguments, args[1:]
     sh.arguments = given or outer
+    debug = None if "functrace" in sh.options else sh.traps.get("DEBUG")
+    if debug is not None:
+        sh.traps = {name: code for name, code in sh.traps.items() if name != "DEBUG"}
     sh.frames.append(Frame("source", path, sh.at.line))
     try:
         status = _run_nested(sh, text, "", 1)
@@ -112,8 +115,11 @@ def source(sh: Process, args: list[str]) -> int:
         status = returned.status
     finally:
         variables.pop_frame(sh)
-        if sh.arguments is given:
+        if given and (sh.arguments is not sh.set_arguments or variables.function_frame(sh)):
             sh.arguments = outer
+        if debug is not None:
+            sh.traps = {"DEBUG": debug, **sh.traps}
+            sh.set_options(sh.options)
     if "RETURN" in sh.traps:
         from vcli.shell.traps import run_trap
 
@@ -129,11 +135,19 @@ def exec_(sh: Process, args: list[str]) -> int:
     flags, args = parse_flags(args, "cla:")
     if not args:
         return 0
-    if "/" not in args[0] and not any(programs.find_programs(sh, args[0], 0)):
+    path = programs.locate(sh, args[0])
+    if not path:
         sh.complain(f"exec: {args[0]}: not found")
+        if "execfail" in sh.options and not sh.subshells:
+            return 127
         raise Exit(127)
+    program = sh.fork()
+    program.given_environment = {} if "c" in flags else sh.environment()
+    program.pid, program.parent = sh.pid, sh.parent or sh
+    program.wording = f"{sh.name}: line {sh.at.line}: ".replace("{", "{{").replace("}", "}}") + "{name}: {reason}"
+    program.program_name = "-" * ("l" in flags) + flags.get("a", args[0])
     sh.traps = {}
-    raise Exit(sh.spawn(args, dict(sh.fds), {} if "c" in flags else sh.environment(), sh.fs.view(), sh.budget))
+    raise Exit(programs.spawn(program, [path, *args[1:]]))
 
 
 @builtin("let", "Evaluate arithmetic, and fail if the last value is 0", "arg [arg ...]")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from vcli.core.options import Failure
 from vcli.core.quoting import single_quoted
 from vcli.shell import programs, variables
-from vcli.shell.builtins import Builtin, Misuse, builtin, parse_flags
+from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.options import SPECIAL_BUILTINS
 from vcli.shell.process import DEFAULT_PATH
 from vcli.shell.simple import dispatch
 from vcli.shell.values import Frame
@@ -21,7 +22,7 @@ _NOT_IN_ALIAS = frozenset(" \t\n|&;()<>'\"`\\$/")
 
 
 def is_builtin(sh: Process, name: str) -> bool:
-    return isinstance(sh.find_verb(name), Builtin) and name not in ("bash", "sh")
+    return bool((verb := sh.find_verb(name)) and verb.is_builtin)
 
 
 def _meanings(sh: Process, name: str, flags: str = "") -> Iterator[tuple[str, str]]:
@@ -50,6 +51,8 @@ def _sentence(sh: Process, name: str, kind: str, path: str) -> str:
         from vcli.syntax.printer import function_text
 
         return f"{name} is a function\n{function_text(sh.functions[name].definition)}"
+    if kind == "builtin" and name in SPECIAL_BUILTINS and "posix" in sh.options:
+        return f"{name} is a special shell builtin"
     return f"{name} is " + (f"hashed ({path})" if kind == "hashed" else path or f"a shell {kind}")
 
 
@@ -91,6 +94,8 @@ def command(sh: Process, args: list[str]) -> int:
 def _identify(sh: Process, name: str, in_words: bool) -> int:
     for kind, path in _meanings(sh, name):
         brief = _alias_line(sh, name) if kind == "alias" else path or name
+        if path.startswith("./") and path != name:
+            path = sh.directory.rstrip("/") + path[1:]
         sh.write((_sentence(sh, name, kind, path) if in_words else brief) + "\n")
         return 0
     if in_words:

@@ -3,60 +3,129 @@
 from __future__ import annotations
 
 from vcli.core.options import Failure
-from vcli.core.streams import CLOSED, Channel
-from vcli.core.text import decode
+from vcli.core.streams import CLOSED, BytesSource, Channel
+from vcli.core.text import decode, encode
 from vcli.shell.builtins import builtin
-from vcli.shell.builtins.flow import find_script, read_script
+from vcli.shell.builtins.flow import find_script, read_script, source
 from vcli.shell.builtins.settings import apply_options, switch
-from vcli.shell.interpreter import deeper, run_script, run_to_end
-from vcli.shell.programs import new_shell
+from vcli.shell.interpreter import run_script, run_to_end
+from vcli.shell.options import SET_OPTIONS, SHOPT_OPTIONS
+from vcli.shell.process import DEFAULT_PATH, Process
+from vcli.shell.programs import is_binary
+from vcli.shell.values import Variable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from vcli.shell.process import Process
+_USAGE = "[-abefhilnuvxCE] [-o option] [-O shopt] [-c command | -s | file] [arg ...]"
+_LONG_OPTIONS = {"--login": "login_shell", "--posix": "posix", "--verbose": "verbose"}
+_IGNORED = ("--norc", "--noprofile", "--noediting")
 
-_USAGE = "[-abefhnuvxCE] [-o option] [-O shopt] [-c command | -s | file] [arg ...]"
-_IGNORED = ("--norc", "--noprofile", "--login", "--noediting")
+
+class SharedInput(BytesSource):
+    """A script that comes on stdin. What its commands read from there is no longer part of the script."""
+
+    __slots__ = ("_end", "_left", "text")
+
+    def __init__(self, data: bytes) -> None:
+        super().__init__(data.replace(b"\0", b""))
+        self.text = decode(self.buffer)
+        self._left = len(self.text)  # the characters after `_end`, which counts bytes
+        self._end = 0
+
+    def skip_to(self, left: int) -> None:
+        """The parser has read all but the last `left` characters."""
+        if left < self._left and self.buffer:
+            self._end += len(encode(self.text[-self._left : -left or None]))
+            self.position, self._left = self._end, left
+
+    def left(self) -> int:
+        """How many characters the commands have left."""
+        self._left = self._left - len(decode(self.buffer[self._end : self.position])) if self.buffer else 0
+        self._end = self.position
+        return self._left
+
+
+def _new_shell(parent: Process, name: str) -> Process:
+    """It inherits exported variables and functions, ignored signals, descriptors and the directory."""
+    env = parent.environment()
+    sh = Process(parent.registry, parent.fs.view(), env)
+    sh.fds, sh.budget, sh.script, sh.depth = dict(parent.fds), parent.budget, parent.script, parent.depth
+    sh.functions = {name: function for name, function in parent.functions.items() if "x" in function.flags}
+    sh.name, sh.resources = parent.program_name or name, parent.resources
+    if parent.given_environment is not None and (starter := parent.parent):
+        sh.traps, sh.pid, sh.parent, sh.signals = parent.traps, parent.pid, starter, parent.signals
+        sh.variables["PPID"] = Variable(str(starter.pid), "ir")
+    if "PATH" not in env:
+        sh.variables["PATH"] = str(DEFAULT_PATH.value)
+    for variable, known in (("SHELLOPTS", SET_OPTIONS), ("BASHOPTS", SHOPT_OPTIONS)):
+        sh.set_options(sh.options | known.intersection(env.get(variable, "").split(":")))
+    if name == "sh":  # which is dash on Debian
+        sh.set_options(sh.options | {"xpg_echo", "expand_aliases", "inherit_errexit"})
+    return sh
 
 
 def _start(parent: Process, name: str, args: list[str]) -> int:
-    sh = new_shell(parent)
-    sh.name = name
-    while args and args[0] in (*_IGNORED, "--posix", "--version"):
-        option, *args = args
-        if option == "--version":
+    sh = _new_shell(parent, name)
+    try:
+        args = _apply_long_options(sh, args)
+        if args[:1] == ["--version"]:
             sh.write(f"GNU bash, version {sh.variables['BASH_VERSION']} (x86_64-pc-linux-gnu)\n")
             return 0
-        if option == "--posix":
-            switch(sh, "posix", True)
-    if name == "sh":  # which is dash on Debian
-        sh.set_options(sh.options | {"xpg_echo", "expand_aliases"})
-    try:
-        text = _choose_script(sh, args)
+        script = _choose_script(sh, args)
     except Failure as failure:
-        sh.write_error(f"{name}: {failure}\n")
+        sh.write_error(f"{sh.name}: {failure}\n")
         return failure.status
-    return deeper(sh, lambda sh: run_to_end(sh, lambda sh: run_script(sh, text)))
+
+    def work(sh: Process) -> int:
+        startup = sh.environment().get("BASH_ENV")
+        if startup and name == "bash" and sh.fs.is_file(startup):
+            source.run(sh, "source", [startup])
+        return run_script(sh, script) if isinstance(script, str) else run_script(sh, script.text, script)
+
+    return run_to_end(sh, work)
 
 
-def _choose_script(sh: Process, args: list[str]) -> str:
-    """Set the new shell's options and parameters, and give the text that it is to run."""
+def _apply_long_options(sh: Process, args: list[str]) -> list[str]:
+    while args and args[0].startswith("--") and args[0] not in ("--", "--version"):
+        option, *args = args
+        if option in _LONG_OPTIONS:
+            switch(sh, _LONG_OPTIONS[option], True)
+        elif option in ("--rcfile", "--init-file"):
+            args = args[1:]
+        elif option not in _IGNORED:
+            raise Failure(f"{option}: invalid option", 2)
+    return args
+
+
+def _choose_script(sh: Process, args: list[str]) -> str | SharedInput:
+    """Set the new shell's options and parameters, and give what it is to run."""
     args, letters = apply_options(sh, args, "csilO")
     args = args[1:] if args[:1] in (["-"], ["--"]) else args
+    if "i" in letters:
+        sh.set_options(sh.options | {"interactive", "expand_aliases", "emacs"})
+    if "l" in letters:
+        switch(sh, "login_shell", True)
     if "c" in letters:
         if not args:
             raise Failure("-c: option requires an argument", 2)
         sh.name, *sh.arguments = args[1:] or [sh.name]
+        sh.variables["BASH_EXECUTION_STRING"] = args[0]
         return args[0]
+    if "s" in letters or not args:
+        sh.invocation, sh.arguments = "s", args
+        try:
+            sh.fds[0] = shared = SharedInput(Channel(sh.fds.get(0, CLOSED), sh.budget).read())
+        except OSError:
+            return ""
+        return shared
+    path, *sh.arguments = args
+    sh.invocation, sh.file = "", path if sh.fs.exists(path) else find_script(sh, path)
     try:
-        if "s" in letters or not args:
-            sh.invocation, sh.arguments = "s", args
-            return decode(Channel(sh.fds.get(0, CLOSED), sh.budget).read())
-        sh.name, *sh.arguments = args
-        sh.invocation, sh.file = "", sh.name if sh.fs.exists(sh.name) else find_script(sh, sh.name)
-        return read_script(sh, sh.file)
+        text = read_script(sh, sh.file)
     except OSError as error:
-        raise Failure(f"{sh.name}: {error.strerror}", 127 if isinstance(error, FileNotFoundError) else 126) from None
+        raise Failure(f"{path}: {error.strerror}", 127 if isinstance(error, FileNotFoundError) else 126) from None
+    sh.name = path
+    if is_binary(encode(text[:80])):
+        raise Failure(f"{path}: cannot execute binary file", 126)
+    return text
 
 
 @builtin("bash", "Run a command line, a file or stdin in a new shell", _USAGE, is_program=True)

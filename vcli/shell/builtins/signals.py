@@ -7,6 +7,7 @@ from vcli.core.quoting import single_quoted
 from vcli.limits import Killed
 from vcli.shell import variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
+from vcli.shell.options import EVENTS
 from vcli.shell.traps import HARMLESS_SIGNALS, SIGNALS, handle_signals, set_trap
 from vcli.syntax.words import is_name
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     from vcli.shell.jobs import Job
     from vcli.shell.process import Process
 
-_EVENTS = ["DEBUG", "ERR", "RETURN"]
 _ENDINGS = {129: "Hangup", 130: "Interrupt", 134: "Aborted", 137: "Killed", 143: "Terminated"}
 
 
@@ -23,7 +23,7 @@ def _signal_name(text: str, events: bool = False) -> str | None:
     if (number := parse_integer(text)) is not None:
         return SIGNALS[number] if 0 <= number < len(SIGNALS) else None
     name = text.upper()
-    if name == "EXIT" or (events and name in _EVENTS):
+    if name == "EXIT" or (events and name in EVENTS):
         return name
     return name if (name := name.removeprefix("SIG")) in SIGNALS[1:] and not name.isdigit() else None
 
@@ -40,13 +40,14 @@ def trap(sh: Process, args: list[str]) -> int:
     if "l" in flags:
         return _list_signals(sh)
     shows, code = bool(flags) or not args, None
-    resets = not shows and _signal_name(args[0], events=True) and (len(args) == 1 or args[0].isdecimal())
+    is_alone = len(args) == 1 and "posix" not in sh.options
+    resets = not shows and _signal_name(args[0], events=True) and (is_alone or args[0].isdecimal())
     if not shows and not resets:
         code, *args = args
         if not args:
             raise Misuse
     status = 0
-    for spec in args or [*SIGNALS, *_EVENTS]:
+    for spec in args or [*SIGNALS, *EVENTS[1:]]:
         if (name := _signal_name(spec, events=True) if args else spec) is None:
             sh.complain(f"trap: {spec}: invalid signal specification")
             status = 1
@@ -54,7 +55,8 @@ def trap(sh: Process, args: list[str]) -> int:
             set_trap(sh, name, None if code == "-" else code)
             sh.parent_traps = {}
         elif (text := sh.traps.get(name, sh.parent_traps.get(name))) is not None:
-            sh.write(f"trap -- {single_quoted(text)} {'' if name in ('EXIT', *_EVENTS) else 'SIG'}{name}\n")
+            prefix = "" if name in EVENTS or "posix" in sh.options else "SIG"
+            sh.write(f"trap -- {single_quoted(text)} {prefix}{name}\n")
     return status
 
 
@@ -132,10 +134,11 @@ def _send(sh: Process, target: str, name: str) -> None:
     if pid is None:
         raise Failure(f"{target}: arguments must be process or job IDs")
     job = sh.script.jobs.get(abs(pid))
-    shells = [process for process in (sh, sh.shell, sh.script.shell) if abs(pid) in (0, process.pid)]
-    if not (job or shells):
+    process: Process | None = sh
+    while process and abs(pid) not in (0, process.pid):
+        process = process.parent
+    if not (process := process or (job.process if job else None)):
         raise Failure(f"({pid}) - No such process")
-    process = job.process if job else shells[0]
     if name == "EXIT":
         return
     if not job or process is sh or (name in process.traps and name != "KILL"):
@@ -209,7 +212,7 @@ def _reap(sh: Process, job: Job) -> int:
 @builtin("jobs", "List the jobs that `&` started", "[-lnprs] [jobspec ...]")
 def jobs_(sh: Process, args: list[str]) -> int:
     flags, args = parse_flags(args, "lnprs")
-    listed = _listed(sh)
+    listed = [job for job in _listed(sh) if job.status is None or sh.invocation != "c"]
     marks = dict(zip(reversed(listed), "+-", strict=False))
     for job in [_job_named(sh, spec) for spec in args] or listed:
         status, pid = job.status, job.process.pid
