@@ -44,7 +44,8 @@ def server(tmp_path_factory):
     master, volume, filer, s3 = free_ports(4)
     flags = f"""server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.port={master}
         -volume.port={volume} -filer.port={filer} -s3 -s3.port={s3} -s3.port.iceberg=0 -s3.config=s3.json
-        -master.volumeSizeLimitMB=64 -volume.max=50 -filer.localSocket={folder}/f.sock -s3.localSocket={folder}/s.sock"""
+        -master.volumeSizeLimitMB=64 -volume.max=50
+        -filer.localSocket={folder}/f.sock -s3.localSocket={folder}/s.sock"""
     environ = KEYS | {"AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{s3}"}
     with subprocess.Popen([WEED, *flags.split()], cwd=folder, stderr=subprocess.DEVNULL) as weed:
         try:

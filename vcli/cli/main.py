@@ -130,7 +130,7 @@ def _in_session(agent: Agent, options: Options, work: Callable[[], int], with_ma
         if agent.shell.fs.tree.mounts:
             from vcli.cli.changes import hand_over
 
-            agent._person.is_operator = not options.mcp
+            agent._person.is_operator = not getattr(options, "mcp", False)
             status = hand_over(agent, options, status)
         if agent._journal:
             agent._journal.save()
