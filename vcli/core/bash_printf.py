@@ -24,16 +24,6 @@ _REAL = (
 )
 
 
-def bash_printf(
-    template: str, args: Sequence[str], budget: Budget, env: Mapping[str, str]
-) -> tuple[str, list[str], int]:
-    """The output, the messages for stderr (without `printf: `) and the status. Only TZ is read from `env`."""
-    pieces, warnings = _parse(template)
-    printer = _Printer(args, list(warnings), budget, env)
-    text = printer.print(pieces)
-    return text if text.isascii() else decode(encode(text)), printer.messages, printer.status
-
-
 @lru_cache(maxsize=256)
 def _parse(template: str) -> tuple[tuple[str | Conversion, ...], tuple[str, ...]]:
     pieces: list[str | Conversion] = []
@@ -49,20 +39,33 @@ def _parse(template: str) -> tuple[tuple[str | Conversion, ...], tuple[str, ...]
     return tuple(filter(None, pieces)), tuple(warnings)
 
 
-class _Printer:
-    __slots__ = ("args", "budget", "env", "messages", "status", "stopped", "used")
+class Printer:
+    """One run of `printf`. Only TZ is read from `env`.
 
-    def __init__(self, args: Sequence[str], messages: list[str], budget: Budget, env: Mapping[str, str]) -> None:
+    It leaves `messages` for stderr, the `status`, and `counts`: each name given to `%n`, with the bytes before it.
+    """
+
+    __slots__ = ("args", "budget", "counts", "env", "messages", "parts", "status", "stopped", "used")
+
+    def __init__(self, args: Sequence[str], budget: Budget, env: Mapping[str, str]) -> None:
         self.args = args
-        self.messages = messages
+        self.messages: list[str] = []
+        self.counts: dict[str, int] = {}
+        self.parts: list[str] = []
         self.budget = budget
         self.env = env
         self.status = 0
         self.stopped = False
         self.used = 0
 
-    def print(self, pieces: tuple[str | Conversion, ...]) -> str:
-        parts, size, budget = [], 0, self.budget
+    def format(self, template: str) -> str:
+        pieces, warnings = _parse(template)
+        self.messages += warnings
+        text = self._repeat(pieces)
+        return text if text.isascii() else decode(encode(text))
+
+    def _repeat(self, pieces: tuple[str | Conversion, ...]) -> str:
+        parts, size, budget = self.parts, 0, self.budget
         most = budget.limits.value_bytes
         while True:
             for piece in pieces:
@@ -97,6 +100,10 @@ class _Printer:
             return self._quoted(conversion)
         if letter == "(T":
             return conversion.text(self._time(conversion.source), budget)
+        if letter == "n":
+            budget.tick()
+            self.counts[self._next()] = len(encode("".join(self.parts)))
+            return ""
         self._fail(
             f"`{letter}': invalid format character" if letter else f"`{conversion.source}': missing format character"
         )

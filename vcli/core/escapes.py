@@ -69,6 +69,9 @@ def _coded(text: str, at: int, dialect: str, warnings: list[str]) -> tuple[str, 
     if letter in _OCTAL and (letter == "0" or dialect != "echo"):
         digits = leading(text, at, 3 if letter == "0" and dialect in ("echo", "argument") else 2, _OCTAL)
         return byte_character(int(letter + digits, 8)), at + len(digits)
+    if letter == "x" and dialect == "ansi-c" and text.startswith("{", at):
+        end = at + 1 + len(digits := leading(text, at + 1, 16, _HEX))
+        return byte_character(int("0" + digits, 16)), end + text.startswith("}", end)
     if letter in _HEX_LENGTHS:
         if digits := leading(text, at, _HEX_LENGTHS[letter], _HEX):
             value = int(digits, 16)

@@ -76,7 +76,7 @@ class Glob:
 
 def escape_glob(text: str) -> str:
     """A pattern that matches just `text`."""
-    return "".join("\\" + char if char in "\\*?[]()|!@+^-" else char for char in text)
+    return "".join("\\" + char if char in "\\*?[]()|!@+^-#%" else char for char in text)
 
 
 def _around_stars(pattern: str, extglob: bool) -> list[str] | None:

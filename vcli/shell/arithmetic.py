@@ -6,7 +6,7 @@ import operator
 from functools import lru_cache
 
 from vcli.shell import commands, interpreter, variables
-from vcli.shell.control import Fatal, Refused
+from vcli.shell.control import Abort, Exit, Fatal, Refused
 from vcli.shell.expansion import words
 from vcli.syntax import tree
 from vcli.syntax.arithmetic import HOLE, BadExpression, Expression, Operation, Reference, parse_expression, wrap
@@ -25,6 +25,10 @@ LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
 _LONGEST_CACHED = 1024
 
 
+class BadArithmetic(Abort):
+    """Drops the line like any Abort, but bash does not exit for it under `set -e`."""
+
+
 def is_decimal(text: str) -> bool:
     """Whether `int` gives the value that the shell would."""
     return text.isdigit() and text.isascii() and len(text) < 19 and (text >= "1" or text == "0")
@@ -40,11 +44,16 @@ def calculate(sh: Process, text: str) -> int:
 
 
 def evaluate(sh: Process, text: str) -> int:
-    """As `calculate`, where a bad expression ends the line."""
+    """As `calculate`, for a subscript or an integer variable."""
     try:
         return calculate(sh, text)
     except BadExpression as error:
-        raise sh.error(str(error)) from None
+        raise _give_up(sh, error) from None
+
+
+def _give_up(sh: Process, error: BadExpression) -> BaseException:
+    """Bash drops all the text that it was given, which for a file is only the line."""
+    return sh.error(str(error), Exit if sh.invocation == "c" else BadArithmetic)
 
 
 @lru_cache(maxsize=1024)
@@ -75,13 +84,20 @@ def compile_parts(parts: list[tree.Part]) -> Number:
                 outer, sh.holes = sh.holes, numbers
                 try:
                     return template(sh)
-                except BadExpression:
-                    pass  # the message must show the expanded text
+                except BadExpression as error:
+                    raise _with_numbers(error, numbers) from None
                 finally:
                     sh.holes = outer
         return calculate(sh, words.join(sh, texts))
 
     return number
+
+
+def _with_numbers(error: BadExpression, numbers: list[int]) -> BadExpression:
+    text, problem, rest = error.parts
+    for number in reversed(numbers):
+        text, rest = (str(number).join(shown.rsplit(HOLE, 1)) for shown in (text, rest))
+    return BadExpression(text, problem, rest)
 
 
 def _try_to_compile(text: str) -> Number | None:
@@ -91,15 +107,15 @@ def _try_to_compile(text: str) -> Number | None:
         return None
 
 
-def compile_number(parts: list[tree.Part]) -> Number:
-    """Where a bad expression ends the line."""
+def compile_bound(parts: list[tree.Part], name: str) -> Number:
+    """An offset or a length in a slice of `name`."""
     number = compile_parts(parts)
 
     def checked(sh: Process) -> int:
         try:
             return number(sh)
         except BadExpression as error:
-            raise sh.error(str(error)) from None
+            raise sh.error(f"{name}: {error}", BadArithmetic) from None
 
     return checked
 
@@ -111,7 +127,7 @@ def compile_expansion(parts: list[tree.Part]) -> Text:
         try:
             return str(number(sh))
         except BadExpression as error:
-            raise sh.error(str(error)) from None
+            raise sh.error(str(error), BadArithmetic) from None
 
     return expand
 
@@ -151,8 +167,19 @@ class Subscript:
 
     def number(self, sh: Process) -> int:
         if self._number is None:
-            self._number = compile_number(self.word.parts)
-        return self._number(sh)
+            keeps_quotes = "'" in self.text or "\\" in self.text
+            self._number = compile_parts(_as_quoted(self.text) if keeps_quotes else self.word.parts)
+        try:
+            return self._number(sh)
+        except BadExpression as error:
+            raise _give_up(sh, error) from None
+
+
+def _as_quoted(text: str) -> list[tree.Part]:
+    try:
+        return Parser(text).quoted(HOLE)
+    except ParseError:
+        return [tree.Quoted(text)]
 
 
 @lru_cache(maxsize=256)
@@ -166,7 +193,7 @@ def subscript_of(text: str) -> Subscript:
 
 
 def fixed_subscript(key: int | str) -> Subscript:
-    return Subscript(tree.Word([tree.Quoted(str(key))], repr(key)))
+    return Subscript(tree.Word([tree.Quoted(str(key))], str(key) if isinstance(key, int) else f'"{key}"'))
 
 
 def _value_of(sh: Process, name: str, text: str | None) -> int:
@@ -342,10 +369,17 @@ class _Compiler:
         return BadExpression(self._text, problem, self._text[node.at :])
 
 
+def _no_element(sh: Process, written: str) -> int:
+    variables.report(sh, f"{written}: bad array subscript")
+    return 0
+
+
 def _reader(node: Reference) -> Number:
     name = node.name
     if node.index:
         subscript = Subscript(node.index)
+        if subscript.text in ("", "@", "*"):
+            return lambda sh: _no_element(sh, f"{name}[{subscript.text}]")
         return lambda sh: _value_of(sh, name, variables.get_element(sh, name, subscript))
 
     def read(sh: Process) -> int:

@@ -4,29 +4,25 @@ from __future__ import annotations
 
 from vcli.shell import arithmetic, variables
 from vcli.shell.expansion import words
+from vcli.shell.expansion.tildes import with_assignment_tildes
 from vcli.shell.values import Frame, Variable
-from vcli.syntax.tree import Assignment, Literal, Word
+from vcli.syntax.tree import Assignment, Literal, Part, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
+    from vcli.shell.expansion.words import Arguments
     from vcli.shell.process import Process, Text
     from vcli.shell.variables import Item
 
     Items = Callable[[Process, bool], list[Item]]  # the flag says that the array is associative
 
 
-class ArrayArgument(str):
-    """`name=(...)` as `declare` receives it: the text `name=`, with the items beside it."""
-
-    items: list[Item]
-
-
 class Assigner:
     """`plain_value` is set where the assignment is just `name=word`."""
 
-    __slots__ = ("_append", "_items", "_subscript", "_target", "_value", "name", "plain_value")
+    __slots__ = ("_append", "_items", "_subscript", "_target", "_value", "_written", "name", "plain_value")
 
     def __init__(self, node: Assignment) -> None:
         self.name = node.name
@@ -35,6 +31,7 @@ class Assigner:
         self._subscript = arithmetic.Subscript(node.index) if node.index else None
         self._items = None if isinstance(node.value, Word) else compile_items(node.value)
         self._value = _compile_value(node)
+        self._written = node.text if isinstance(node.value, Word) else f"{node.target}({_listed(node.value)})"
         self.plain_value = None if node.index or node.append or self._items else self._value
 
     def assign(self, sh: Process) -> None:
@@ -50,7 +47,7 @@ class Assigner:
             if sh.watched:
                 from vcli.shell.traps import trace
 
-                trace(sh, self._target + self._value(sh))
+                trace(sh, self._written)
             associative = "A" in variables.flags_of(sh, variables.resolve(sh, self.name))
             variables.assign_array(sh, self.name, self._items(sh, associative), self._append)
 
@@ -63,18 +60,14 @@ class Assigner:
         if isinstance(sh.variables.get(name), Variable):
             name = variables.resolve(sh, name)
             if "r" in variables.flags_of(sh, name):
-                sh.complain(f"{name}: readonly variable")
+                variables.report(sh, f"{name}: readonly variable")
                 return
         if self._append:
-            value = words.join(sh, [variables.get(sh, name) or "", value])
+            value = variables.converted(sh, variables.flags_of(sh, name), variables.get(sh, name) or "", value)
         variables.hide(sh, frame, name, Variable(value, "x", sh.owner))
 
-    def as_argument(self, sh: Process, associative: bool) -> str:
-        if self._items is None:
-            return self._target + self._value(sh)
-        argument = ArrayArgument(self._target)
-        argument.items = self._items(sh, associative or "A" in variables.flags_of(sh, self.name))
-        return argument
+    def as_argument(self, sh: Process) -> list[str]:
+        return [self._target + self._value(sh)]
 
     def _expand(self, sh: Process) -> str:
         value = self._value(sh)
@@ -85,29 +78,35 @@ class Assigner:
         return value
 
 
+def _listed(nodes: list[Word | Assignment]) -> str:
+    return " ".join(node.text for node in nodes)
+
+
 def _compile_value(node: Assignment) -> Text:
-    """Where a list cannot be an array, it is the text that was written."""
-    if isinstance(node.value, Word):
-        return words.compile_text(words.with_assignment_tildes(node.value.parts))
-    written = f"({' '.join(item.text for item in node.value)})"
-    return lambda sh: written
+    """Where a list cannot be an array, it is one string with its brackets."""
+    if isinstance(items := node.value, list):
+        return lambda sh: f"({' '.join([words.compile_text(_parts(item))(sh) for item in items])})"
+    return words.compile_text(with_assignment_tildes(items.parts) if "~" in items.text else items.parts)
+
+
+def _parts(node: Word | Assignment) -> list[Part]:
+    """As if it were no assignment."""
+    if isinstance(node, Word):
+        return node.parts
+    index = [Literal("["), *node.index.parts, Literal("]")] if node.index else []
+    value = node.value.parts if isinstance(node.value, Word) else []
+    return [Literal(node.name), *index, Literal("+=" if node.append else "="), *value]
 
 
 def compile_items(nodes: list[Word | Assignment]) -> Items:
-    if all(isinstance(node, Word) for node in nodes):
-        fields = words.compile_words(nodes)
-
-        def expand_words(sh: Process, associative: bool) -> list[Item]:
-            if not associative:
-                return list(fields(sh))
-            return [words.compile_text(node.parts)(sh) for node in nodes if isinstance(node, Word)]
-
-        return expand_words
-    compiled = [words.compile_words([node]) if isinstance(node, Word) else _compile_keyed(node) for node in nodes]
+    """The list is compiled for a kind of array when that kind first takes it."""
+    compiled: dict[bool, list[Callable[[Process], Sequence[Item]]]] = {}
 
     def expand(sh: Process, associative: bool) -> list[Item]:
+        if associative not in compiled:
+            compiled[associative] = [_compile_item(node, associative) for node in nodes]
         items: list[Item] = []
-        for item in compiled:
+        for item in compiled[associative]:
             items += item(sh)
             sh.budget.check_words(len(items))
         return items
@@ -115,16 +114,31 @@ def compile_items(nodes: list[Word | Assignment]) -> Items:
     return expand
 
 
-def _compile_keyed(node: Assignment) -> Callable[[Process], list[Item]]:
-    assert node.index
-    key, value = words.compile_text(node.index.parts), _compile_value(node)
+def _compile_item(node: Word | Assignment, associative: bool) -> Callable[[Process], Sequence[Item]]:
+    if isinstance(node, Word) and associative:
+        text = words.compile_text(node.parts)
+        return lambda sh: [text(sh)]
+    if isinstance(node, Word):  # the empty part keeps `name=~` from being taken for an assignment
+        return words.compile_words([Word([Literal(""), *node.parts], node.text) if "=~" in node.text else node])
+    assert node.index and isinstance(node.value, Word)
+    if not associative and words.has_braces(node.value) and ("," in node.value.text or ".." in node.value.text):
+        return words.compile_words([Word(_parts(node), node.text)])
+    key = words.compile_text(node.index.parts)
+    value = words.compile_text(node.value.parts) if associative else _compile_value(node)
     return lambda sh: [(key(sh), node.append, value(sh))]
 
 
-def compile_argument(node: Assignment, associative: bool) -> Callable[[Process], list[str]]:
-    """An argument of `declare` and its kin, which is neither split nor matched against files."""
-    if isinstance(node.value, Word) and words.has_braces(node.value):
-        target = node.text[: len(node.text) - len(node.value.text)]
-        return words.compile_words([Word([Literal(target), *node.value.parts], node.text)])
-    assigner = Assigner(node)
-    return lambda sh: [assigner.as_argument(sh, associative)]
+def compile_argument(node: Assignment, earlier: list[str]) -> Arguments:
+    """An argument of `declare` and its kin, which is neither split nor matched against files.
+
+    A list is assigned there and then, as in bash, so later arguments see it. The builtin gets only the name.
+    """
+    if isinstance(node.value, Word):
+        if words.has_braces(node.value) and ("," in node.value.text or ".." in node.value.text):
+            return words.compile_words([Word(_parts(node), node.text)])
+        return Assigner(node).as_argument
+    from vcli.shell.builtins.declare import declare_list
+
+    items, command = compile_items(node.value), earlier[0]
+    letters = "".join([text[1:] for text in earlier if text.startswith("-")])
+    return lambda sh: [declare_list(sh, command, letters, node, items)]

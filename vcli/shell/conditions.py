@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from vcli.shell import arithmetic, checks
+from functools import lru_cache
+
+from vcli.shell import arithmetic, checks, variables
 from vcli.shell.expansion import words
+from vcli.shell.expansion.characters import in_locale
 from vcli.shell.expansion.patterns import compile_pattern, glob_for
 from vcli.shell.interpreter import conclude
 from vcli.shell.values import Indexed, Variable
 from vcli.syntax.arithmetic import BadExpression
+from vcli.syntax.words import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from re import Match
 
     from vcli.shell.process import Process, Run, Text
     from vcli.syntax.tree import Conditional, Test, Word
 
     Compare = Callable[[Process, str, str], int]
+
+_QUOTE = "\0"  # marks the next character of a regex as quoted. No script can hold it
+_BRACKETS = r"\[\^?\]?(?:\[:[^]]*\]|\0.|[^]\0])*+\]"
 
 
 def compile_conditional(node: Conditional) -> Run:
@@ -64,11 +72,14 @@ def _trace(sh: Process, shown: str, *texts: str) -> None:
 
 def _compile_unary(node: Test, shown: str) -> Run:
     operator, expand = node.operator, _operand(node.words[0])
+    is_expanded = words.constant_text(node.words[0].parts) is None
 
     def run(sh: Process) -> int:
         operand = expand(sh)
         if sh.watched:
             _trace(sh, shown, operator, operand)
+        if operator == "-v":
+            return 0 if variables.is_set(sh, operand, is_expanded) else 1
         return 0 if checks.unary(sh, operator, operand) else 1
 
     return run
@@ -80,7 +91,7 @@ def _compile_binary(node: Test, shown: str) -> Run:
     if operator in ("=", "==", "!="):
         right = compile_pattern(second.parts)
     else:
-        right = compile_pattern(second.parts, _escape_regex) if operator == "=~" else _operand(second)
+        right = _compile_regex(second) if operator == "=~" else _operand(second)
 
     def run(sh: Process) -> int:
         subject, other = left(sh), right(sh)
@@ -93,8 +104,7 @@ def _compile_binary(node: Test, shown: str) -> Run:
 
 def _comparison(operator: str) -> Compare:
     if operator in ("=", "==", "!="):
-        wanted = operator != "!="
-        return lambda sh, text, pattern: int(glob_for(sh, pattern, "nocasematch", True).matches(text, sh.budget) != wanted)
+        return lambda sh, text, pattern: int(_matches(sh, text, pattern) == (operator == "!="))
     if operator == "=~":
         return _match_regex
     if operator in checks.TEXT_TESTS:
@@ -113,20 +123,43 @@ def _comparison(operator: str) -> Compare:
     return compare_numbers
 
 
-def _escape_regex(text: str) -> str:
-    return "".join(["\\" + char if char in ".[\\()*+?{|^$" else char for char in text])
+def _matches(sh: Process, text: str, pattern: str) -> bool:
+    return glob_for(sh, pattern, "nocasematch", extended=True).matches(in_locale(sh, text), sh.budget)
+
+
+def _compile_regex(word: Word) -> Text:
+    """What is quoted stands for itself, so it gets a backslash; but not between brackets, where that would match."""
+    marked = compile_pattern(word.parts, lambda text: regex(r"(?=[].[\\()*+?{|^$])").sub(_QUOTE, text))
+
+    def unmark(found: Match[str]) -> str:
+        return found[0].replace(_QUOTE, "" if found[1] else "\\")
+
+    def expand(sh: Process) -> str:
+        text = marked(sh)
+        return regex(rf"(?s)[\\\0].|({_BRACKETS})").sub(unmark, text) if _QUOTE in text else text
+
+    return expand
+
+
+@lru_cache(maxsize=128)
+def _as_library_reads(pattern: str) -> str | None:
+    """Bash uses the C library, which refuses a repeat of nothing and a stray `{`, and takes `[:a:]` for a plain set."""
+    atom = regex(rf"(?s)\\.|{_BRACKETS}")
+    if regex(r"(?:\A|[(|^])[*+?{]|\{(?![0-9]*,?[0-9]*\})").search(atom.sub("a", pattern)):
+        return None
+    return atom.sub(lambda found: f"[{found[0][2:]}" if found[0][:2] + found[0][-2:] == "[::]" else found[0], pattern)
 
 
 def _match_regex(sh: Process, text: str, pattern: str) -> int:
     from vcli.core.regex import RegexError, compile_regex
 
-    if pattern.startswith(("*", "+", "?", "{")):
-        return 2  # grep lets these pass, and the C library does not
+    if (source := _as_library_reads(in_locale(sh, pattern))) is None:
+        return 2
     try:
-        regex = compile_regex(pattern, "extended", ignore_case="nocasematch" in sh.options)
+        compiled = compile_regex(source, "extended", ignore_case="nocasematch" in sh.options)
     except RegexError:
         return 2
-    found = regex.search(text, sh.budget)
-    groups = [found.group(number) or "" for number in range(regex.groups + 1)] if found else []
+    found = compiled.search(in_locale(sh, text), sh.budget)
+    groups = [found.group(number) or "" for number in range(compiled.groups + 1)] if found else []
     sh.variables["BASH_REMATCH"] = Variable(Indexed(groups), "a", sh.owner)
     return 0 if found else 1

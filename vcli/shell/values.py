@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 ELEMENT_COST = 16  # bytes charged for an element beside its text, so that empty ones count towards the limit too
+_MOST_HASHED = 4 << 20  # bytes. Hashing more would keep the deadline waiting, so such an array stays in order of arrival
 
 
 class Array:
@@ -78,16 +79,19 @@ class Associative(Array):
 
     def keys(self) -> list[str]:
         """In the order of bash's hash table, which scripts' output depends on: by bucket, and the newest first."""
-        buckets = 1024
-        while len(self.items) > 2 * buckets:
+        keys, buckets = list(self.items), 1024
+        if self.size > _MOST_HASHED:
+            return keys
+        while len(keys) > 2 * buckets:  # the table grows, which turns each bucket round
+            keys[: 2 * buckets] = reversed(keys[: 2 * buckets])
             buckets *= 4
-        return sorted(reversed(self.items), key=lambda key: _hash(key) % buckets)
+        return sorted(reversed(keys), key=lambda key: _hash(key) % buckets)
 
 
 def _hash(key: str) -> int:
-    """FNV-1 over signed bytes. Long keys are told apart by their first part alone, to bound the work."""
+    """FNV-1 over signed bytes."""
     value = 2166136261
-    for byte in memoryview(key[:1024].encode("utf-8", "surrogateescape")).cast("b"):
+    for byte in memoryview(key.encode("utf-8", "surrogateescape")).cast("b"):
         value = (value * 16777619 ^ byte) & 0xFFFFFFFF
     return value
 

@@ -6,7 +6,8 @@ A plain variable is a bare str in `Process.variables`, so hot code tries that fi
 from __future__ import annotations
 
 from vcli.shell import arithmetic
-from vcli.shell.control import Abort, Refused
+from vcli.shell.control import Exit, Fatal, Refused
+from vcli.shell.expansion import characters
 from vcli.shell.values import COMPUTED, Array, Associative, Frame, Indexed, Variable
 from vcli.syntax.arithmetic import wrap
 from vcli.syntax.words import is_name
@@ -21,10 +22,19 @@ if TYPE_CHECKING:
 _LONGEST_CHAIN = 8  # of namerefs
 
 
+def report(sh: Process, message: str) -> None:
+    """An error that the command outlives, unless `set -e` is on."""
+    sh.complain(message)
+    if "errexit" in sh.options:
+        raise Exit
+
+
 def split_reference(text: str) -> tuple[str, str | None] | None:
     """`name` or `name[subscript]` in its two parts. None if it is neither."""
     name, bracket, rest = text.partition("[")
     if not is_name(name) or (bracket and (len(rest) < 2 or rest[-1] != "]")):
+        return None
+    if "][" in rest and "[" not in rest.partition("]")[0] and not {"'", '"', "\\"} & set(rest):
         return None
     return name, rest[:-1] if bracket else None
 
@@ -65,25 +75,34 @@ def get(sh: Process, name: str) -> str | None:
     return value.items.get(value.first) if isinstance(value, Array) else value
 
 
-def get_element(sh: Process, name: str, subscript: Subscript) -> str | None:
+def get_element(sh: Process, name: str, subscript: Subscript, must_be_valid: bool = False) -> str | None:
+    """A subscript that no element can have is reported. With `must_be_valid` it ends the line."""
     value = lookup(sh, name)
     if subscript.text in ("@", "*"):
         return " ".join(value.values()) if isinstance(value, Array) else value
     if isinstance(value, Associative) or (value is None and "A" in flags_of(sh, name)):
-        if not (key := subscript.key(sh)):
-            sh.complain(f"{name}: bad array subscript")
-        return value.items.get(key) if value else None
-    index = subscript.number(sh)
-    if index < 0 and (index := index + (value.end if isinstance(value, Indexed) else 0)) < 0:
-        sh.complain(f"{name}: bad array subscript")
-    return value.items.get(index) if isinstance(value, Array) else None if index else value
+        if key := subscript.key(sh):
+            return value.items.get(key) if value else None
+    elif (index := subscript.number(sh)) >= 0 or (isinstance(value, Indexed) and (index := index + value.end) >= 0):
+        return value.items.get(index) if isinstance(value, Array) else None if index else value
+    if must_be_valid and isinstance(value, Array):
+        raise sh.error(f"{subscript.text}]: bad array subscript")
+    report(sh, f"{name}: bad array subscript")
+    return None
 
 
 def key_for(sh: Process, name: str, subscript: Subscript) -> int | str:
     return subscript.key(sh) if "A" in flags_of(sh, resolve(sh, name)) else subscript.number(sh)
 
 
-def is_set(sh: Process, text: str) -> bool:
+def subscript_in(sh: Process, name: str, text: str, expanded: bool = False) -> Subscript:
+    """The subscript of `name[text]`, met in a builtin's argument. A key that is `expanded` is not expanded again."""
+    if (expanded or "assoc_expand_once" in sh.options) and "A" in flags_of(sh, resolve(sh, name)):
+        return arithmetic.fixed_subscript(text)
+    return arithmetic.subscript_of(text)
+
+
+def is_set(sh: Process, text: str, expanded: bool = False) -> bool:
     """As `test -v`."""
     if text.isdecimal():
         return len(text) < 10 and int(text) <= len(sh.arguments)
@@ -92,7 +111,7 @@ def is_set(sh: Process, text: str) -> bool:
         return get(sh, name) is not None
     if subscript in ("@", "*") and isinstance(array := lookup(sh, name), Array):
         return subscript in array.items if isinstance(array, Associative) else bool(array.items)
-    return get_element(sh, name, arithmetic.subscript_of(subscript)) is not None
+    return get_element(sh, name, subscript_in(sh, name, subscript, expanded)) is not None
 
 
 def own(sh: Process, name: str) -> Variable:
@@ -110,7 +129,8 @@ def writable(sh: Process, name: str) -> Variable:
         raise Refused
     variable = own(sh, name)
     if "r" in variable.flags:
-        raise sh.error(f"{name}: readonly variable", Refused)
+        report(sh, f"{name}: readonly variable")
+        raise Fatal if "posix" in sh.options else Refused
     return variable
 
 
@@ -123,12 +143,13 @@ def assign(sh: Process, name: str, value: str, append: bool = False) -> None:
             sh.budget.check_size(len(old) + len(value))
             variables[name] = ""  # leaves one reference to the text, which Python then extends in place
             old += value
-        variables[name] = old if append else value
+            value = characters.rejoined(old) if characters.is_tail(value) else old
+        variables[name] = value
         return
     del old
     name, bracket, rest = resolve(sh, name).partition("[")
     if bracket:
-        assign_element(sh, name, arithmetic.subscript_of(rest[:-1]), value, append)
+        assign_element(sh, name, subscript_in(sh, name, rest[:-1]), value, append)
     else:
         store(sh, name, writable(sh, name), value, append)
 
@@ -145,7 +166,13 @@ def store(sh: Process, name: str, variable: Variable, value: str, append: bool) 
     elif "n" in flags and not split_reference(value):
         raise sh.error(f"`{value}': not a valid identifier", Refused)
     else:
-        variable.value = _converted(sh, flags, str(variable.value or "") if append else "", value)
+        if append and not flags.strip("xt") and isinstance(text := variable.value, str) and not characters.is_tail(value):
+            sh.budget.check_size(len(text) + len(value))
+            variable.value = None  # as in `assign`
+            text += value
+            variable.value = text
+        else:
+            variable.value = converted(sh, flags, str(variable.value or "") if append else "", value)
         if "allexport" in sh.options:
             variable.add_flag("x")
 
@@ -160,6 +187,8 @@ def assign_element(sh: Process, name: str, subscript: Subscript, value: str, app
     elif valid := subscript.text not in ("", "@", "*"):
         key = subscript.number(sh)
     variable = writable(sh, name)
+    if valid and name == "BASH_ALIASES" and COMPUTED in variable.flags:
+        sh.aliases[str(key)] = value
     array = array_in(variable)
     if valid and isinstance(key, int) and isinstance(array, Indexed) and key < 0:
         valid = (key := key + array.end) >= 0
@@ -173,15 +202,15 @@ def assign_array(sh: Process, name: str, items: list[Item] | list[str], append: 
     if "[" in name:
         raise sh.error(f"`{name}': not a valid identifier", Refused)
     variable = writable(sh, name)
-    flags = variable.flags = variable.flags.replace("n", "").replace(COMPUTED, "")
-    array = array_in(variable)
-    if not append:
-        array = type(array)()
+    if "n" in variable.flags:
+        sh.complain(f"warning: {name}: removing nameref attribute")
+        variable.flags = variable.flags.replace("n", "")
+    old = array_in(variable)
+    array = variable.value = old if append else type(old)()
     if isinstance(array, Indexed):
-        _fill_indexed(sh, flags, array, items)
+        _fill_indexed(sh, variable.flags, array, items)
     else:
-        _fill_associative(sh, name, flags, array, items)
-    variable.value = array
+        _fill_associative(sh, name, variable.flags, array, old, items)
 
 
 def _fill_indexed(sh: Process, flags: str, array: Indexed, items: list[Item] | list[str]) -> None:
@@ -192,24 +221,31 @@ def _fill_indexed(sh: Process, flags: str, array: Indexed, items: list[Item] | l
             _put(sh, flags, array, index, item, False)
         else:
             key, append, value = item
-            if (index := arithmetic.evaluate(sh, key)) < 0 and (index := index + array.end) < 0:
-                raise sh.error(f"[{key}]={value}: bad array subscript", Abort)
-            _put(sh, flags, array, index, value, append)
+            if key in ("@", "*"):
+                report(sh, f"[{key}]={value}: cannot assign to non-numeric index")
+                continue
+            if not key or ((place := arithmetic.evaluate(sh, key)) < 0 and (place := place + array.end) < 0):
+                report(sh, f"[{key}]={value}: bad array subscript")
+                continue
+            _put(sh, flags, array, index := place, value, append)
         index += 1
 
 
-def _fill_associative(sh: Process, name: str, flags: str, array: Array, items: list[Item] | list[str]) -> None:
+def _fill_associative(
+    sh: Process, name: str, flags: str, array: Array, old: Array, items: list[Item] | list[str]
+) -> None:
     if items and isinstance(items[0], str):  # keys and values by turns
         words = [item if isinstance(item, str) else f"[{item[0]}]={item[2]}" for item in items] + [""]
         items = [(key, False, value) for key, value in zip(words[::2], words[1::2], strict=False)]
     for item in items:
         sh.budget.tick()
         if isinstance(item, str):
-            sh.complain(f"{name}: {item}: must use subscript when assigning associative array")
+            report(sh, f"{name}: {item}: must use subscript when assigning associative array")
         elif not item[0]:
-            sh.complain(f"{name}[]: bad array subscript")
+            report(sh, f"[]={item[2]}: bad array subscript")
         else:
-            _put(sh, flags, array, item[0], item[2], item[1])
+            key, append, value = item
+            _put(sh, "A", array, key, converted(sh, flags, old.items.get(key, "") if append else "", value), False)
 
 
 def array_in(variable: Variable) -> Array:
@@ -226,17 +262,22 @@ def array_in(variable: Variable) -> Array:
 
 def _put(sh: Process, flags: str, array: Array, key: int | str, value: str, append: bool) -> None:
     if append or len(flags) > 1:
-        value = _converted(sh, flags, array.items.get(key, "") if append else "", value)
+        value = converted(sh, flags, array.items.get(key, "") if append else "", value)
     sh.budget.check_size(array.size + len(value))
     array.put(key, value)
 
 
-def _converted(sh: Process, flags: str, before: str, value: str) -> str:
+def converted(sh: Process, flags: str, before: str, value: str) -> str:
+    """`value` added to `before`, as a variable with these attributes holds it."""
     if "i" in flags:
         return str(wrap(arithmetic.evaluate(sh, before) + arithmetic.evaluate(sh, value)))
     sh.budget.check_size(len(before) + len(value))
-    value = before + value
-    return value.lower() if "l" in flags else value.upper() if "u" in flags else value
+    value = characters.rejoined(before + value) if characters.is_tail(value) else before + value
+    if "c" in flags:
+        return characters.change_case(value[:1], str.upper) + characters.change_case(value[1:], str.lower)
+    if "l" in flags or "u" in flags:
+        return characters.change_case(value, str.lower if "l" in flags else str.upper)
+    return value
 
 
 def hide(sh: Process, frame: Frame, name: str, replacement: str | Variable) -> None:
@@ -272,13 +313,20 @@ def function_frame(sh: Process) -> Frame | None:
     return None
 
 
-def unset(sh: Process, name: str) -> None:
-    """A function's own local stays local. Any other frame's goes, and what it hid shows again."""
+def holder(sh: Process, name: str) -> Frame | None:
+    """The frame that the visible variable of this name belongs to. None for a global."""
     for frame in reversed(sh.frames):
         if name in frame.hidden:
-            if frame is function_frame(sh):
-                sh.variables[name] = Variable(None)
-            else:
-                reveal(sh, name, frame.hidden.pop(name))
-            return
-    sh.variables.pop(name, None)
+            return frame
+    return None
+
+
+def unset(sh: Process, name: str) -> None:
+    """A function's own local stays local. Any other frame's goes, and what it hid shows again."""
+    frame = holder(sh, name)
+    if frame is None:
+        sh.variables.pop(name, None)
+    elif frame is function_frame(sh) or (frame.is_function and "localvar_unset" in sh.options):
+        sh.variables[name] = Variable(None)
+    else:
+        reveal(sh, name, frame.hidden.pop(name))

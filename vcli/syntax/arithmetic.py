@@ -21,6 +21,7 @@ class BadExpression(Exception):
 
     def __init__(self, text: str, problem: str, rest: str) -> None:
         super().__init__(f'{text.lstrip()}: {problem} (error token is "{rest}")')
+        self.parts = text, problem, rest
 
 
 class Reference:
@@ -32,7 +33,7 @@ class Reference:
 
 
 class Operation:
-    """`at` is where the last operand starts. Increments are `++x`, `x++` and so on; a HOLE's operand is its number."""
+    """`at` is where an error's token starts. Increments are `++x`, `x++` and so on; a HOLE's operand is its number."""
 
     __slots__ = ("at", "operands", "operator")
 
@@ -59,14 +60,14 @@ class _ExpressionParser:
         self._text = text
         self._budget = budget
         self._match = regex(_TOKEN).match
-        self._token = ""
+        self._token = self._previous = ""
         self._start = self._end = self._holes = 0
 
     def whole(self) -> Expression:
         self._advance()
         expression = self._binary(0) if self._token else 0
         if self._token:
-            known = self._token[0].isalnum() or self._token[0] in "_():!~"
+            known = self._token[0].isalnum() or self._token[0] in "_():!~+-"
             raise self._error("syntax error in expression" if known else "syntax error: invalid arithmetic operator")
         return expression
 
@@ -75,7 +76,7 @@ class _ExpressionParser:
             self._budget.tick()
         found = self._match(self._text, self._end)
         assert found
-        self._token, self._end = found[1], found.end()
+        self._previous, self._token, self._end = self._token, found[1], found.end()
         if self._token:
             self._start = found.start(1)
 
@@ -99,7 +100,7 @@ class _ExpressionParser:
             level = _PRECEDENCE.get(self._token, -1)
             if level < lowest:
                 return left
-            if level == _ASSIGNMENT and not isinstance(left, Reference):
+            if level == _ASSIGNMENT and (not isinstance(left, Reference) or self._previous == ")"):
                 raise self._error("attempted assignment to non-variable")
             operator = self._take()
             if level == _CHOICE:
@@ -107,7 +108,8 @@ class _ExpressionParser:
             else:
                 at = self._start
                 from_the_right = level == _ASSIGNMENT or operator == "**"
-                left = Operation(operator, left, self._binary(level if from_the_right else level + 1), at=at)
+                right = self._binary(level if from_the_right else level + 1)
+                left = Operation(operator, left, right, at=self._start if operator == "**" else at)
 
     def _choice(self, condition: Expression) -> Expression:
         if self._token in ("", ":"):

@@ -21,7 +21,7 @@ _ALL_ARGUMENTS = Word([tree.DoubleQuoted([tree.Parameter("@")])], '"$@"')
 
 class Parser(Tokenizer):
     def next_command(self) -> Command | None:
-        """The commands up to the end of a line, or None at the end of the source. Bash runs these before it reads on."""
+        """The commands up to the end of a line, or None at the end of the source. Bash runs them before reading on."""
         self.advance()
         self.skip_newlines()
         if self.kind == END:
@@ -36,9 +36,13 @@ class Parser(Tokenizer):
         outer = self.documents, self.substitutes
         self.documents = ()
         self.advance()
-        body = self._commands(may_be_empty=True)
-        if self.token != ")":
-            raise self.unexpected("unexpected EOF while looking for matching `)'")
+        try:
+            body = self._commands(may_be_empty=True)
+            if self.token != ")":
+                raise self.unexpected("unexpected EOF while looking for matching `)'")
+        except ParseError as error:
+            error.status = 2 if error.incomplete else 127
+            raise
         self.documents, self.substitutes = outer[0] + self.documents, outer[1]
         return body
 
@@ -99,7 +103,7 @@ class Parser(Tokenizer):
     def _prefixed_pipeline(self) -> Command:
         negated = self.token == "!"
         self.advance()
-        portable = not negated and self.take("-p")
+        portable = not negated and self.take("-p") | self.take("--")
         body = tree.Sequence([]) if self.token in (";", "\n") or self.kind == END else self.pipeline()
         return tree.Negated(body) if negated else tree.Timed(body, portable)
 
@@ -125,9 +129,10 @@ class Parser(Tokenizer):
         return tree.Redirected(command, redirects, self.line_at(self.start)) if redirects else command
 
     def _simple(self) -> Command:
-        command = tree.Simple(self.line_at(self.start))
+        command = tree.Simple(0)
         words = command.words
         name = ""
+        read = self.start  # how far bash has read when it notes the line: the first assignment, or two words
         while True:
             self.budget.tick()
             if self.aliases:
@@ -139,6 +144,7 @@ class Parser(Tokenizer):
                 break
             elif not words:
                 if assignment := self.assignment():
+                    read = read if command.assignments else self.previous_end
                     command.assignments.append(assignment)
                 else:
                     words.append(self.word())
@@ -147,9 +153,13 @@ class Parser(Tokenizer):
                 words.append(self.assignment() or self.word())
             else:
                 words.append(self._word_with_brackets() if name in ("eval", "let") else self.word())
+            if 0 < len(words) < 3 and not command.assignments:
+                read = self.previous_end
+        command.line = self.line_at(read)
         if self.token == "(" and len(words) == 1 and not command.assignments and not command.redirects:
             self.advance()
-            self.expect(")")
+            if not self.take(")"):
+                raise self.unexpected_in_line()
             return self._function_body(name, command.line)
         if not (words or command.assignments or command.redirects):
             raise self.unexpected()
@@ -205,7 +215,7 @@ class Parser(Tokenizer):
             self.position = start
             if expression := self.double_bracketed():
                 self.advance()
-                return tree.ArithmeticCommand(expression, self.line_at(start))
+                return tree.ArithmeticCommand(expression, self.line_at(self.previous_end))
             self.position = start + 1
         self.advance()
         return tree.Subshell(self._commands_until(")"))
@@ -266,6 +276,8 @@ class Parser(Tokenizer):
         self.skip_newlines()
         arms = []
         while not self.take("esac"):
+            if self.kind == END:
+                raise self.unexpected()
             self.take("(")
             patterns = [self.word()]
             while self.take("|"):
@@ -281,11 +293,12 @@ class Parser(Tokenizer):
         return tree.Case(subject, arms, line)
 
     def _conditional(self) -> Command:
-        line = self.line_at(self.start)
         self.advance()
         test = self._tests("||")
+        line = self.line_at(self.start)
         if not self.take("]]"):
-            raise self._bad_test("syntax error in conditional expression")
+            token = "" if self.at_word else f": unexpected token `{self.token}'"
+            raise self._bad_test("syntax error in conditional expression" + token)
         return tree.Conditional(test, line)
 
     def _tests(self, operator: str) -> Test:
@@ -311,7 +324,8 @@ class Parser(Tokenizer):
         if operator in ("]]", "&&", "||", ")"):
             return Test("-n", [left], [])
         if operator not in BINARY_TESTS and operator != "=~":
-            raise self._bad_test("conditional binary operator expected")
+            token = "" if self.at_word else f"unexpected token `{operator}', "
+            raise self._bad_test(token + "conditional binary operator expected")
         self.advance()
         if operator == "=~" and self.token != "]]" and (self.kind != OPERATOR or self.token[0] in "(|"):
             self.position = self.start
@@ -332,7 +346,7 @@ class Parser(Tokenizer):
     def _bad_test(self, message: str) -> ParseError:
         if self.kind == END:
             return self.unexpected("unexpected EOF while looking for `]]'")
-        return ParseError(message, self.line_at(self.start))
+        return ParseError(message.replace("`\n'", "`newline'"), self.line_at(self.start))
 
 
 def _sequence(commands: list[Command]) -> Command:

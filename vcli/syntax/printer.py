@@ -141,9 +141,11 @@ class _Printer:
             case tree.Timed():
                 self._between("time -p " if node.portable else "time ", node.body, "")
             case tree.Coprocess():
-                self._between("coproc " if isinstance(node.body, tree.Simple) else f"coproc {node.name} ", node.body, "")
+                self._between("coproc " + f"{node.name} " * (not isinstance(node.body, tree.Simple)), node.body, "")
+            case tree.Background():
+                self._between("", node.body, " &")
             case _:
-                self._between("! " * isinstance(node, tree.Negated), node.body, " &" * isinstance(node, tree.Background))
+                self._between("! " * isinstance(node, tree.Negated), node.body, "")
 
     def _between(self, before: str, node: Command, after: str) -> None:
         self._write(before)

@@ -21,6 +21,7 @@ _TOKEN = re.compile(
     r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
     r"|(\Z)|())"
 ).match
+_CUT_TOKEN = re.compile(r"""(?:[^\s'"\\`#]++(?:\\\n)+(?=\S))+""").match
 
 
 class Tokenizer(WordScanner):
@@ -43,6 +44,19 @@ class Tokenizer(WordScanner):
         self.kind = kind = found.lastindex
         self.token = found[kind]
         self.start, self.position = found.span(kind)
+        if kind == OTHER or self.source.startswith("\\\n", self.position):
+            self._join_lines()
+
+    def _join_lines(self) -> None:
+        """A backslash and a newline may cut a keyword, an operator or a name in two. They are moved before it."""
+        if cut := _CUT_TOKEN(self.source, self.start):
+            source, start, previous_end = self.source, self.start, self.previous_end
+            self.line_at(start)
+            joined = cut[0].replace("\\\n", "")
+            self.source = source[:start] + "\\\n" * cut[0].count("\n") + joined + source[cut.end() :]
+            self.position = start
+            self.advance()
+            self.previous_end = previous_end
 
     def take(self, token: str) -> bool:
         if self.token != token:
@@ -71,9 +85,15 @@ class Tokenizer(WordScanner):
             self.position = self.start
             word = self.scan_word()
         else:
-            raise self.unexpected()
+            raise self.unexpected_in_line()
         self.advance()
         return word
+
+    def unexpected_in_line(self) -> ParseError:
+        """Where a newline will not do either. Bash puts one at the end of the text."""
+        if self.kind == END and not self.source.endswith("\n"):
+            return self.error_here("syntax error near unexpected token `newline'", self.start)
+        return self.unexpected()
 
     def unexpected(self, at_end: str = "syntax error: unexpected end of file") -> ParseError:
         source, start = self.source, self.start
@@ -110,9 +130,9 @@ class Tokenizer(WordScanner):
 
     def assignment(self, head: str = NAME) -> Assignment | None:
         """The next word as an assignment, if it is one. With an empty `head`, as the `[key]=value` of an array."""
-        source, start, end = self.source, self.start, self.position
         if self.kind == PLAIN and "=" not in self.token and "[" not in self.token:
             return None
+        source, start, end = self.source, self.start, self.position
         if not (name := regex(head + r"(?=\[|\+?=)").match(source, start)):
             return None
         self.position = name.end()
@@ -123,7 +143,7 @@ class Tokenizer(WordScanner):
             return None
         self.position += 1 + append
         value = self._array() if head and source.startswith("(", self.position) else self.scan_word()
-        text = source[start : self.position]
+        text = self.source[start : self.position]
         self.advance()
         return Assignment(name.group(), index, append, value, text)
 
@@ -136,7 +156,9 @@ class Tokenizer(WordScanner):
         while self.token != ")":
             self.budget.tick()
             if not self.at_word:
-                raise self.unexpected("unexpected EOF while looking for matching `)'")
+                error = self.unexpected("unexpected EOF while looking for matching `)'")
+                error.status = 1
+                raise error
             items.append(self.assignment("") or self.word())
             self.skip_newlines()
         if (rest := self.scan_word()).parts:
@@ -150,8 +172,6 @@ class Tokenizer(WordScanner):
         if self.kind == REDIRECTION and self.token[0].isdigit() and operator in ("<&", ">&"):
             number = self.token.rstrip("<>&|-")
             self.kind, self.token, self.position = PLAIN, number, self.start + len(number)
-        if self.kind == END:
-            raise self.error_here("syntax error near unexpected token `newline'", self.start)
         redirect = Redirect(descriptor, operator, self.word())
         if operator in ("<<", "<<-"):
             self.documents += (redirect,)
@@ -194,7 +214,7 @@ class Tokenizer(WordScanner):
 
     def _document_parts(self, text: str, line: int) -> list[Part]:
         scanner = type(self)(text, self.budget, 0, line, self.extglob)
-        scanner.depth = self.depth
+        scanner.depth, scanner.in_document = self.depth, True
         try:
             return scanner.quoted("", "$`\\")
         except ParseError:
@@ -205,5 +225,7 @@ def unquote(written: str) -> str:
     """A here-document's delimiter, without its quotes."""
     if written.isalnum():
         return written
-    quoting = regex(r"""\\(.)|\$?'([^']*)'|\$?"([^"]*)\"""")
-    return quoting.sub(lambda found: found[1] or found[2] or found[3] or "", written)
+    from vcli.core.escapes import expand_ansi_c
+
+    quoting = regex(r"""\\(.)|\$?"([^"]*)"|'([^']*)'|\$'([^']*)'""")
+    return quoting.sub(lambda found: found[1] or found[2] or found[3] or expand_ansi_c(found[4] or ""), written)

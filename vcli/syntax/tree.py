@@ -47,6 +47,11 @@ class Parameter(Part):
         self.operand: list[Part] = []
         self.second: list[Part] | None = None
 
+    def with_operand(self, operand: list[Part]) -> Parameter:
+        twin = Parameter(self.name, self.prefix)
+        twin.index, twin.operator, twin.operand, twin.second = self.index, self.operator, operand, self.second
+        return twin
+
 
 class BadSubstitution(Part):
     """A `${...}` or a backquoted command that makes no sense. Bash complains only when it is expanded."""

@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 
 NAME = "[A-Za-z_][A-Za-z0-9_]*"
 METACHARACTERS = " \t\n|&;()<>"
-_SHORT_PARAMETER = NAME + r"|[0-9@*#?$!-]"
-_PARAMETER_HEAD = rf"([#!](?=[A-Za-z0-9_@*]|[#?$!-]\}}|(?<=!)#))?({NAME}|[0-9]+|[@*#?$!-])"
-_PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@[QEPAaKkUuL](?=\})|[@*](?=\})|(?=\})"
+_SHORT_PARAMETER = rf"{NAME}(?:\\\n[A-Za-z0-9_]+)*|[0-9@*#?$!-]"
+_PARAMETER_HEAD = rf"([#!](?=[A-Za-z0-9_*]|@(?![A-Za-z])|[#?$!-]\}}|(?<=!)#))?({NAME}|[0-9]+|[@*#?$!-])"
+_PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@\w*(?=\})|\*(?=\})|(?=\})"
 
 regex = cache(re.compile)  # each is compiled when a script first needs it
 
@@ -50,6 +50,8 @@ def is_name(text: str) -> bool:
 class ParseError(Exception):
     """`incomplete` says that more text could mend it. `context` is the line to show after the message."""
 
+    status = 2  # of `bash -c`. It is 1 in an array's list, where bash goes on to the next line, and 127 in `$( )`
+
     def __init__(self, message: str, line: int, incomplete: bool = False, context: str | None = None) -> None:
         super().__init__(message)
         self.line = line
@@ -59,6 +61,8 @@ class ParseError(Exception):
 
 class WordScanner:
     """The lower half of the parser. Each method starts at `position` and leaves it after what it scanned."""
+
+    in_document = False
 
     def __init__(
         self, source: str, budget: Budget | None = None, position: int = 0, line: int = 1, extglob: bool = True
@@ -93,10 +97,10 @@ class WordScanner:
             self.depth -= 1
 
     def scan_word(self) -> Word:
-        source, start = self.source, self.position
+        start = self.position
         parts = self.unquoted(METACHARACTERS)
         while True:
-            at = self.position
+            source, at = self.source, self.position
             if source.startswith(("<(", ">("), at):
                 parts.append(self._process_substitution())
             elif source.startswith("(", at) and self.extglob and _ends_with(parts, ("?", "*", "+", "@", "!")):
@@ -132,9 +136,10 @@ class WordScanner:
 
     def unquoted(self, stops: str) -> list[Part]:
         """Up to the first of `stops` that nothing quotes, or the end."""
-        source, ordinary = self.source, _ordinary_run(stops)
+        ordinary = _ordinary_run(stops)
         parts: list[Part] = []
         while True:
+            source = self.source  # an alias inside `$( )` changes it
             if run := ordinary(source, self.position):
                 self.position = run.end()
                 parts.append(Literal(run.group()))
@@ -164,10 +169,14 @@ class WordScanner:
         return None if escaped == "\n" else Quoted(escaped or "\\")
 
     def quoted(self, stops: str, escapable: str = '$`\\"') -> list[Part]:
-        """As between double quotes, up to the first of `stops` or the end. With no stops, as in a here-document."""
-        source, ordinary = self.source, _ordinary_run(stops)
+        """As between double quotes, up to the first of `stops` or the end. With no stops, as in a here-document.
+
+        A backslash is dropped before those that are `escapable`; or, if none is given, before any character.
+        """
+        ordinary = _ordinary_run(stops)
         parts: list[Part] = []
         while True:
+            source = self.source
             if run := ordinary(source, self.position):
                 self.position = run.end()
                 parts.append(Quoted(run.group()))
@@ -177,28 +186,28 @@ class WordScanner:
             self.budget.tick()
             following = source[self.position + 1 : self.position + 2]
             if char == "$":
-                parts.append(self._dollar(quoted="}" not in stops or following not in "'\""))
+                parts.append(self._dollar(quoted="}" not in stops or following not in "'\"" or self.in_document))
             elif char == "`":
                 parts.append(self._backquoted(quoted=bool(stops)))
             elif char == '"' and stops:
-                parts.append(self._double_quoted())
+                parts.append(self._double_quoted(drops_backslashes=stops == "'}"))
             elif char == "\\" and following:
                 self.position += 2
                 if following != "\n":
-                    parts.append(Quoted(following if following in escapable else char + following))
+                    parts.append(Quoted(following if following in escapable or not escapable else char + following))
             else:
                 self.position += 1
                 parts.append(Quoted(char))
 
     def arithmetic(self, stops: str) -> Word:
         """Up to one of `stops` outside brackets. Subscripts stay as written, to be expanded once, when evaluated."""
-        source, start = self.source, self.position
+        start = self.position
         parts: list[Part] = []
         level = choices = 0
         while True:
             before = self.position
             parts += self.quoted("()[]" + stops)
-            at = self.position
+            source, at = self.source, self.position
             char = source[at : at + 1]
             choices += source.count("?", before, at)
             if not char:
@@ -212,7 +221,7 @@ class WordScanner:
             else:
                 level += (char in "([") - (char in ")]")
                 self.position += 1
-            parts.append(Quoted(source[at : self.position]))
+            parts.append(Quoted(self.source[at : self.position]))
 
     def double_bracketed(self) -> Word | None:
         """At `((`: the expression up to `))`. None, with nothing consumed, if the brackets do not close together."""
@@ -227,10 +236,10 @@ class WordScanner:
             self.position = start
         return None
 
-    def _double_quoted(self) -> Part:
+    def _double_quoted(self, drops_backslashes: bool = False) -> Part:
         start = self.position
         self.position += 1
-        parts = self.quoted('"')
+        parts = self.quoted('"', "") if drops_backslashes else self.quoted('"')
         self._close('"', start)
         return parts[0] if len(parts) == 1 and isinstance(parts[0], Quoted) else DoubleQuoted(parts)
 
@@ -239,7 +248,7 @@ class WordScanner:
         if not found:
             raise self._unclosed("`", self.position)
         self.position = found.end()
-        return Backquoted(regex(r'\\([$`\\"])' if quoted else r"\\([$`\\])").sub(r"\1", found[1]))
+        return Backquoted(regex(r'\\([$`\\"])|\\\n' if quoted else r"\\([$`\\])|\\\n").sub(r"\1", found[1]))
 
     def _process_substitution(self) -> Part:
         direction = self.source[self.position]
@@ -264,7 +273,7 @@ class WordScanner:
             return CommandSubstitution(self.nested(self.substituted_commands))
         if name := regex(_SHORT_PARAMETER).match(source, start):
             self.position = name.end()
-            return Parameter(name.group())
+            return Parameter(name[0].replace("\\\n", ""))
         if char == "[":
             self.position += 1
             parts = self.nested(lambda: self.arithmetic("]")).parts
@@ -299,34 +308,34 @@ class WordScanner:
         self.position = head.end()
         node = Parameter(head[2], head[1] or "")
         if source.startswith("[", self.position) and is_name(node.name):
-            if source.find("]", self.position) < 0:
+            if regex(r"\[[^]\n]*+(?!\])").match(source, self.position):
                 return None
             node.index = self.scan_subscript()
             if not node.index.text:
                 return None
-        if not (found := regex(_PARAMETER_OPERATOR).match(source, self.position)):
+        if not (found := regex(_PARAMETER_OPERATOR).match(self.source, self.position)):
             return None
         self.position = found.end()
         node.operator = operator = found.group()
-        if operator in ("@", "*"):
+        if operator == "*" or (operator == "@" and node.prefix):
             return node if node.prefix == "!" and is_name(node.name) and not node.index else None
         if operator:
             self._operands(node, quoted)
         return None if operator and node.prefix == "#" else node
 
     def _operands(self, node: Parameter, quoted: bool) -> None:
-        source, operator = self.source, node.operator
+        operator = node.operator
         if operator == ":":
             node.operand = self.arithmetic(":}").parts
-            if source[self.position] == ":":
+            if self.source[self.position] == ":":
                 self.position += 1
                 node.second = self.arithmetic("}").parts
         elif operator[0] == "/":
-            if operator == "//" and source.startswith("/", self.position):
+            if operator == "//" and self.source.startswith("/", self.position):
                 self.position += 1
                 node.operand = [Literal("/")]
             node.operand += self.unquoted("/}")
-            if source.startswith("/", self.position):
+            if self.source.startswith("/", self.position):
                 self.position += 1
                 node.second = self.unquoted("}")
         elif quoted and operator[-1] in "-=?+":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.core.options import Failure
 from vcli.shell import arithmetic, variables
-from vcli.shell.assignments import ArrayArgument, compile_items
+from vcli.shell.assignments import compile_items
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.values import COMPUTED, Array, Frame, Indexed, Variable
 from vcli.syntax.parser import Parser
@@ -12,10 +12,16 @@ from vcli.syntax.words import ParseError, is_name, regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from vcli.shell.assignments import Items
     from vcli.shell.process import Process
     from vcli.shell.variables import Item
+    from vcli.syntax.tree import Assignment
 
-_ATTRIBUTES = "aAilnrtux"
+_ATTRIBUTES = "aAcilnrtux"
+_RIVALS = {"A": "a", "c": "lu", "l": "cu", "u": "cl"}  # the attributes that each one takes away
+_MARKERS = ("export", "readonly")  # these only mark a variable: they make no local, and take no element
 _USAGE = "[-aAfFgiIlnrtux] [name[=value] ...] or {} -p [-aAfFilnrtux] [name ...]"
 
 
@@ -46,92 +52,141 @@ class _Declaration:
         return status
 
     def _declare(self, operand: str) -> None:
-        sh = self._sh
         target, append, value = _split_operand(operand)
         if operand == "-" and self._frame:
-            self._frame.options = sh.options
+            self._frame.options = self._sh.options
             return
         reference = variables.split_reference(target)
-        if reference is None or (reference[1] and self._command in ("export", "readonly")):
-            raise Failure(f"`{operand}': not a valid identifier")
+        if reference is None or (reference[1] and self._command in _MARKERS):
+            raise Failure(f"`{target if reference else operand}': not a valid identifier")
         name, subscript = reference
-        if self._frame and name not in self._frame.hidden:
-            self._make_local(self._frame, name)
-        if "n" not in self._on + self._off:
-            name, subscript = variables.split_reference(variables.resolve(sh, name)) or (name, None)
-            subscript = reference[1] or subscript
-        elif value is not None and "n" in self._on:
+        if "n" in self._on and subscript:
+            raise Failure(f"{target}: reference variable cannot be an array")
+        if "n" in self._on and value is not None:
             self._check_reference(name, value)
-        hiding = [frame for frame in sh.frames if name in frame.hidden] if "g" in self._on else []
-        if hiding:
-            variables.swap_hidden(sh, hiding[0], [name])
-        try:
-            self._define(name, subscript, append, value, operand.items if isinstance(operand, ArrayArgument) else None)
-        finally:
-            if hiding:
-                variables.swap_hidden(sh, hiding[0], [name])
-        if self._command in ("export", "readonly") and sh.frames and not sh.frames[-1].name:
-            sh.frames[-1].hidden.pop(name, None)  # `x=1 export x` lasts
+            if value == name:  # it stands for the variable that it would hide
+                self._sh.complain(f"{self._command}: warning: {name}: circular name reference")
+                return
+        self.within_scope(name, lambda name, element: self._define(name, subscript or element, append, value))
 
-    def _make_local(self, frame: Frame, name: str) -> None:
-        sh = self._sh
-        outer = sh.variables.get(name)
+    def within_scope(self, name: str, work: Callable[[str, str | None], None]) -> None:
+        """Call `work` with the name and subscript that `name` stands for, while that variable is the visible one."""
+        sh, written = self._sh, name
+        hiding = [frame for frame in sh.frames if name in frame.hidden][:1] if "g" in self._on else []
+        for frame in hiding:
+            variables.swap_hidden(sh, frame, [written])
+        try:
+            subscript = None
+            self._make_local(name)
+            if "n" not in self._on + self._off:
+                name, subscript = variables.split_reference(variables.resolve(sh, name)) or (name, None)
+                self._make_local(name)
+            work(name, subscript)
+        finally:
+            for frame in hiding:
+                variables.swap_hidden(sh, frame, [written])
+        if ("x" in self._on or "r" in self._on) and (holder := variables.holder(sh, name)) and not holder.name:
+            del holder.hidden[name]  # `x=1 export x` lasts
+
+    def _make_local(self, name: str) -> None:
+        sh, frame = self._sh, self._frame
+        if not frame or name in frame.hidden:
+            return
+        outer, holder = sh.variables.get(name), variables.holder(sh, name)
         local = Variable(None, "", sh.owner)
         if isinstance(outer, Variable):
-            if "r" in outer.flags:
+            if "r" in outer.flags and not holder:
                 raise Failure(f"{name}: readonly variable")
             local.flags = "x" * ("x" in outer.flags)
-        below = sh.frames[: sh.frames.index(frame)][-1:]
-        from_prefix = any(not other.name and name in other.hidden for other in below)
-        if outer is not None and (from_prefix or "I" in self._on or "localvar_inherit" in sh.options):
+        is_temporary = holder is not None and not holder.name
+        if outer is not None and (is_temporary or "I" in self._on or "localvar_inherit" in sh.options):
             local = outer.copy(sh.owner) if isinstance(outer, Variable) else Variable(outer, "", sh.owner)
+        if holder and sh.frames.index(holder) > sh.frames.index(frame):  # `x=1 local x`
+            frame.hidden[name] = holder.hidden.pop(name)
         variables.hide(sh, frame, name, local)
 
     def _check_reference(self, name: str, target: str) -> None:
         if not variables.split_reference(target):
-            raise Failure(f"`{target}': " + ("invalid variable name for name reference" if target else "not a valid identifier"))
+            problem = "invalid variable name for name reference" if target else "not a valid identifier"
+            raise Failure(f"`{target}': {problem}")
         if target == name and not self._frame:
             raise Failure(f"{name}: nameref variable self references not allowed")
 
-    def _define(self, name: str, subscript: str | None, append: bool, value: str | None, items: list[Item] | None) -> None:
-        sh = self._sh
+    def _define(self, name: str, subscript: str | None, append: bool, value: str | None) -> None:
+        sh, marks = self._sh, self._command in _MARKERS
         variable = variables.own(sh, name)
         if "r" in variable.flags and (value is not None or "r" in self._off):
-            if self._command in ("export", "readonly") or items is not None:
+            if marks:
                 variables.writable(sh, name)
             raise Failure(f"{name}: readonly variable")
-        self._set_attributes(name, variable, is_array=subscript is not None)
-        is_array = "a" in variable.flags or "A" in variable.flags
-        if items is None and is_array and value and subscript is None and (value[0], value[-1]) == ("(", ")"):
-            items = _parse_items(sh, value, "A" in variable.flags)
-        if items is not None:
-            variables.assign_array(sh, name, items, append)
-        elif value is not None and subscript is not None:
+        on = self._on.replace("a", "").replace("A", "") if marks and value is None else self._on
+        self.set_attributes(name, on, is_array=subscript is not None)
+        kinds = on if marks else variable.flags
+        if value is None:
+            pass
+        elif subscript is not None:
             variables.assign_element(sh, name, arithmetic.subscript_of(subscript), value, append)
-        elif value is not None:
+        elif ("a" in kinds or "A" in kinds) and value.startswith("(") and value.endswith(")"):
+            variables.assign_array(sh, name, _parse_items(sh, value, "A" in variable.flags), append)
+        else:
             variables.store(sh, name, variable, value, append)
-        if "r" in self._on:
+        if "r" in on:
             variable.add_flag("r")
         if not variable.flags and isinstance(variable.value, str):
             sh.variables[name] = variable.value
 
-    def _set_attributes(self, name: str, variable: Variable, is_array: bool) -> None:
-        on, flags = self._on, variable.flags
+    def set_attributes(self, name: str, on: str, is_array: bool) -> None:
+        variable = variables.own(self._sh, name)
+        flags = variable.flags
         if "A" in on and "a" in flags:
             raise Failure(f"{name}: cannot convert indexed to associative array")
         if "a" in on and "A" in flags:
             raise Failure(f"{name}: cannot convert associative to indexed array")
         if any(kind in self._off and kind in flags for kind in "aA"):
             raise Failure(f"{name}: cannot destroy array variables in this way")
-        if "n" in on and isinstance(variable.value, Array):
+        if "n" in on and ("a" in flags or "A" in flags):
             raise Failure(f"{name}: reference variable cannot be an array")
         if "n" in on and isinstance(variable.value, str) and "n" not in flags:
             self._check_reference(name, variable.value)
         added = set(on) & set(_ATTRIBUTES) - {"r"} | ({"a"} if is_array and "A" not in on + flags else set())
-        removed = self._off + "u" * ("l" in on) + "l" * ("u" in on) + "a" * ("A" in on)
-        variable.flags = "".join((set(flags) | added) - set(removed))
+        removed = self._off + "".join([_RIVALS.get(letter, "") for letter in on])
+        variable.flags = "".join(sorted((set(flags) | added) - set(removed)))
         if added & {"a", "A"} and variable.value is not None:
             variables.array_in(variable)
+
+
+def declare_list(sh: Process, command: str, letters: str, node: Assignment, expand: Items) -> str:
+    """Carry out `name=(...)` among the arguments of `command`, and give what is left for the builtin."""
+    if node.index:
+        raise sh.error(f"{node.target.rstrip('+=')}: cannot assign list to array member")
+    frame = None if "g" in letters or command in _MARKERS else variables.function_frame(sh)
+    is_new = frame is not None and node.name not in frame.hidden
+    items = expand(sh, "A" in letters or (not is_new and "A" in variables.flags_of(sh, variables.resolve(sh, node.name))))
+    declaration = _Declaration(sh, command, "".join(set(letters) & set("aAcgIilu")), "", frame)
+    if "xtrace" in sh.options:
+        _trace_list(sh, node.target, items)
+
+    def assign(name: str, subscript: str | None) -> None:
+        declaration.set_attributes(name, "".join(set(letters) & set("aAcilu")), is_array=False)
+        variables.assign_array(sh, name, items, node.append)
+
+    try:
+        declaration.within_scope(node.name, assign)
+    except Failure as failure:
+        if not is_new:  # else the builtin will say why it cannot be local
+            raise sh.error(str(failure)) from None
+    return node.name
+
+
+def _trace_list(sh: Process, target: str, items: list[Item]) -> None:
+    from vcli.core.quoting import single_quoted
+    from vcli.shell.traps import trace
+
+    shown = [
+        single_quoted(item) if isinstance(item, str) else f"[{single_quoted(item[0])}]={single_quoted(item[2])}"
+        for item in items
+    ]
+    trace(sh, f"{target}({' '.join(shown)})")
 
 
 def _split_operand(operand: str) -> tuple[str, bool, str | None]:
@@ -182,9 +237,9 @@ def local(sh: Process, args: list[str]) -> int:
     frame = variables.function_frame(sh)
     if frame is None:
         raise Failure("can only be used in a function")
-    if len(args) == 1 and type(args[0]) is str and "allexport" not in sh.options:
+    if len(args) == 1 and "allexport" not in sh.options:
         name, equals, value = args[0].partition("=")
-        if equals and is_name(name) and isinstance(sh.variables.get(name, ""), str):
+        if equals and is_name(name) and isinstance(sh.variables.get(name, ""), str) and sh.frames[-1] is frame:
             variables.hide(sh, frame, name, value)
             return 0
     return _declare(sh, "local", args)
@@ -242,6 +297,8 @@ def _unset_variable(sh: Process, name: str, subscript: str | None) -> None:
         variables.unset(sh, name)
     elif "a" in flags and subscript in ("@", "*"):
         variables.own(sh, name).value = Indexed()
+    elif "A" not in flags and subscript in ("@", "*") and name in sh.variables:
+        raise Failure(f"{name}: not an array variable")
     elif name in sh.variables and COMPUTED not in flags:
         _unset_element(sh, name, subscript)
 
@@ -251,7 +308,7 @@ def _unset_element(sh: Process, name: str, subscript: str) -> None:
     if isinstance(array, Array) and subscript in array.items:
         key: int | str = subscript  # it has been expanded already, as in `unset "map[$key]"`
     else:
-        key = variables.key_for(sh, name, arithmetic.subscript_of(subscript))
+        key = variables.key_for(sh, name, variables.subscript_in(sh, name, subscript))
     if isinstance(array, Array):
         if isinstance(array, Indexed) and isinstance(key, int) and key < 0 and (key := key + array.end) < 0:
             raise Failure(f"[{subscript}]: bad array subscript")

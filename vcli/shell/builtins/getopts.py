@@ -5,12 +5,20 @@ from __future__ import annotations
 from vcli.core.options import Failure
 from vcli.shell import variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
+from vcli.shell.control import Refused
 from vcli.shell.values import Variable
 from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.shell.process import Process
+
+
+class _Cursor(Variable):
+    """OPTIND as `getopts` sets it, with the place of the next letter. With no owner, an assignment replaces it."""
+
+    __slots__ = ("at",)
+    at: int
 
 
 @builtin("getopts", "Read a script's next option into a variable", "optstring name [arg ...]")
@@ -26,7 +34,10 @@ def getopts(sh: Process, args: list[str]) -> int:
         variables.unset(sh, "OPTARG")
     if not is_name(name):
         raise Failure(f"`{name}': not a valid identifier")
-    variables.assign(sh, name, found or "?")
+    try:
+        variables.assign(sh, name, found or "?")
+    except Refused:
+        return 2
     return 0 if found else 1
 
 
@@ -34,9 +45,8 @@ def _next_option(sh: Process, letters: str, words: list[str]) -> tuple[str, str 
     """What goes into the variable, which is nothing after the last option, and what goes into OPTARG."""
     index = min(max(parse_integer(variables.get(sh, "OPTIND") or "") or 1, 1), len(words) + 1)
     word = words[index - 1] if index <= len(words) else ""
-    last_set, at = sh.option_cursor
-    if last_set is not sh.variables.get("OPTIND") or at >= len(word):
-        at = 1  # the script has set OPTIND itself
+    cursor = sh.variables.get("OPTIND")
+    at = cursor.at if isinstance(cursor, _Cursor) and cursor.at < len(word) else 1
     if len(word) < 2 or word[0] != "-" or word == "--":
         _move(sh, index + (word == "--"), 1)
         return "", None
@@ -53,9 +63,8 @@ def _next_option(sh: Process, letters: str, words: list[str]) -> tuple[str, str 
 
 
 def _move(sh: Process, index: int, at: int) -> None:
-    """The new OPTIND has no owner, so any later assignment replaces it with a copy, and can be noticed."""
-    variable = sh.variables["OPTIND"] = Variable(str(index), variables.writable(sh, "OPTIND").flags)
-    sh.option_cursor = (variable, at)
+    cursor = sh.variables["OPTIND"] = _Cursor(str(index), variables.writable(sh, "OPTIND").flags)
+    cursor.at = at
 
 
 def _wrong(sh: Process, letters: str, letter: str, problem: str, silent_answer: str) -> tuple[str, str | None]:

@@ -37,7 +37,10 @@ def show_variables(sh: Process, command: str, letters: str, names: list[str]) ->
     status = 0
     for name in names or [name for name in sorted(known) if _is_wanted(variables.flags_of(sh, name), letters)]:
         if name in known and name in sh.variables and is_name(name):
-            sh.write(declaration(sh, name) + "\n")
+            text = declaration(sh, name)
+            if "posix" in sh.options and command in ("export", "readonly"):
+                text = f"{command} {text.split(' ', 2)[2]}"
+            sh.write(text + "\n")
         elif names:
             sh.complain(f"{command}: {name}: not found")
             status = 1

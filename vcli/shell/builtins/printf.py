@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from vcli.core.bash_printf import bash_printf
+from vcli.core.bash_printf import Printer
 from vcli.core.options import Failure
 from vcli.shell import variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.expansion.characters import in_locale
+from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,12 +21,20 @@ def printf(sh: Process, args: list[str]) -> int:
         raise Failure(f"`{flags['v']}': not a valid identifier", 2)
     if not args:
         raise Misuse
-    template = args[0]
-    text, messages, status = bash_printf(template, args[1:], sh.budget, sh.environment() if ")T" in template else {})
-    for message in messages:
+    template, *values = args
+    if not all(map(str.isascii, values)):
+        values = [in_locale(sh, value) for value in values]
+    printer = Printer(values, sh.budget, sh.environment() if ")T" in template else {})
+    text = printer.format(template)
+    for message in printer.messages:
         sh.complain(f"printf: {message}")
     if "v" in flags:
         variables.assign(sh, flags["v"], text.partition("\0")[0])
     elif text:
         sh.write(text)
-    return status
+    for name, count in printer.counts.items():
+        if is_name(name):
+            variables.assign(sh, name, str(count))
+        elif name:
+            raise Failure(f"`{name}': not a valid identifier")
+    return printer.status

@@ -11,6 +11,7 @@ from vcli.core.text import decode, encode
 from vcli.limits import Budget, Killed
 from vcli.shell import variables
 from vcli.shell.builtins import builtin, parse_flags, parse_integer
+from vcli.shell.expansion.characters import in_locale
 from vcli.shell.expansion.fields import blanks_in, delimiter, separators
 from vcli.shell.interpreter import deeper, run_text
 from vcli.shell.values import ELEMENT_COST
@@ -52,12 +53,16 @@ class _Request:
         self.count = _count(flags, "N" if self.exact else "n", "invalid number")
         self.descriptor = _count(flags, "u", "invalid file descriptor specification")
         self.terminator = b"" if self.exact else _terminator(flags)
+        if self.terminator == b"\\" and not self.raw:
+            self.terminator = b""
         if "t" in flags and not regex(r"[0-9]+\.?[0-9]*|\.[0-9]+").fullmatch(flags["t"]):
             raise Failure(f"{flags['t']}: invalid timeout specification")
         self.seconds = float(flags["t"]) if "t" in flags else None
-        for name in self.names if self.array is None else [self.array]:
-            if not (variables.split_reference(name) if self.array is None else is_name(name)):
-                raise Failure(f"`{name}': not a valid identifier")
+        if self.array is not None and not is_name(self.array):
+            raise Failure(f"`{self.array}': not a valid identifier")
+        self.invalid = [name for name in self.names if not variables.split_reference(name)]
+        if self.invalid and self.invalid[0] == self.names[0]:
+            raise Failure(f"`{self.invalid[0]}': not a valid identifier")
 
 
 _request = lru_cache(maxsize=64)(_Request)
@@ -75,15 +80,13 @@ def read(sh: Process, args: list[str]) -> int:
         return 0 if _is_ready(stream) else 1
     if request.prompt and stream.is_terminal:
         sh.write_error(request.prompt)
-    budget = sh.budget if request.seconds is None else sh.budget.child(request.seconds)
     try:
-        data, status = _read_line(stream, budget, request) if request.count is None else _read_some(stream, budget, request)
+        if request.count is None and request.seconds is None and request.terminator:
+            data, status = _read_line(stream, sh.budget, request)
+        else:
+            data, status = _read_characters(sh, stream, request)
     except OSError as error:
         raise Failure(f"read error: {request.descriptor or 0}: {error.strerror}") from None
-    except Killed as killed:
-        if budget is sh.budget or killed.budget is not budget:
-            raise
-        data, status = b"", _TIMED_OUT
     _store(sh, request, decode(data).replace("\0", ""))
     return status
 
@@ -105,23 +108,35 @@ def _read_line(stream: Stream, budget: Budget, request: _Request) -> tuple[bytes
     return (line[:-1], 0) if line.endswith(terminator) else (line, 1)
 
 
-def _read_some(stream: Stream, budget: Budget, request: _Request) -> tuple[bytes, int]:
-    data, left, escaped = bytearray(), request.count, False
+def _read_characters(sh: Process, stream: Stream, request: _Request) -> tuple[bytes, int]:
+    """What came before a timeout is kept."""
+    data, budget = bytearray(), sh.budget if request.seconds is None else sh.budget.child(request.seconds)
+    try:
+        status = _gather(data, stream, budget, request, by_bytes=len(in_locale(sh, "é")) > 1)
+    except Killed as killed:
+        if budget is sh.budget or killed.budget is not budget:
+            raise
+        status = _TIMED_OUT
+    return bytes(data), status
+
+
+def _gather(data: bytearray, stream: Stream, budget: Budget, request: _Request, by_bytes: bool) -> int:
+    left, escaped = -1 if request.count is None else request.count, False
     while left:
         budget.tick()
         budget.check_size(len(data))
         character = stream.take(budget, 1)
         if not character:
-            return bytes(data), 1
+            return 1
         if character == request.terminator and not escaped:
             break
-        for _ in range((character >= b"\xc2") + (character >= b"\xe0") + (character >= b"\xf0")):
+        for _ in range(0 if by_bytes else (character >= b"\xc2") + (character >= b"\xe0") + (character >= b"\xf0")):
             character += stream.take(budget, 1)
         data += character
         joins_lines = escaped and character == b"\n"
         escaped = character == b"\\" and not escaped and not request.raw
         left -= not (escaped or joins_lines or character == b"\0")
-    return bytes(data), 0
+    return 0
 
 
 def _store(sh: Process, request: _Request, line: str) -> None:
@@ -135,16 +150,27 @@ def _store(sh: Process, request: _Request, line: str) -> None:
     values = _split(line, ifs, most) if ifs else [line] if line else []
     if escaped:
         characters = iter(escaped)
+        takes_rest = ifs and len(values) == most and delimiter(ifs).search(values[-1])
         values = [regex(_MASK).sub(lambda _: next(characters), value) for value in values]
+        if takes_rest:  # bash then strips even the blanks that were escaped
+            values[-1] = values[-1].rstrip(blanks_in(ifs))
     if request.array:
+        _check_indexed(sh, request.array)
         sh.budget.check_words(len(values))
         variables.assign_array(sh, request.array, values)
         return
     for name, value in zip(names or ["REPLY"], values + [""] * (len(names) + 1 - len(values)), strict=False):
         if isinstance(sh.variables.get(name), str) and not sh.watched:
             sh.variables[name] = value
+        elif name in request.invalid:
+            raise Failure(f"`{name}': not a valid identifier")
         else:
             variables.assign(sh, name, value)
+
+
+def _check_indexed(sh: Process, name: str) -> None:
+    if "A" in variables.flags_of(sh, variables.resolve(sh, name)):
+        raise Failure(f"{name}: not an indexed array")
 
 
 def _split(line: str, ifs: str, most: int) -> list[str]:
@@ -175,9 +201,10 @@ def mapfile(sh: Process, args: list[str]) -> int:
     name = operands[0] if operands else "MAPFILE"
     origin, quantum = _count(flags, "O", "invalid array origin"), _count(flags, "c", "invalid callback quantum") or 5000
     if not is_name(name):
-        raise Failure(f"`{name}': not a valid identifier")
-    if "A" in variables.flags_of(sh, variables.resolve(sh, name)):
-        raise Failure(f"{name}: not an indexed array")
+        raise Failure(f"`{name}': not a valid identifier") if name else Failure("empty array variable name", 2)
+    if flags.get("c") == "0":
+        raise Failure("0: invalid callback quantum")
+    _check_indexed(sh, name)
     lines = _read_lines(sh, flags)
     if origin is None and "C" not in flags:
         variables.assign_array(sh, name, lines)

@@ -90,6 +90,8 @@ def _term(sh: Process, rest: list[str]) -> bool:
         return answer
     if len(rest) >= 3 and rest[-2] in BINARY_TESTS:
         return _binary(sh, rest.pop(), rest.pop(), rest.pop())
+    if len(rest) >= 2 and rest[-1] == "-t" and parse_integer(rest[-2]) is None:
+        return not rest.pop()  # it takes an operand only if that is a number
     if len(rest) >= 2 and rest[-1] in UNARY_TESTS:
         return checks.unary(sh, rest.pop(), rest.pop())
     return bool(rest.pop())

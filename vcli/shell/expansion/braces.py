@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 def compile_braces(word: Word) -> Arguments:
     unbraced = words.compile_unbraced(word)
     tokens = _tokens(word.text)
-    inert = all(isinstance(part, Literal) for part in word.parts) and not has_wildcard(word.text) and "~" not in word.text
+    inert = not has_wildcard(word.text) and set(word.text).isdisjoint("~$`'\"\\")
 
     def expand(sh: Process) -> list[str]:
         texts = _expand(tokens, sh.budget, 0) if "braceexpand" in sh.options else [word.text]
@@ -62,32 +62,47 @@ def _tokens(text: str) -> list[str]:
 
 def _expand(tokens: list[str], budget: Budget, depth: int) -> list[str]:
     budget.check_depth(depth)
+    partners = _partners(tokens)
     results, done = [""], 0
-    for start, commas, end in _groups(tokens):
-        if start < done:
+    for start in partners:
+        cuts = _cuts(tokens, partners, start, budget) if start >= done else []
+        if not cuts or (start == done and tokens[start + 1] == "}"):
             continue
-        choices = [] if commas else _sequence("".join(tokens[start + 1 : end]), budget) if end == start + 2 else []
-        for left, right in zip([start, *commas], [*commas, end], strict=True) if commas else ():
+        inside = tokens[start + 1 : cuts[-1]]
+        choices = [] if "," in inside else _sequence("".join(inside), budget) or ["{" + "".join(inside) + "}"]
+        for left, right in zip([start, *cuts], cuts, strict=False) if not choices else ():
             choices += _expand(tokens[left + 1 : right], budget, depth + 1)
             budget.check_words(len(choices))
-        if choices:
-            results = _product(results, "".join(tokens[done:start]), choices, budget)
-            done = end + 1
+        results = _product(results, "".join(tokens[done:start]), choices, budget)
+        done = cuts[-1] + 1
     return _product(results, "".join(tokens[done:]), [""], budget) if done < len(tokens) else results
 
 
-def _groups(tokens: list[str]) -> list[tuple[int, list[int], int]]:
-    """Each pair of braces, with the commas directly inside it, from the left."""
-    open_groups: list[tuple[int, list[int]]] = []
-    groups = []
+def _partners(tokens: list[str]) -> dict[int, int]:
+    """For each opening brace, from the left, where it is closed; or else the end."""
+    partners, unclosed = {}, []
     for index, token in enumerate(tokens):
         if token == "{":
-            open_groups.append((index, []))
-        elif open_groups and token == ",":
-            open_groups[-1][1].append(index)
-        elif open_groups and token == "}":
-            groups.append((*open_groups.pop(), index))
-    return sorted(groups)
+            partners[index] = len(tokens)
+            unclosed.append(index)
+        elif token == "}" and unclosed:
+            partners[unclosed.pop()] = index
+    return partners
+
+
+def _cuts(tokens: list[str], partners: dict[int, int], start: int, budget: Budget) -> list[int]:
+    """The commas of the group at `start`, and its end. A closing brace counts only after a comma or `..`."""
+    commas, is_range, index = [], False, start + 1
+    while index < len(tokens):
+        budget.tick()
+        token = tokens[index]
+        if token == "}" and (commas or is_range):
+            return [*commas, index]
+        if token == ",":
+            commas.append(index)
+        is_range = is_range or ".." in token
+        index = partners.get(index, index) + 1
+    return []
 
 
 def _product(heads: list[str], middle: str, tails: list[str], budget: Budget) -> list[str]:
@@ -105,6 +120,8 @@ def _sequence(text: str, budget: Budget) -> list[str]:
         return []
     first, last = (int(found[1]), int(found[2])) if found[1] else (ord(found[3]), ord(found[4]))
     step = abs(int(found[5] or 1)) or 1
+    if max(first, last, ~first, ~last, step) >> 63:
+        return []
     budget.check_words(abs(last - first) // step + 1)
     values = range(first, last + 1, step) if first <= last else range(first, last - 1, -step)
     if not found[1]:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from vcli.shell import arithmetic, variables
 from vcli.shell.control import Fatal
-from vcli.shell.expansion import words
-from vcli.shell.expansion.fields import EXPANDED, QUOTED, Spread
+from vcli.shell.expansion import characters, words
+from vcli.shell.expansion.fields import EXPANDED, QUOTED, Spread, separators
 from vcli.shell.options import LETTERS
 from vcli.shell.values import Array, Indexed, Variable
 from vcli.syntax.tree import Parameter, Part, Quoted
@@ -34,6 +34,13 @@ _SPECIAL: dict[str, Fetch] = {
 _CHOICES = frozenset(["-", ":-", "=", ":=", "?", ":?", "+", ":+"])
 
 
+class _Pointed(Parameter):
+    """What `${!name}` leads to. Messages still call it by what was `written`."""
+
+    __slots__ = ("written",)
+    written: str
+
+
 def takes_all(node: Parameter) -> bool:
     return (node.index.text if node.index else node.name) in ("@", "*")
 
@@ -41,6 +48,13 @@ def takes_all(node: Parameter) -> bool:
 def gives_text(node: Parameter) -> bool:
     """Whether the expansion is sure to be a plain string."""
     return node.prefix == "#" or not (node.prefix or takes_all(node) or node.operator in _CHOICES)
+
+
+def joins_by_ifs(node: Parameter, quoted: bool) -> bool:
+    """Whether `@` acts like `*` where the word is one string. In bash most operators do that to it."""
+    if node.prefix:
+        return node.operator == "@"
+    return node.operator not in _CHOICES and node.operator != "" and (quoted or node.operator[0] in "@^,#%")
 
 
 def compile_parameter(node: Parameter, quoted: bool) -> Expansion:
@@ -61,7 +75,7 @@ def compile_parameter(node: Parameter, quoted: bool) -> Expansion:
         return compile_transform(node)
     from vcli.shell.expansion.patterns import compile_edit
 
-    return compile_edit(node, compile_value(node))
+    return compile_edit(node)
 
 
 def compile_fetch(node: Parameter) -> Fetch:
@@ -102,11 +116,14 @@ def compile_value(node: Parameter) -> Value:
 
 def unset_value(sh: Process, node: Parameter) -> str:
     if "nounset" in sh.options:
-        raise sh.error(f"{_written(node) if is_name(node.name) else '$' + node.name}: unbound variable", Fatal)
+        dollar = "" if is_name(node.name) or isinstance(node, _Pointed) else "$"
+        raise sh.error(f"{dollar}{_written(node)}: unbound variable", Fatal)
     return ""
 
 
 def _written(node: Parameter) -> str:
+    if isinstance(node, _Pointed):
+        return node.written
     return f"{node.name}[{node.index.text}]" if node.index else node.name
 
 
@@ -120,13 +137,13 @@ def _length(node: Parameter) -> Value:
             return str(len(value.items) if isinstance(value, Array) else int(value is not None))
 
         return count
-    fetch = compile_fetch(node)
+    fetch, subscript = compile_fetch(node), arithmetic.Subscript(node.index) if node.index else None
 
     def length(sh: Process) -> str:
-        value = fetch(sh)
+        value = variables.get_element(sh, node.name, subscript, must_be_valid=True) if subscript else fetch(sh)
         if value is None and not (node.index and variables.lookup(sh, node.name)):
-            unset_value(sh, node)
-        return str(len(value.values if isinstance(value, Spread) else value or ""))
+            unset_value(sh, Parameter(node.name))
+        return str(len(value.values if isinstance(value, Spread) else characters.in_locale(sh, value or "")))
 
     return length
 
@@ -134,9 +151,13 @@ def _length(node: Parameter) -> Value:
 def _exclaimed(node: Parameter, quoted: bool) -> Expansion:
     """`${!prefix*}`, `${!array[@]}`, or `${!name}`."""
     name = node.name
-    if node.operator in ("@", "*"):
-        return lambda sh: Spread(_names_starting(sh, name), node.operator == "*")
+    if node.operator == "*":
+        return lambda sh: words.as_text(sh, Spread(_names_starting(sh, name), True))
+    if node.operator == "@":
+        return lambda sh: Spread(_names_starting(sh, name), False)
     if node.index and takes_all(node) and not node.operator:
+        if node.index.text == "*" and not quoted:
+            return lambda sh: words.join(sh, _keys(variables.lookup(sh, name)), separators(sh)[:1] or " ")
         star = node.index.text == "*"
         return lambda sh: Spread(_keys(variables.lookup(sh, name)), star)
     fetch = compile_fetch(node)
@@ -147,20 +168,22 @@ def _exclaimed(node: Parameter, quoted: bool) -> Expansion:
         target = fetch(sh)
         if target is None and is_name(name) and name not in sh.variables:
             raise sh.error(f"{name}: invalid indirect expansion")
-        pointed = Parameter("!" + name) if target is None else _pointed_at(sh, words.as_text(sh, target))
+        is_unset = target is None or (isinstance(target, Spread) and not target.values)
+        pointed = _Pointed("!" + name) if is_unset else _pointed_at(sh, words.as_text(sh, target or ""))
+        pointed.written = "!" + _written(node)
         pointed.operator, pointed.operand, pointed.second = node.operator, node.operand, node.second
         return compile_parameter(pointed, quoted)(sh)
 
     return indirect
 
 
-def _pointed_at(sh: Process, target: str) -> Parameter:
+def _pointed_at(sh: Process, target: str) -> _Pointed:
     if target in _SPECIAL or (target.isascii() and target.isdigit()):
-        return Parameter(target)
+        return _Pointed(target)
     reference = variables.split_reference(target)
     if reference is None:
         raise sh.error(f"{target}: invalid variable name")
-    node = Parameter(reference[0])
+    node = _Pointed(reference[0])
     if reference[1] is not None:
         node.index = arithmetic.subscript_of(reference[1]).word
     return node
@@ -221,7 +244,7 @@ def _compile_remedy(node: Parameter, parts: list[Part], quoted: bool) -> Expansi
             raise sh.error(f"${node.name}: cannot assign in this way")
         if subscript:
             variables.assign_element(sh, node.name, subscript, text)
-            return text
+            return variables.converted(sh, variables.flags_of(sh, node.name), "", text)
         variables.assign(sh, node.name, text)
         return variables.get(sh, node.name) or ""
 
@@ -229,25 +252,23 @@ def _compile_remedy(node: Parameter, parts: list[Part], quoted: bool) -> Expansi
 
 
 def _slice(node: Parameter) -> Value:
-    fetch, offset = compile_fetch(node), arithmetic.compile_number(node.operand)
-    length = None if node.second is None else arithmetic.compile_number(node.second)
+    fetch, offset = compile_fetch(node), arithmetic.compile_bound(node.operand, _written(node))
+    length = None if node.second is None else arithmetic.compile_bound(node.second, _written(node))
 
     def run(sh: Process) -> str | Spread:
         value = fetch(sh)
         if value is None:
             return unset_value(sh, node)
         start, count = offset(sh), length(sh) if length else None
-        if isinstance(value, str):
-            return _substring(sh, value, start, count)
-        array = variables.lookup(sh, node.name) if node.index else None
+        array = value if isinstance(value, str) else variables.lookup(sh, node.name) if node.index else None
         if isinstance(array, str):
-            return _substring(sh, array, start, count)
+            return characters.rejoined(_substring(sh, characters.in_locale(sh, array), start, count))
         values = value.values if node.index else [sh.name, *value.values]
         start = _first_element(array, len(values), start)
-        if not 0 <= start <= len(values):
+        if not 0 <= start < len(values) + (not node.index):
             return Spread([], value.star)
         if count is not None and count < 0:
-            raise sh.error(f"{count}: substring expression < 0")
+            raise sh.error(f"{count}: substring expression < 0", arithmetic.BadArithmetic)
         return Spread(values[start : None if count is None else start + count], value.star)
 
     return run
@@ -256,7 +277,10 @@ def _slice(node: Parameter) -> Value:
 def _first_element(array: Array | None, count: int, offset: int) -> int:
     """Where among the values a slice starts. An indexed array's offset is an index, and the array may have gaps."""
     if not isinstance(array, Indexed):
-        return offset + count if offset < 0 else offset - bool(array and offset)
+        if array is None:
+            return offset + count if offset < 0 else offset
+        offset += count + 1 if offset < 0 else 0  # an associative array counts from one
+        return offset - (offset > 0)
     if offset < 0:
         offset += array.end
     return offset if offset < 0 or array.end == count else sum(index < offset for index in array.items)
@@ -270,5 +294,5 @@ def _substring(sh: Process, text: str, start: int, count: int | None) -> str:
     if count is None or count >= 0:
         return text[start : None if count is None else start + count]
     if len(text) + count < start:
-        raise sh.error(f"{count}: substring expression < 0")
+        raise sh.error(f"{count}: substring expression < 0", arithmetic.BadArithmetic)
     return text[start:count]

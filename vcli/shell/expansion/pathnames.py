@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from vcli.core.text import encode
 from vcli.shell import variables
+from vcli.shell.expansion.characters import in_locale
 from vcli.shell.expansion.patterns import glob_for, pattern_text
 from vcli.syntax.words import regex
 
@@ -15,16 +17,27 @@ if TYPE_CHECKING:
 
 def expand_pathname(sh: Process, field: list[Piece], text: str) -> list[str]:
     """`text` is the field as it stands, which is kept if nothing matches."""
-    names = pattern_text(field).replace("\\/", "/").split("/")
-    if all(glob_for(sh, name).literal is not None for name in names):
+    pattern = pattern_text(field).replace("\\/", "/")
+    names = pattern.split("/")
+    if "(" in pattern and "extglob" in sh.options:  # a slash inside `@( )` ends no name
+        names = regex(r"(?:\A|/)((?:[?*+@!]\([^()]*\)|[^/])*)").findall(pattern)
+    if not any(_is_pattern(sh, name) for name in names):
         return [text]
     ignored = variables.get(sh, "GLOBIGNORE")
     paths = _Search(sh, bool(ignored) or "dotglob" in sh.options).run(names)
     if ignored:
+        paths = [path for path in paths if path.rpartition("/")[2] not in (".", "..")]
         paths = [path for path in paths if not any(_matches_path(sh, pattern, path) for pattern in _split(ignored))]
     if not paths and "failglob" in sh.options:
         raise sh.error(f"no match: {text}")
-    return sorted(paths) if paths or "nullglob" in sh.options else [text]
+    return sorted(paths, key=encode) if paths or "nullglob" in sh.options else [text]
+
+
+def _is_pattern(sh: Process, name: str) -> bool:
+    bare = regex(r"(?s)\\.").sub("_", name) if "\\" in name else name
+    if "*" in bare or "?" in bare or "]" in bare.partition("[")[2]:
+        return True
+    return "extglob" in sh.options and ("@(" in bare or "+(" in bare or "!(" in bare)
 
 
 def _split(patterns: str) -> list[str]:
@@ -33,7 +46,9 @@ def _split(patterns: str) -> list[str]:
 
 
 def _matches_path(sh: Process, pattern: str, path: str) -> bool:
-    patterns, names = pattern.split("/"), path.split("/")
+    patterns = pattern.split("/")
+    names = path.split("/", len(patterns) - 1 if pattern.endswith("*") else -1)  # a last star takes slashes too
+    sh.budget.tick()
     return len(patterns) == len(names) and all(
         glob_for(sh, part).matches(name, sh.budget) for part, name in zip(patterns, names, strict=True)
     )
@@ -48,9 +63,11 @@ class _Search:
 
     def run(self, names: list[str]) -> list[str]:
         sh, paths, exist = self._sh, [""], True
+        first = next(index for index, name in enumerate(names) if _is_pattern(sh, name))
+        names = [name for index, name in enumerate(names) if name or not first < index < len(names) - 1]
         for index, name in enumerate(names):
             slash = "/" if index + 1 < len(names) else ""
-            literal = glob_for(sh, name).literal
+            literal = None if _is_pattern(sh, name) else regex(r"(?s)\\(.)").sub(r"\1", name)
             found: list[str] = []
             for folder in paths:
                 sh.budget.tick()
@@ -77,10 +94,10 @@ class _Search:
             names += [] if "globskipdots" in self._sh.options or not self._sh.fs.is_dir(folder or ".") else [".", ".."]
         elif not self._shows_hidden and not (pattern[1:2] == "(" and ("(." in pattern or "|." in pattern)):
             names = [name for name in names if name[0] != "."]
-        return [name for name in names if glob.matches(name, self._sh.budget)]
+        return [name for name in names if glob.matches(in_locale(self._sh, name), self._sh.budget)]
 
     def _descendants(self, top: str, slash: str, keeps_links: bool) -> list[str]:
-        """`**`: the folder itself and all the folders below it; or, as the last name, everything. Links are not entered."""
+        """`**`: the folder and all the folders below it; or, as the last name, everything. Links are not entered."""
         if not self._sh.fs.is_dir(top or "."):
             return []
         found, folders = [top], [top]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from vcli.core.globs import Glob, compile_glob, escape_glob
 from vcli.core.regex.tree import RegexError
 from vcli.shell.expansion import parameters, words
+from vcli.shell.expansion.characters import change_case, in_locale, rejoined
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread
 from vcli.syntax.tree import Literal, Quoted
 from vcli.syntax.words import regex
@@ -38,6 +39,7 @@ def compile_pattern(parts: list[Part], escape: Callable[[str], str] = escape_glo
 
 def glob_for(sh: Process, pattern: str, case_option: str = "", extended: bool = False) -> Glob:
     """`case_option` is the shopt that makes this kind of match ignore case."""
+    pattern = in_locale(sh, pattern)
     try:
         return compile_glob(pattern, extglob=extended or "extglob" in sh.options, ignore_case=case_option in sh.options)
     except RegexError as error:
@@ -46,17 +48,17 @@ def glob_for(sh: Process, pattern: str, case_option: str = "", extended: bool = 
 
 def compile_matcher(parts: list[Part]) -> Callable[[Process, str], bool]:
     pattern = compile_pattern(parts)
-    return lambda sh, text: glob_for(sh, pattern(sh), "nocasematch").matches(text, sh.budget)
+    return lambda sh, text: glob_for(sh, pattern(sh), "nocasematch").matches(in_locale(sh, text), sh.budget)
 
 
-def compile_edit(node: Parameter, value_of: Value) -> Value:
-    operator = node.operator
+def compile_edit(node: Parameter) -> Value:
+    fetch, operator = parameters.compile_fetch(node), node.operator
     prepare = _replacer(node) if operator[0] == "/" else _trimmer(node) if operator[0] in "#%" else _case_changer(node)
 
     def run(sh: Process) -> str | Spread:
-        value = value_of(sh)
-        if value == "" and operator[0] == "/" and parameters.compile_fetch(node)(sh) is None:
-            return ""
+        value = fetch(sh)
+        if value is None:
+            return parameters.unset_value(sh, node)
         return each(sh, value, prepare(sh))
 
     return run
@@ -64,10 +66,10 @@ def compile_edit(node: Parameter, value_of: Value) -> Value:
 
 def each(sh: Process, value: str | Spread, edit: Edit) -> str | Spread:
     if isinstance(value, str):
-        return edit(value)
+        return edit(value) if value.isascii() else rejoined(edit(in_locale(sh, value)))
     edited, size = [], 0
     for text in value.values:
-        edited.append(edit(text))
+        edited.append(edit(text) if text.isascii() else rejoined(edit(in_locale(sh, text))))
         size += len(edited[-1])
         sh.budget.check_size(size)
         sh.budget.tick()
@@ -96,10 +98,10 @@ def _case_changer(node: Parameter) -> Callable[[Process], Edit]:
 
         def edit(text: str) -> str:
             head, tail = (text, "") if whole else (text[:1], text[1:])
-            if glob is None and head.isascii():
-                return change(head) + tail
-            chosen = [char for char in set(head) if glob is None or glob.matches(char, sh.budget)]
-            return head.translate({ord(char): change(char) for char in chosen if len(change(char)) == 1}) + tail
+            if glob is None:
+                return change_case(head, change) + tail
+            chosen = [char for char in set(head) if glob.matches(char, sh.budget)]
+            return head.translate({ord(char): change_case(char, change) for char in chosen}) + tail
 
         return edit
 
@@ -117,6 +119,8 @@ def _replacer(node: Parameter) -> Callable[[Process], Edit]:
         around = _around_matches(sh, replacement(sh))
         if not written and mode in "/":
             return str
+        if "*" not in written and ("[^]]" in written or "[!]]" in written):
+            return str  # bash works out the wrong length for such a match, and so finds none
         glob = glob_for(sh, written, "nocasematch")
         return lambda text: _replace(sh, text, glob, mode, around)
 

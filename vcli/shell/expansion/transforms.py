@@ -5,7 +5,9 @@ from __future__ import annotations
 from vcli.core.escapes import expand_ansi_c
 from vcli.core.quoting import quote_double, quote_single
 from vcli.shell import variables
-from vcli.shell.expansion import parameters, words
+from vcli.shell.control import Fatal
+from vcli.shell.expansion import parameters
+from vcli.shell.expansion.characters import change_case
 from vcli.shell.expansion.fields import Spread
 from vcli.shell.expansion.patterns import each
 from vcli.shell.values import Array, Associative, Variable
@@ -24,14 +26,14 @@ _EDITS: dict[str, Callable[[str], str]] = {
     "K": quote_single,
     "k": quote_single,
     "E": expand_ansi_c,
-    "U": str.upper,
-    "L": str.lower,
-    "u": lambda text: text[:1].upper() + text[1:],
+    "U": lambda text: change_case(text, str.upper),
+    "L": lambda text: change_case(text, str.lower),
+    "u": lambda text: change_case(text[:1], str.upper) + text[1:],
 }
 
 
 def compile_transform(node: Parameter) -> Value:
-    fetch, letter = parameters.compile_fetch(node), node.operator[1]
+    fetch, letter = parameters.compile_fetch(node), node.operator[1:]
 
     def run(sh: Process) -> str | Spread:
         value = fetch(sh)
@@ -39,50 +41,48 @@ def compile_transform(node: Parameter) -> Value:
         if value is None:
             parameters.unset_value(sh, node)
         if letter == "a":
-            return each(sh, value or "", lambda _: shown_flags(sh, name))
+            is_declared = name in sh.variables and variables.lookup(sh, name) is None
+            return each(sh, "" if is_declared else value or "", lambda _: shown_flags(sh, name))
         if letter == "A":
             return _as_assignment(sh, name, value)
         if value is None:
             return ""
+        if letter == "P":
+            from vcli.shell.expansion.prompts import expand_prompt
+
+            return each(sh, value, lambda text: expand_prompt(sh, text))
+        if letter not in _EDITS:
+            raise sh.error(f"${{{node.name}{node.operator}}}: bad substitution", Fatal)
         if letter in "Kk" and isinstance(value, Spread) and isinstance(array := variables.lookup(sh, name), Array):
             return _with_keys(array, letter, value.star)
-        return each(sh, value, (lambda text: _prompt(sh, text)) if letter == "P" else _EDITS[letter])
+        return each(sh, value, _EDITS[letter])
 
     return run
 
 
-def _as_assignment(sh: Process, name: str, value: str | Spread | None) -> str:
+def _as_assignment(sh: Process, name: str, value: str | Spread | None) -> str | Spread:
     flags = shown_flags(sh, name)
     if isinstance(value, Spread):
         if name in ("@", "*"):
-            return " ".join(["set --", *map(quote_single, value.values)]) if value.values else ""
-        return declaration(sh, name) if name in sh.variables else ""
+            return Spread(["set", "--", *map(quote_single, value.values)] if value.values else [], value.star)
+        if not isinstance(scalar := variables.lookup(sh, name), str):
+            return Spread(declaration(sh, name).split(" ", 2) if flags else [], value.star)
+        value = scalar
     if name not in sh.variables or (value is None and not flags):
         return ""
     return (f"declare -{flags} " if flags else "") + name + ("" if value is None else "=" + quote_single(value))
 
 
 def _with_keys(array: Array, letter: str, star: bool) -> str | Spread:
-    if letter == "k":
+    if letter == "k" or not array.items:
         return Spread([text for key in array.keys() for text in (str(key), array.items[key])], star)
     pairs = [f"{_shown_key(key)} {quote_double(array.items[key])}" for key in array.keys()]
-    return " ".join(pairs) + " " * (isinstance(array, Associative) and bool(pairs))
-
-
-def _prompt(sh: Process, text: str) -> str:
-    directory, home = sh.directory, variables.get(sh, "HOME")
-    if home and (directory + "/").startswith(home + "/"):
-        directory = "~" + directory[len(home) :]
-    meanings = {"u": "user", "h": "vcli", "H": "vcli", "s": "bash", "v": "5.2", "V": "5.2.15", "[": "", "]": ""}
-    meanings |= {"w": directory, "W": directory.rpartition("/")[2] or "/", "j": str(len(sh.jobs)), "$": "\\$"}
-    escape = regex(r"\\(?:[0-7]{3}|[aenr\\]|([]uhHsvVwWj$[]))")
-    text = escape.sub(lambda found: meanings[found[1]] if found[1] else expand_ansi_c(found[0]), text)
-    return words.expand_as_document(sh, text)
+    return " ".join(pairs) + " " * isinstance(array, Associative)
 
 
 def shown_flags(sh: Process, name: str) -> str:
     flags = variables.flags_of(sh, name)
-    return "".join([flag for flag in "aAinrtxlu" if flag in flags])
+    return "".join([flag for flag in "aAinrtxclu" if flag in flags])
 
 
 def own_value(sh: Process, name: str) -> str | Array | None:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from vcli.core.streams import Capture, Channel
 from vcli.core.text import decode
-from vcli.shell import arithmetic, assignments, commands, interpreter, variables
-from vcli.shell.expansion import fields, parameters
+from vcli.shell import arithmetic, assignments, commands, interpreter
+from vcli.shell.expansion import characters, fields, parameters
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, QUOTED, Spread, has_wildcard
+from vcli.shell.expansion.tildes import Tilde, with_argument_tildes
+from vcli.shell.expansion.tildes import with_tilde as with_tilde
 from vcli.syntax import tree
 from vcli.syntax.parser import Parser
 from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, Part, Quoted, Word
-from vcli.syntax.words import ParseError, is_name
+from vcli.syntax.words import ParseError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,63 +26,6 @@ if TYPE_CHECKING:
     Pieces = Callable[[Process], list[Piece]]
     Arguments = Callable[[Process], list[str]]
 
-_HOMES = {"user": "/home/user", "root": "/root"}
-_TILDE_VARIABLES = {"": "HOME", "+": "PWD", "-": "OLDPWD"}
-
-
-class Tilde(Part):
-    __slots__ = ("name",)
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-
-    def expand(self, sh: Process) -> str:
-        name = self.name
-        if name in _TILDE_VARIABLES:
-            value = variables.get(sh, _TILDE_VARIABLES[name])
-            return value if value is not None else "~" + name if name else _HOMES["user"]
-        if name in _HOMES:
-            return _HOMES[name]
-        stack, place = [sh.directory, *sh.directories], abs(int(name))
-        return "~" + name if place >= len(stack) else stack[~place if name[0] == "-" else place]
-
-
-def with_tilde(parts: list[Part]) -> list[Part]:
-    """The parts of a word, with a Tilde for a leading `~`."""
-    first = parts[0] if parts else None
-    if not isinstance(first, Literal) or not first.text.startswith("~"):
-        return parts
-    name = first.text[1:].partition("/")[0].partition(":")[0]
-    rest = first.text[1 + len(name) :]
-    known = name in _TILDE_VARIABLES or name in _HOMES or (name[name[0] in "+-" :].isdecimal() and len(name) < 9)
-    if not known or (not rest and len(parts) > 1):
-        return parts
-    return [DoubleQuoted([Tilde(name)]), Literal(rest), *parts[1:]]
-
-
-def with_assignment_tildes(parts: list[Part]) -> list[Part]:
-    """In an assignment's value a tilde also counts after each colon."""
-    result: list[Part] = []
-    for part in parts:
-        if not isinstance(part, Literal) or "~" not in part.text:
-            result.append(part)
-            continue
-        paths = part.text.split(":")
-        for number, path in enumerate(paths):
-            literal = Literal(path + ":" * (number + 1 < len(paths)))
-            starts, ends = number or not result, part is parts[-1] or ":" in literal.text or "/" in path
-            result += with_tilde([literal]) if starts and ends else [literal]
-    return result
-
-
-def _with_argument_tildes(word: Word) -> list[Part]:
-    first = word.parts[0]
-    if isinstance(first, Literal):
-        name, equals, value = first.text.partition("=")
-        if equals and is_name(name.removesuffix("+")):
-            return [Literal(name + equals), *with_assignment_tildes([Literal(value)] * bool(value) + word.parts[1:])]
-    return with_tilde(word.parts)
-
 
 def has_braces(word: Word) -> bool:
     return "{" in word.text and any(isinstance(part, Literal) and "{" in part.text for part in word.parts)
@@ -93,7 +38,7 @@ def constant_text(parts: list[Part]) -> str | None:
         if not isinstance(part, (Literal, Quoted)):
             return None
         texts.append(part.text)
-    return "".join(texts)
+    return texts[0] if len(texts) == 1 else characters.rejoined("".join(texts))
 
 
 def join(sh: Process, texts: list[str], separator: str = "") -> str:
@@ -119,18 +64,29 @@ def compile_text(parts: list[Part], quoted: bool = False) -> Text:
         if isinstance(part, DoubleQuoted):
             return compile_text(part.parts, quoted=True)
         expansion: Any = _compile_part(part, quoted)
-        return expansion if _gives_text(part) else lambda sh: as_text(sh, expansion(sh))  # type: ignore[no-any-return]
+        if _gives_text(part):
+            return expansion  # type: ignore[no-any-return]
+        if isinstance(part, Parameter) and parameters.joins_by_ifs(part, quoted):
+            return lambda sh: _joined_by_ifs(sh, expansion(sh))
+        return lambda sh: as_text(sh, expansion(sh))
     pieces = [compile_text([part], quoted) for part in parts]
 
     def expand(sh: Process) -> str:
-        texts, size = [], 0
+        texts, room = [], sh.budget.limits.value_bytes
         for piece in pieces:
             texts.append(text := piece(sh))
-            size += len(text)
-            sh.budget.check_size(size)
-        return "".join(texts)
+            if (room := room - len(text)) < 0:
+                sh.budget.check_size(sum(map(len, texts)))
+        text = "".join(texts)
+        return text if text.isascii() or not any(map(characters.is_tail, texts)) else characters.rejoined(text)
 
     return expand
+
+
+def _joined_by_ifs(sh: Process, value: str | Spread | list[Piece]) -> str:
+    if isinstance(value, Spread) and not value.star:
+        return join(sh, value.values, fields.separators(sh)[:1] or " ")
+    return as_text(sh, value)
 
 
 def _gives_text(part: Part) -> bool:
@@ -161,7 +117,7 @@ def _compile_part(part: Part, quoted: bool) -> Expansion:
 
         return compile_process_substitution(part)
     if isinstance(part, tree.Backquoted):
-        return lambda sh: _substitute(sh, lambda sh: _run_backquoted(sh, part.text))
+        return _compile_backquoted(part.text)
     assert isinstance(part, tree.BadSubstitution)
 
     def refuse(sh: Process) -> str:
@@ -178,8 +134,13 @@ def _compile_substitution(body: tree.Command) -> Text:
     return lambda sh: _substitute(sh, run)
 
 
-def _run_backquoted(sh: Process, text: str) -> int:
-    return interpreter.run_text(sh, text, "command substitution", sh.at.line)
+def _compile_backquoted(text: str) -> Text:
+    if text.lstrip().startswith("<") and "\n" not in text:
+        try:
+            return _compile_substitution(Parser(text + ")").substituted_commands())
+        except ParseError:
+            pass  # running it will say so
+    return lambda sh: _substitute(sh, lambda sh: interpreter.run_text(sh, text, "command substitution", sh.at.line))
 
 
 def _copy_input(sh: Process) -> int:
@@ -211,7 +172,7 @@ def _substitute(sh: Process, run: Run) -> str:
 def expand_as_document(sh: Process, text: str) -> str:
     """Expand text that was met in a value, as a prompt is."""
     try:
-        parts = Parser(text, sh.budget).quoted("", "$`\\")
+        parts = Parser(text, sh.budget).quoted("")
     except ParseError:
         return text
     expand, result = compile_text(parts, quoted=True), []
@@ -286,7 +247,7 @@ def _compile_single(word: Word) -> str | Text | None:
     if has_wildcard(bare) or ("{" in bare and ("," in bare or ".." in bare)):
         return None
     if "~" in bare:
-        parts = _with_argument_tildes(word)
+        parts = with_argument_tildes(word)
     elif bare == word.text:
         return bare
     constant = constant_text(parts)
@@ -295,7 +256,7 @@ def _compile_single(word: Word) -> str | Text | None:
 
 def compile_unbraced(word: Word) -> Arguments:
     """A word whose braces have been dealt with."""
-    parts = _with_argument_tildes(word) if "~" in word.text else word.parts
+    parts = with_argument_tildes(word) if "~" in word.text else word.parts
     only = parts[0] if len(parts) == 1 else None
     if isinstance(only, (Parameter, tree.CommandSubstitution, tree.ArithmeticExpansion)) and _gives_text(only):
         text = compile_text(parts)
@@ -353,7 +314,7 @@ def compile_words(nodes: Sequence[Word | tree.Assignment]) -> Arguments:
 
 def _compile_several(node: Word | tree.Assignment, earlier: list[str]) -> Arguments:
     if isinstance(node, tree.Assignment):
-        return assignments.compile_argument(node, any(text[:1] == "-" and "A" in text for text in earlier))
+        return assignments.compile_argument(node, earlier)
     if has_braces(node):
         from vcli.shell.expansion.braces import compile_braces
 
