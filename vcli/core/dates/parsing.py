@@ -30,7 +30,7 @@ _UNITS = {
 }
 _DAY_SHIFTS = {"tomorrow": 1, "yesterday": -1, "today": 0, "now": 0}
 _ABBREVIATIONS_BY_HOURS = {
-    -12: "y", -11: "x", -10: "hst hast w", -9: "akst hadt v", -8: "pst akdt u", -7: "mst pdt", -6: "cst mdt s",
+    -12: "y", -11: "x", -10: "hst hast w", -9: "akst hadt v", -8: "pst akdt u", -7: "mst pdt t", -6: "cst mdt s",
     -5: "est cdt r", -4: "ast edt clt q", -3.5: "nst", -3: "adt art brt clst p", -2.5: "ndt", -2: "brst o", -1: "n",
     0: "gmt ut utc wet z", 1: "west bst wat cet met mez a", 2: "cest mest mesz eet cat sast b", 3: "eest eat msk c",
     4: "msd d", 5: "e", 5.5: "ist", 6: "f", 7: "g", 8: "sgt h", 9: "kst jst i", 10: "gst k", 11: "l", 12: "nzst m",
@@ -38,7 +38,7 @@ _ABBREVIATIONS_BY_HOURS = {
 }  # fmt: skip
 
 _END = r"(?![a-z])"
-_MONTH = "(" + "|".join(f"{name}|{name[:3]}" for name in MONTHS).lower() + rf"|sept){_END}\.?"
+_MONTH = "(" + "|".join(rf"{name}|{name[:3]}\.?" for name in MONTHS).lower() + f"|sept){_END}"
 _WEEKDAY = "(" + "|".join(f"{name}|{name[:3]}" for name in WEEKDAYS).lower() + rf"|tues|wednes|thurs?){_END}\.?"
 _UNIT = f"({'|'.join(_UNITS)})s?{_END}"
 _ORDINAL = "|".join(_ORDINALS)
@@ -203,7 +203,7 @@ class _Items:
 
 # The first pattern that fits takes the item. As in GNU date, a signed number after a time is a zone, never a shift.
 _GRAMMAR: list[tuple[str, Callable[..., None]]] = [
-    (r"(\d+)-(\d+)-(\d+)(?: ?t ?(?=\d))?", _Items.date),
+    (r"(\d+)-(\d+)-(\d++)(?: ?t ?(?=\d+ ?[:+-])|(?!t\d))", _Items.date),
     (rf"{_CLOCK}(?: ?{_MERIDIAN}| ?{_OFFSET})?", _Items.time),
     (rf"([+-]? ?\d+(?:[.,]\d+)?|{_ORDINAL})? ?{_UNIT}(?: (ago|hence){_END})?", _Items.shift),
     (rf"({'|'.join(_DAY_SHIFTS)}){_END}", _Items.day_shift),
@@ -213,6 +213,6 @@ _GRAMMAR: list[tuple[str, Callable[..., None]]] = [
     (rf"{_MONTH}[ -]?(\d+)(?:(?:-| ?, ?)(\d++)(?!:))?", _Items.month_first),
     (rf"(\d+|{_ORDINAL})? ?{_WEEKDAY},?", _Items.weekday),
     (rf"(\d+)()()()(?: ?{_MERIDIAN}| ?{_OFFSET}(?! ?{_UNIT.replace('(', '(?:', 1)}))", _Items.time),
-    (r"(\d+)(?:t(?=\d))?", _Items.number),
+    (r"(\d+)", _Items.number),
     (rf"([a-z]++)(?: (dst)| ?{_OFFSET}(?! ?[a-z]))?", _Items.abbreviation),
 ]

@@ -83,7 +83,7 @@ def _clock_seconds(text: str) -> int:
 
 
 def _switch_time(switch: str, year: int) -> int:
-    """The wall time of `Mmonth.week.weekday`, `Jday` (leap days not counted) or `day`, each with an optional `/time`."""
+    """The wall time of `Mmonth.week.weekday`, `Jday` (leap days not counted) or `day`, with an optional `/time`."""
     date, _, clock = switch.partition("/")
     if date[0] == "M":
         month, week, weekday = map(int, date[1:].split("."))

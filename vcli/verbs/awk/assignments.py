@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from time import monotonic
+
 from vcli.verbs.awk.arithmetic import OPERATORS
 from vcli.verbs.awk.expressions import field_index
 from vcli.verbs.awk.statements import BREAK, CONTINUE, discarding
 from vcli.verbs.awk.tree import NUMBER, SLOTS, VALUE, Node
-from vcli.verbs.awk.values import UNSET, Array, Input, misused_array, to_number
+from vcli.verbs.awk.values import UNSET, Input, scalar, to_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,18 +28,24 @@ def place(compiler: Compiler, target: Node) -> Place:
         return lambda: (record, index())
     if target.kind == "element":
         array, key = compiler.array(target.children[0]), compiler.text(target.children[1])
-        return lambda: (array(), key())
+
+        def element() -> tuple[Value, Value]:
+            subscript = key()
+            return array(), subscript
+
+        return _scalar_place(element) if machine.program.nests_arrays else element
     if target.kind != "variable":  # sub on a constant, whose result is thrown away
         return lambda: ([target.value], 0)
     variable = target.value
     found = (machine if variable.is_special else machine.slots, variable.slot)
-    if not variable.as_array:
-        return lambda: found
+    return _scalar_place(lambda: found, variable.name) if variable.as_array else lambda: found
 
+
+def _scalar_place(locate: Place, name: str = "") -> Place:
     def checked() -> tuple[Value, Value]:
-        if type(machine.slots[variable.slot]) is Array:
-            raise misused_array(variable.name)
-        return found
+        holder, key = locate()
+        scalar(holder[key], name)
+        return holder, key
 
     return checked
 
@@ -113,12 +121,12 @@ def _assign_statement(compiler: Compiler, node: Node) -> Code:
             slots[slot] = value()
 
         return assign_variable
-    if target.kind == "element":
-        array, key = compiler.array(target.children[0]), compiler.text(target.children[1])
-        value = compiler.value(source)
+    array = compiler.fixed_array(target.children[0]) if target.kind == "element" else None
+    if array is not None and not compiler.machine.program.nests_arrays:
+        key, value = compiler.text(target.children[1]), compiler.value(source)
 
         def assign_element() -> None:
-            array()[key()] = value()
+            array[key()] = value()
 
         return assign_element
     return discarding(_assign(compiler, node)[1])
@@ -148,13 +156,7 @@ def _append(compiler: Compiler, target: Node, rest: Node) -> Code:
 def _appends(target: Node, source: Node) -> bool:
     if source.kind != "concat" or target.kind == "field" or (target.kind == "variable" and target.value.is_special):
         return False
-    return _alike(target, source.children[0]) and _changes_nothing(source)
-
-
-def _alike(first: Node, second: Node) -> bool:
-    if (first.kind, first.value, len(first.children)) != (second.kind, second.value, len(second.children)):
-        return False
-    return all(map(_alike, first.children, second.children))
+    return target.is_like(source.children[0]) and _changes_nothing(source)
 
 
 def _changes_nothing(node: Node) -> bool:
@@ -203,15 +205,17 @@ def _postfix_statement(compiler: Compiler, node: Node) -> Code:
 def _for_in(compiler: Compiler, node: Node) -> Code:
     locate, array = place(compiler, node.children[0]), compiler.array(node.children[1])
     body, machine = compiler.statement(node.children[2]), compiler.machine
+    from_fields = node.children[1].kind == "variable" and node.children[1].value.keyed_by_fields
 
     def for_in() -> Value:
-        from vcli.verbs.awk.sorting import ordered_keys
+        from vcli.verbs.awk.sorting import loop_values
 
         order = machine.to_text(machine.slots[SLOTS["PROCINFO"]].get("sorted_in", ""))
         holder, slot = locate()
-        for key in ordered_keys(compiler, array(), order):
-            machine.tick()
-            holder[slot] = str(key)
+        for key in loop_values(compiler, array(), order, from_fields):
+            if monotonic() >= machine.next_round:
+                machine.tick()
+            holder[slot] = key
             if (jump := body()) is not None and jump is not CONTINUE:
                 return None if jump is BREAK else jump
         return None

@@ -110,7 +110,7 @@ class Compiler:
 
     def fixed_array(self, node: Node) -> Array | None:
         """The array that the node names, if that is the same one throughout the run."""
-        if node.kind != "variable" or node.value.is_local or not node.value.is_only_array:
+        if node.kind != "variable" or not node.value.is_array_from_the_start:
             return None
         array: Array = self.machine.slots[node.value.slot]
         return array

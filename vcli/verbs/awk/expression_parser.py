@@ -62,7 +62,7 @@ class ExpressionParser:
         return ProgramError(message, self.offset, pointed=True)
 
     def expression(self, lowest: int = CHOICE) -> Node:
-        left = self._operand()
+        left = self._operand(may_assign=lowest <= PIPE)
         while (level := _PRECEDENCE.get(self.kind, 0)) >= lowest:
             if self.kind == ">" and self.in_print:
                 break
@@ -126,7 +126,7 @@ class ExpressionParser:
             raise ProgramError(f"error: division by zero attempted{where}", offset)
         return Node("arithmetic", operator, [left, right])
 
-    def _operand(self) -> Node:
+    def _operand(self, may_assign: bool) -> Node:
         """A primary with its prefix, or with the assignment or step that follows it."""
         if self.kind in _PREFIXES:
             return _prefixed(self.advance(), self.expression(UNARY))
@@ -134,9 +134,9 @@ class ExpressionParser:
         node = self.primary()
         if node.kind not in TARGETS or bracketed:
             return node
-        if self.accept("="):
+        if may_assign and self.accept("="):
             return Node("assign", None, [node, self.expression()])
-        if self.kind in _UPDATES:
+        if may_assign and self.kind in _UPDATES:
             return Node("update", self.advance()[:-1].replace("**", "^"), [node, self.expression()])
         if self.kind in _STEPS:
             return Node("postfix", _STEPS[self.advance()], [node])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.verbs.awk.arithmetic import OPERATORS, RELATIONS
 from vcli.verbs.awk.tree import FIELD, NUMBER, SLOTS, TEXT, TRUTH, VALUE, WHOLE_RECORD, Node
-from vcli.verbs.awk.values import Array, Pattern, input_number, misused_array, to_integer
+from vcli.verbs.awk.values import Pattern, input_number, scalar, to_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.tree import Code, Typed
-    from vcli.verbs.awk.values import Value
 
 _COUNTERS = (SLOTS["NR"], SLOTS["FNR"])
 
@@ -26,15 +25,9 @@ def _variable(compiler: Compiler, node: Node) -> Typed:
     slots, record, slot = compiler.machine.slots, compiler.machine.record, node.value.slot
     if slot == SLOTS["NF"]:
         return NUMBER, lambda: float(len(record.fields or record.split()))
-    if not node.value.as_array:
-        return NUMBER if slot in _COUNTERS else VALUE, lambda: slots[slot]
-
-    def checked() -> Value:
-        if type(slots[slot]) is Array:
-            raise misused_array(node.value.name)
-        return slots[slot]
-
-    return VALUE, checked
+    if node.value.as_array:
+        return VALUE, lambda: scalar(slots[slot], node.value.name)
+    return NUMBER if slot in _COUNTERS else VALUE, lambda: slots[slot]
 
 
 def field_index(compiler: Compiler, node: Node) -> Callable[[], int]:
@@ -65,11 +58,16 @@ def _field(compiler: Compiler, node: Node) -> Typed:
 
 
 def _element(compiler: Compiler, node: Node) -> Typed:
+    element = _element_or_array(compiler, node)
+    return VALUE, (lambda: scalar(element())) if compiler.machine.program.nests_arrays else element
+
+
+def _element_or_array(compiler: Compiler, node: Node) -> Code:
     key = compiler.text(node.children[1])
     if (fixed := compiler.fixed_array(node.children[0])) is not None:
-        return VALUE, lambda: fixed[key()]
+        return lambda: fixed[key()]
     array = compiler.array(node.children[0])
-    return VALUE, lambda: array()[key()]
+    return lambda: array()[key()]
 
 
 def _in(compiler: Compiler, node: Node) -> Typed:
@@ -189,6 +187,8 @@ def _range(compiler: Compiler, node: Node) -> Typed:
 
 def value_or_array(compiler: Compiler, node: Node) -> Code:
     """For an argument that may be an array."""
+    if node.kind == "element":
+        return _element_or_array(compiler, node)
     if node.kind != "variable" or not node.value.as_array:
         return compiler.value(node)
     slots, slot = compiler.machine.slots, node.value.slot

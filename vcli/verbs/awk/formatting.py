@@ -109,8 +109,7 @@ def _convert(conversion: Conversion, value: Value, to_text: Callable[[Value], st
         return conversion.pad((to_text(value)[:1] or "\0") if code is None else _character(to_integer(code)), budget)
     number = to_number(value)
     if not isfinite(number):
-        text = _not_finite(number).upper() if letter.isupper() else _not_finite(number)
-        return text if letter in REAL_LETTERS else conversion.pad(text, budget)
+        return _not_finite(number).upper() if letter.isupper() else _not_finite(number)
     if letter in REAL_LETTERS:
         return conversion.real(number, budget)
     if letter in "di" or -(2.0**63) <= number < 2.0**64:

@@ -6,7 +6,7 @@ from vcli.core.stack import with_stack_room
 from vcli.verbs.awk.expressions import value_or_array
 from vcli.verbs.awk.statements import Jump, Skip
 from vcli.verbs.awk.tree import VALUE
-from vcli.verbs.awk.values import UNSET, Fatal, new_array
+from vcli.verbs.awk.values import UNSET, fail, new_array
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def define(compiler: Compiler, function: Function) -> Callable[[list[Value]], Va
 def _call(compiler: Compiler, node: Node) -> Typed:
     name, functions = node.value, compiler.functions
     if not (function := compiler.machine.program.functions.get(name)):
-        return VALUE, lambda: _fail(f"function `{name}' not defined")
+        return VALUE, lambda: fail(f"function `{name}' not defined")
     parameters = iter(function.parameters.values())
     arguments = [_argument(compiler, argument, next(parameters, None)) for argument in node.children]
     return VALUE, lambda: functions[name]([argument() for argument in arguments])
@@ -68,7 +68,7 @@ def _indirect(compiler: Compiler, node: Node) -> Typed:
     arguments = [value_or_array(compiler, argument) for argument in node.children[1:]]
 
     def call() -> Value:
-        function = compiler.functions.get(name()) or _fail(f"`{name()}' is not a function of this program")
+        function = compiler.functions.get(name()) or fail(f"`{name()}' is not a function of this program")
         return function([argument() for argument in arguments])
 
     return VALUE, call
@@ -78,10 +78,6 @@ def _builtin(compiler: Compiler, node: Node) -> Typed:
     from vcli.verbs.awk.builtins import build
 
     return build(compiler, node)
-
-
-def _fail(message: str) -> Value:
-    raise Fatal(message)
 
 
 BUILDERS: dict[str, Callable[[Compiler, Node], Typed]] = {"call": _call, "indirect": _indirect, "builtin": _builtin}

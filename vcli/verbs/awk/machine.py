@@ -12,13 +12,14 @@ from vcli.verbs.awk.formatting import number_to_text
 from vcli.verbs.awk.lexer import KEYWORDS, unescape
 from vcli.verbs.awk.reading import MainInput
 from vcli.verbs.awk.record import Record
-from vcli.verbs.awk.splitting import simple_splitter, split_by_content, width_splitter
+from vcli.verbs.awk.splitting import listed_characters, simple_splitter, split_at_any, split_by_content, width_splitter
 from vcli.verbs.awk.tree import BUILTINS, SLOTS, SPECIAL_ARRAYS, SPECIAL_SCALARS
 from vcli.verbs.awk.values import (
     UNSET,
     Array,
     Fatal,
     Input,
+    IntegerKey,
     comparable_number,
     misused_array,
     new_array,
@@ -64,13 +65,13 @@ class Machine:
         self.slots: list[Value] = _INITIAL_SLOTS + [new_array() for _ in SPECIAL_ARRAYS]
         self.slots += [UNSET] * (program.slot_count - len(SLOTS))
         for variable in program.globals.values():
-            if variable.is_only_array:
+            if variable.is_array_from_the_start:
                 self.slots[variable.slot] = new_array()
         self.saved_locals: list[list[Value]] = []
         self.ofs, self.ors, self.rs, self.subsep, self.convfmt, self.ofmt = " ", "\n", "\n", "\x1c", "%.6g", "%.6g"
         self.ignore_case = False
         self.field_mode = "FS"  # or FPAT or FIELDWIDTHS: whichever was assigned last
-        self.separator: str | None = " "  # FS, where it is one character and nothing else cuts fields
+        self.separators = " "  # the characters that cut fields, where FS is no more than a list of them
         self.record = Record(self)
         self.files = Files(self)
         self.input = MainInput(self)
@@ -110,6 +111,8 @@ class Machine:
     def compare(self, relation: Callable[[Value, Value], bool], left: Value, right: Value) -> bool:
         if (first := comparable_number(left)) is not None and (second := comparable_number(right)) is not None:
             return relation(first, second)
+        if (type(left), type(right)) in ((IntegerKey, float), (float, IntegerKey)):
+            return relation(float(left), float(right))
         if self.ignore_case:
             return relation(self.to_text(left).lower(), self.to_text(right).lower())
         return relation(self.to_text(left), self.to_text(right))
@@ -166,8 +169,7 @@ class Machine:
     def _choose_splitter(self) -> None:
         self.record.split()  # the change holds from the next record on
         setting = self.to_text(self.slots[SLOTS[self.field_mode]])
-        by_character = self.field_mode == "FS" and len(setting) == 1 and self.rs
-        self.separator = setting if by_character else None
+        self.separators = listed_characters(setting) if self.field_mode == "FS" and self.rs else ""
         self.record.splitter = self._splitter(setting)
 
     def _splitter(self, setting: str) -> Splitter:
@@ -176,6 +178,8 @@ class Machine:
         if self.field_mode == "FS" and len(setting) <= 1:
             split = simple_splitter(setting)
             return split if self.rs or not setting else lambda text: split(text.replace("\n", setting))
+        if separators := self.separators:
+            return lambda text: split_at_any(separators, text)
         regex, budget = self.regex(setting), self.budget
         if self.field_mode == "FS":
             return lambda text: regex.split(text, budget)

@@ -124,7 +124,7 @@ class Parser(ExpressionParser):
         kind = self.advance()
         self.in_print = True
         if self.kind in _STATEMENT_ENDS or self.kind in _REDIRECTIONS:
-            arguments = [WHOLE_RECORD if kind == "print" else Node("string", "")]
+            arguments = [WHOLE_RECORD] if kind == "print" else []
         elif self._brackets_hold_all_arguments():
             self.advance()
             arguments = self.enclosed(")")

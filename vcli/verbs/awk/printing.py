@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.verbs.awk.formatting import parse_format, spells_non_finite
-from vcli.verbs.awk.values import Fatal
+from vcli.verbs.awk.values import fail
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ _FEW = 8  # this many values, each within the value limit, are joined before the
 def formatted(compiler: Compiler, arguments: Sequence[Node]) -> Callable[[], str]:
     """The text of a format, which is the first argument, with the others."""
     if not arguments:
-        raise Fatal("sprintf: no arguments")
+        return lambda: fail("printf: no arguments")
     machine, budget = compiler.machine, compiler.machine.budget
     first, *rest = arguments
     known = parse_format(first.value) if first.kind == "string" else None

@@ -17,6 +17,7 @@ _FIELD_BYTES = 16  # what an empty field counts for against the value limit
 class _Assigned(str):
     """The text of a field that was assigned, with the value, which keeps its type and its precision."""
 
+    __slots__ = ("value",)
     value: Value
 
 

@@ -17,7 +17,8 @@ _ARRAY_POSITIONS = {
     "asorti()": (0, 1),
 }
 _TARGET_POSITIONS = {"assign": 0, "update": 0, "postfix": 0, "getline": 0, "sub()": 2, "gsub()": 2}
-_TAKE_EITHER = frozenset(["call", "indirect", "length()", "isarray()", "typeof()"])
+_INSPECTIONS = frozenset(["length()", "isarray()", "typeof()"])
+_NOT_IMPLEMENTED = ("SYMTAB", "FUNCTAB")
 
 
 def resolve(program: Program) -> Program:
@@ -43,11 +44,18 @@ class _Resolver:
                 child.value = variable = scope.get(child.value) or self._global(child)
                 if position in _ARRAY_POSITIONS.get(kind, ()):
                     variable.as_array = True
-                elif kind not in _TAKE_EITHER:
+                elif kind in _INSPECTIONS:
+                    variable.is_inspected = variable.name not in SLOTS
+                elif kind not in ("call", "indirect"):
                     variable.as_scalar = True
             elif child.children or child.kind == "call":
                 self.visit(child, scope)
-        if kind in _TARGET_POSITIONS:
+        if kind == "element":
+            if children[0].kind == "element":
+                self._program.nests_arrays = True
+            elif children[1].kind == "field":
+                children[0].value.keyed_by_fields = True
+        elif kind in _TARGET_POSITIONS:
             target = children[_TARGET_POSITIONS[kind]]
             self._program.assigns_fields |= target.kind == "field" and (target is not WHOLE_RECORD)
         elif kind == "call":
@@ -69,6 +77,8 @@ class _Resolver:
                 f"error: function `{name}' called with space between name and `(',\nor used as a variable or an array",
                 node.offset,
             )
+        if name in _NOT_IMPLEMENTED:
+            raise ProgramError(f"error: {name} is not implemented", node.offset)
         if name not in program.globals:
             program.globals[name] = Variable(name, SLOTS.get(name, program.slot_count), False)
             program.slot_count += name not in SLOTS

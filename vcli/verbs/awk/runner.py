@@ -56,8 +56,8 @@ def _read_input(compiler: Compiler, rules: Code) -> None:
             from vcli.verbs.awk.batches import BatchRunner
 
             columns = columns or BatchRunner(machine)
-            if columns.run(batch):
-                machine.slots[RT], reader.pending = reader.terminator, iter(())
+            if columns.run(batch[:-1]):  # the last record runs alone, to leave its fields behind
+                reader.pending = iter(batch[-1:])
 
 
 def _run_pending(machine: Machine, reader: Reader, rules: Code) -> None:

@@ -4,16 +4,37 @@ from __future__ import annotations
 
 from functools import cmp_to_key
 
-from vcli.verbs.awk.hash_order import hash_order
-from vcli.verbs.awk.values import Array, Fatal, comparable_number, text_to_number, to_integer, to_number
+from vcli.verbs.awk.hash_order import hash_order, is_integer
+from vcli.verbs.awk.values import (
+    Array,
+    Fatal,
+    Input,
+    IntegerKey,
+    comparable_number,
+    text_to_number,
+    to_integer,
+    to_number,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.values import Value
+
+
+def loop_values(compiler: Compiler, array: Array, order: str, from_fields: bool) -> Iterable[Value]:
+    """What `for (key in array)` assigns. In gawk a subscript that came from input still compares as input does."""
+
+    def retyped(key: str) -> str:
+        return Input(key) if from_fields or type(key) is Input else str(key)
+
+    keys = ordered_keys(compiler, array, order)
+    if keys and is_integer(next(iter(array))):
+        return (IntegerKey(key) if is_integer(key) else retyped(key) for key in keys)
+    return map(Input if from_fields else retyped, keys)
 
 
 def ordered_keys(compiler: Compiler, array: Array, order: str) -> list[str]:

@@ -28,6 +28,20 @@ def simple_splitter(separator: str) -> Splitter:
     return split_at_blanks if separator == " " else methodcaller("split", separator) if separator else list
 
 
+def listed_characters(separator: str) -> str:
+    """The characters that FS stands for, if it is one or a plain list such as `[:=]`, without letters to fold."""
+    if len(separator) == 1:
+        return separator
+    match = re.fullmatch(r"\[([\t -,./:-@_`{-~]+)\]", separator)
+    return match[1] if match else ""
+
+
+def split_at_any(separators: str, text: str) -> list[str]:
+    for other in separators[1:]:
+        text = text.replace(other, separators[0])
+    return text.split(separators[0])
+
+
 def split_around(regex: Regex, text: str, budget: Budget) -> tuple[list[str], list[str]]:
     """The pieces between the matches that are not empty, and those matches."""
     pieces, matches, at = [], [], 0
@@ -56,13 +70,14 @@ def split_by_content(regex: Regex, text: str, budget: Budget) -> tuple[list[str]
 
 def width_splitter(widths: str) -> Splitter:
     """As FIELDWIDTHS: each item is a width, with `SKIP:` before it if wanted; the last width may be `*`."""
-    spans: list[slice] = []
+    spans: list[tuple[int, slice]] = []  # each after where the one before it ends
     items, at = widths.split(), 0
     for number, item in enumerate(items, 1):
         match = re.fullmatch(r"(?:([0-9]{1,10}):)?(\*|0*[1-9][0-9]{0,9})", item)
         if not match or (match[2] == "*" and number < len(items)):
             raise Fatal(f"invalid FIELDWIDTHS value, for field {number}, near `{item}'")
         start = at + int(match[1] or 0)
-        at = 0 if match[2] == "*" else start + int(match[2])
-        spans.append(slice(start, at or None))
-    return lambda text: [text[span] for span in spans if span.start < len(text)]
+        end = 0 if match[2] == "*" else start + int(match[2])
+        spans.append((at, slice(start, end or None)))
+        at = end
+    return lambda text: [text[span] for before, span in spans if before < len(text)]

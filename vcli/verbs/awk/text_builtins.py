@@ -11,7 +11,7 @@ from vcli.verbs.awk.machine import ELEMENT_BYTES
 from vcli.verbs.awk.printing import formatted
 from vcli.verbs.awk.splitting import simple_splitter, split_around, split_by_content
 from vcli.verbs.awk.tree import NUMBER, SLOTS, TEXT
-from vcli.verbs.awk.values import Array, Input, Pattern, to_integer, to_number
+from vcli.verbs.awk.values import UNSET, Array, Input, Pattern, to_integer, to_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vcli.core.regex import Match
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.machine import Machine
+    from vcli.verbs.awk.splitting import Splitter
     from vcli.verbs.awk.tree import Node, Typed
     from vcli.verbs.awk.values import Value
 
@@ -68,7 +69,20 @@ def _length(compiler: Compiler, node: Node) -> Typed:
         text = compiler.text(argument)
         return NUMBER, lambda: float(len(text()))
     value, to_text = value_or_array(compiler, argument), compiler.machine.to_text
-    return NUMBER, lambda: float(len(to_text(found) if type(found := value()) is float else found))
+
+    def length() -> float:
+        return float(len(to_text(found) if type(found := value()) is float else found))
+
+    if argument.kind == "element" or argument.value.is_local or not argument.value.is_only_array:
+        return NUMBER, length
+    slots, slot = compiler.machine.slots, argument.value.slot
+
+    def length_of_array() -> float:
+        if slots[slot] is UNSET:
+            slots[slot] = ""  # as in gawk, a name that is not an array yet can never become one
+        return float(len(slots[slot]))
+
+    return NUMBER, length_of_array
 
 
 def _sprintf(compiler: Compiler, node: Node) -> Typed:
@@ -91,16 +105,21 @@ def _split(compiler: Compiler, node: Node) -> Typed:
             (pieces, gaps), first = split_by_content(machine.regex(pattern), text, machine.budget), 0
         elif between:
             pieces, gaps, first = _split_with_gaps(machine, text, pattern)
-        elif type(pattern) is Pattern or len(pattern) > 1:
-            pieces = machine.regex(pattern).split(text, machine.budget)
         else:
-            pieces = simple_splitter(pattern)(text)
+            pieces = splitter(machine, pattern)(text)
         machine.budget.check_size(len(pieces) * ELEMENT_BYTES)
         if between:
             fill(between(), list(map(Input, gaps)), first)
         return fill(array(), list(map(Input, pieces)))
 
     return NUMBER, split
+
+
+def splitter(machine: Machine, separator: str) -> Splitter:
+    """As the third argument of split."""
+    if type(separator) is Pattern or len(separator) > 1:
+        return partial(machine.regex(separator).split, budget=machine.budget)
+    return simple_splitter(separator)
 
 
 def _separator(compiler: Compiler, node: Node) -> Callable[[], str]:
@@ -175,12 +194,8 @@ def _gensub(compiler: Compiler, node: Node) -> Typed:
     which, subject = compiler.value(node.children[2]), compiler.text(node.children[3])
 
     def gensub() -> str:
-        pattern, template, nth, text = (
-            regex(),
-            _gensub_template(replacement()),
-            _occurrence(machine, which()),
-            subject(),
-        )
+        pattern, template = regex(), _gensub_template(replacement())
+        nth, text = _occurrence(machine, which()), subject()
         expand = partial(_expand, machine, template, pattern.groups)
         if not nth:
             return str(pattern.sub(expand, text, machine.budget))

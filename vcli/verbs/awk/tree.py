@@ -98,6 +98,11 @@ class Node:
         """The kind, or for a builtin its name, as in `match()`."""
         return f"{self.value}()" if self.kind == "builtin" else self.kind
 
+    def is_like(self, other: Node) -> bool:
+        if (self.kind, self.value, len(self.children)) != (other.kind, other.value, len(other.children)):
+            return False
+        return all(map(Node.is_like, self.children, other.children))
+
 
 ABSENT = Node("absent")
 WHOLE_RECORD = Node("field", None, [Node("number", 0.0)])
@@ -105,9 +110,13 @@ TARGETS = ("variable", "field", "element")
 
 
 class Variable:
-    """Where a name lives, and how it is used. One that is used in both ways is checked as the program runs."""
+    """Where a name lives, and how it is used. One that is used in both ways is checked as the program runs.
 
-    __slots__ = ("as_array", "as_scalar", "is_local", "name", "slot")
+    is_inspected:    it is given to length, isarray or typeof, which can tell an empty array from an unused name.
+    keyed_by_fields: a field is among its subscripts.
+    """
+
+    __slots__ = ("as_array", "as_scalar", "is_inspected", "is_local", "keyed_by_fields", "name", "slot")
 
     def __init__(self, name: str, slot: int, is_local: bool) -> None:
         self.name = name
@@ -115,6 +124,7 @@ class Variable:
         self.is_local = is_local
         self.as_array = name in SPECIAL_ARRAYS
         self.as_scalar = self.is_special
+        self.is_inspected = self.keyed_by_fields = False
 
     @property
     def is_special(self) -> bool:
@@ -123,6 +133,10 @@ class Variable:
     @property
     def is_only_array(self) -> bool:
         return self.as_array and not self.as_scalar
+
+    @property
+    def is_array_from_the_start(self) -> bool:
+        return self.is_only_array and not (self.is_local or self.is_inspected)
 
 
 class Function:
@@ -139,12 +153,12 @@ class Function:
 class Program:
     """`sections` holds the statements of BEGIN, END, BEGINFILE, ENDFILE and "main", where a rule is an `if`."""
 
-    __slots__ = ("assigns_fields", "functions", "globals", "sections", "slot_count", "warnings")
+    __slots__ = ("assigns_fields", "functions", "globals", "nests_arrays", "sections", "slot_count", "warnings")
 
     def __init__(self) -> None:
         self.sections: dict[str, list[Node]] = {}
         self.functions: dict[str, Function] = {}
         self.globals: dict[str, Variable] = {}
         self.slot_count = len(SLOTS)
-        self.assigns_fields = False
+        self.assigns_fields = self.nests_arrays = False
         self.warnings: list[tuple[str, int]] = []

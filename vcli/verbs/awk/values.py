@@ -8,7 +8,7 @@ from itertools import repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, NoReturn
 
     Value = Any  # the closures test for the exact type, which a union cannot follow
     Array = defaultdict[str, Value]
@@ -37,6 +37,12 @@ class Pattern(str):
     __slots__ = ()
 
 
+class IntegerKey(str):
+    """A subscript that gawk keeps as an integer. It is a string, except in a comparison with a plain number."""
+
+    __slots__ = ()
+
+
 UNSET = Input()  # told from other empty input by identity: it equals both "" and 0
 _unset = repeat(UNSET).__next__
 
@@ -46,9 +52,19 @@ def new_array() -> Array:
     return defaultdict(_unset)
 
 
+def fail(message: str) -> NoReturn:
+    raise Fatal(message)
+
+
 def misused_array(name: str = "") -> Fatal:
     array = f"array `{name}'" if name else "array"
     return Fatal(f"attempt to use {array} in a scalar context")
+
+
+def scalar(value: Value, name: str = "") -> Value:
+    if type(value) is Array:
+        raise misused_array(name)
+    return value
 
 
 def text_to_number(text: str) -> float:

@@ -51,7 +51,7 @@ def _bounds(length: int, key: dict[str, Value]) -> slice:
             raise JqError("Array/string slice indices must be integers")
         if bound is None or bound != bound:
             return default
-        return min(max(bound + length if bound < 0 else bound, 0), length)  # type: ignore[no-any-return]
+        return min(max(bound + length if bound < 0 else bound, 0), length)
 
     start, end = int(place("start", 0)), -int(-place("end", length) // 1)
     return slice(start, max(start, end))

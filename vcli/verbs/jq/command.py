@@ -9,7 +9,7 @@ from vcli.verbs.jq.inputs import RECORD_SEPARATOR, Inputs, ParseError, parse_all
 from vcli.verbs.jq.lexer import CompileError
 from vcli.verbs.jq.output import COLORS, Encoder, to_json
 from vcli.verbs.jq.run import Halt, Run
-from vcli.verbs.jq.values import JqError, from_argument, is_true
+from vcli.verbs.jq.values import JqError, decode_lossily, from_argument, is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ class Arguments:
 
 def _read(call: Call, path: str) -> str:
     try:
-        return call.open(path).read().decode(errors="replace")
+        return decode_lossily(call.open(path).read())
     except OSError as error:
         reason = "It's a directory" if isinstance(error, IsADirectoryError) else error.strerror
         raise Failure(f"Could not open {path}: {reason}", BAD_USAGE) from None
@@ -149,7 +149,11 @@ class Printer:
         indent = None if options.indent is None else "\t" if options.indent == "-1" else " " * int(options.indent)
         colors: tuple[str, ...] = ()
         if options.color_output and not options.monochrome_output:
-            chosen = tuple(filter(None, run.call.env.get("JQ_COLORS", "").split(":")))
+            setting = run.call.env.get("JQ_COLORS", "")
+            if setting.strip("0123456789;:"):
+                run.call.stderr.write(b"Failed to set $JQ_COLORS\n")
+                setting = ""
+            chosen = tuple(filter(None, setting.split(":")))
             colors = chosen + COLORS[len(chosen) :]
         self._run = run
         self._encode = Encoder(indent, options.sort_keys, options.ascii_output, colors).encode
@@ -206,7 +210,7 @@ def _report(run: Run, error: JqError) -> None:
 
 
 def _run_on_inputs(program: Filter, env: Env, printer: Printer) -> int:
-    """As in jq, an error decides the status only if it comes from the last input."""
+    """As in jq, an error decides the status only if it comes from the last input, and a missing file ends the loop."""
     run, status = env[0], 0
     try:
         for value in (None,) if run.call.options.null_input else run.inputs.values:
@@ -217,6 +221,8 @@ def _run_on_inputs(program: Filter, env: Env, printer: Printer) -> int:
             except JqError as error:
                 _report(run, error)
                 status = FAILED
+            if run.inputs.unreadable:
+                break
     except ParseError as error:
         run.call.warn(f"parse error: {error.value}")
         return FAILED

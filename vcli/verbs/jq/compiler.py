@@ -72,8 +72,12 @@ class Compiler:
         if alias.startswith("$"):
             self._names[alias] = self._names[f"{alias}::{alias[1:]}"] = constant(self._library.data(path))
             return
+        if path in self._library.importing:
+            raise CompileError(f"circular import of {path}\n")
+        self._library.importing.append(path)
         inner = Compiler(self._library.code(path), self._variables, self._library)
         inner._top_level()
+        self._library.importing.pop()
         self._errors += inner._errors
         prefix = alias and f"{alias}::"
         self._names |= {prefix + name: meaning for name, meaning in inner._names.items() if name[0] != "$"}

@@ -29,7 +29,7 @@ COMPARISONS = {
     ">=": operator.ge,
 }
 # For the type of a constant, the types that Python compares with it as jq does. A plain float may be nan.
-COMPARABLE = {str: {str}, int: {int, Literal}, Literal: {int, Literal}}
+COMPARABLE: dict[type, set[type]] = {str: {str}, int: {int, Literal}, Literal: {int, Literal}}
 
 
 def binary(symbol: str, left: Filter, right: Filter) -> Filter:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from json import JSONDecodeError, JSONDecoder
 
 from vcli.verbs.jq.numbers import literal
 from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import JqError, from_argument
+from vcli.verbs.jq.values import JqError, decode_lossily, from_argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ BLANKS = re.compile(r"[ \t\r\n]*")
 NEGATIVE_ZERO = re.compile(r"-0(?![\w.-])")
 LONE_SURROGATE = r"(?i)\\ud(?:[89ab]..(?!\\ud[c-f])|[c-f](?<!(?<!\\)\\ud[89ab]..\\ud[c-f]))"
 RECORD_SEPARATOR = "\x1e"
+# What jq decodes as one string, for `decode_lossily`.
+JSON_STRINGS, BARE_LINES, WHOLE_LINES = (r'[^"\\]', '"'), (".", r"\n|\Z"), (r"(?:(?<!\n)(?s:.))", r"(?<=\n)|\Z")
 GROWTH = 16  # an unfinished value is read again from its start, with this many times the text
 _scan_plain: Scan = JSONDecoder(parse_float=literal).scan_once  # type: ignore[attr-defined]
 
@@ -237,7 +240,9 @@ class Inputs:
     def _pieces(self, names: list[str]) -> Iterator[tuple[str, str]]:
         """An empty piece announces each file."""
         call, total = self._call, 0
-        encoding = "utf-8" if call.options.raw_input else "utf-8-sig"
+        raw, slurp = call.options.raw_input, call.options.slurp
+        strings = JSON_STRINGS if not raw else WHOLE_LINES if slurp else BARE_LINES
+        may_have_bom = not raw
         for name in names:
             try:
                 source = call.input(name)
@@ -249,9 +254,9 @@ class Inputs:
             shown = "<stdin>" if name == "-" else from_argument(name)
             yield shown, ""
             for block in source.blocks():
-                if call.options.slurp:
+                if slurp:
                     total += len(block) + SLOT // 4 * block.count(b"\n")
                     call.budget.check_size(total)
-                if text := block.decode(encoding, "replace"):
+                if text := decode_lossily(block.removeprefix(BOM_UTF8) if may_have_bom else block, *strings):
                     yield shown, text
-                encoding = "utf-8"
+                may_have_bom = False

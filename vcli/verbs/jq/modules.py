@@ -6,6 +6,7 @@ import posixpath
 
 from vcli.verbs.jq.inputs import ParseError, parse_all
 from vcli.verbs.jq.lexer import CompileError
+from vcli.verbs.jq.values import decode_lossily
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 class Library:
     def __init__(self, call: Call) -> None:
         self._call = call
+        self.importing: list[str] = []
         self._folders = [*call.options.library_path, ".", posixpath.join(call.env.get("HOME", "/"), ".jq")]
 
     def code(self, module: str) -> str:
@@ -31,5 +33,5 @@ class Library:
         for folder in self._folders:
             for stem in (module, posixpath.join(module, posixpath.basename(module))):
                 if self._call.fs.is_file(path := posixpath.join(folder, stem + suffix)):
-                    return self._call.open(path).read().decode(errors="replace")
+                    return decode_lossily(self._call.open(path).read())
         raise CompileError(f"module not found: {module}\n")

@@ -19,7 +19,7 @@ NAN_RANK = 2
 def equal(run: Run, left: Value, right: Value) -> bool:
     kind = type(left)
     if kind not in CONTAINERS:
-        return left == right and (kind is bool) == (type(right) is bool)  # type: ignore[no-any-return]
+        return left == right and (kind is bool) == (type(right) is bool)
     if kind is not type(right) or len(left) != len(right):
         return False
     if left is right:

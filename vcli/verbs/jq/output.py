@@ -37,7 +37,7 @@ class Encoder:
         self._scalars = {kind: painted(spell) for kind, spell in plain.items()} if colors else plain
         self._key: Callable[[str], str] = (lambda key: paint(quote(key), KEY)) if colors else quote
         self._colon = paint(":", OBJECT) + ("" if indent is None else " ")
-        self._marks = {
+        self._marks: dict[type, list[str]] = {
             list: [paint(mark, ARRAY) for mark in ("[", ",", "]", "[]")],
             dict: [paint(mark, OBJECT) for mark in ("{", ",", "}", "{}")],
         }

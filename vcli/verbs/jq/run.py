@@ -73,13 +73,14 @@ class Run:
         while level:
             self.tick()
             kinds = set(map(type, level))
-            strings, arrays, objects = (
-                [member for member in level if type(member) is kind] if kind in kinds else []
-                for kind in (str, list, dict)
-            )
+            strings, arrays, objects = (_of_kind(level, kind) if kind in kinds else [] for kind in (str, list, dict))
             size += SLOT * (sum(map(len, arrays)) + sum(map(len, objects)) + len(objects))
             self.budget.check_size(size)
             size += sum(map(len, chain(strings, chain.from_iterable(objects))))
             level = [*chain.from_iterable(arrays), *chain.from_iterable(map(dict.values, objects))]
         self.budget.check_size(size)
         return size
+
+
+def _of_kind(values: list[Value], kind: type) -> list[Value]:
+    return [value for value in values if type(value) is kind]

@@ -123,10 +123,8 @@ class Scanner:
         elif mark == ":":
             self._colon()
         elif mark == ",":
-            if self._pending is ABSENT:
+            if self._pending is ABSENT or not self._open:
                 raise BadJson("Expected value before ','")
-            if not self._open:
-                raise BadJson("',' not as part of an object or array")
             self._place()
             self.path[-1] = len(self._open[-1]) if type(self._open[-1]) is list else None
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from json.encoder import encode_basestring
 from operator import attrgetter
 
@@ -36,6 +37,7 @@ SCALAR_TEXT: dict[type, Callable[[Value], str]] = {
     str: encode_basestring,
 }
 PREVIEW_BYTES = 29
+_CLOSERS: dict[type, str] = {str: '"', list: "]", dict: "}"}
 
 
 class JqError(Exception):
@@ -91,7 +93,7 @@ def preview(value: Value) -> str:
     for piece in _pieces(value):
         text += piece.encode()
         if len(text) > PREVIEW_BYTES:
-            ending = "..." + {str: '"', list: "]", dict: "}"}.get(type(value), "")
+            ending = "..." + _CLOSERS.get(type(value), "")
             return text[: PREVIEW_BYTES - len(ending)].decode(errors="ignore") + ending
     return text.decode()
 
@@ -112,4 +114,15 @@ def _pieces(value: Value) -> Iterator[str]:
 
 def from_argument(text: str) -> str:
     """An argument or a variable as a jq string, which cannot hold invalid UTF-8."""
-    return text if text.isascii() else text.encode(errors="surrogateescape").decode(errors="replace")
+    return text if text.isascii() else decode_lossily(text.encode(errors="surrogateescape"))
+
+
+def decode_lossily(data: bytes, inside: str = "(?s:.)", end: str = r"\Z") -> str:
+    """With U+FFFD where jq puts it for invalid UTF-8. The regexes say which bytes a string can hold, and its end."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        # Unlike Python, jq gives one mark for a whole forbidden sequence, and for all that follows a cut-off start.
+        cut_off = rf"(?:[\xe0-\xef]{inside}?|[\xf0-\xf4]{inside}{{0,2}})(?={end})"
+        forbidden = r"(?:\xe0[\x80-\x9f]|\xed[\xa0-\xbf]|(?:\xf0[\x80-\x8f]|\xf4[\x90-\xbf])[\x80-\xbf]?)[\x80-\xbf]?"
+        return re.sub(f"{cut_off}|{forbidden}".encode(), "\ufffd".encode(), data).decode(errors="replace")

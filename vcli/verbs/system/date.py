@@ -80,6 +80,8 @@ def _template(call: Call) -> str:
     formats = list(call.options.formats)
     for arg in operands(call, 0, 1):
         if not arg.startswith("+"):
+            if call.options.date is not None:
+                raise UsageError(f"the argument ‘{arg}’ lacks a leading '+'")
             raise Failure("cannot set date: Operation not permitted" if arg.isdigit() else f"invalid date ‘{arg}’")
         formats.append(arg[1:])
     if len(formats) > 1:

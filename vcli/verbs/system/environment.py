@@ -8,11 +8,13 @@ from vcli.core.verb import verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from re import Match
 
     from vcli.core.call import Call
 
 _NULL = Option("-0", "--null", dest="end", const="\0", default="\n", help="end each line with NUL")
+_ESCAPES = {f"\\{letter}": meaning for letter, meaning in zip("fnrtv_#$\"'\\", "\f\n\r\t\v #$\"'\\", strict=True)}
 _REFERENCE = r"\$(?:([A-Za-z_][A-Za-z0-9_]*)|\{([A-Za-z_][A-Za-z0-9_]*)\})"
 
 
@@ -29,11 +31,46 @@ _REFERENCE = r"\$(?:([A-Za-z_][A-Za-z0-9_]*)|\{([A-Za-z_][A-Za-z0-9_]*)\})"
     failure_status=125,
 )
 def env(call: Call) -> int:
-    options, args = call.options, call.args
-    if options.split_string is not None:
-        from shlex import split
+    while (options := call.options).split_string is not None:
+        call.tick()
+        earlier = [f"--unset={name}" for name in options.unset] + ["-i"] * options.ignore_environment
+        earlier += [f"--chdir={options.chdir}"] * (options.chdir is not None)
+        words = _split_string(options.split_string, call.env)
+        call.options, call.args = env.parser.parse(earlier + words + call.args)
+    return _change_environment(call)
 
-        args = split(options.split_string) + args
+
+def _split_string(text: str, variables: Mapping[str, str]) -> list[str]:
+    """The words of -S, which knows quotes, backslashes, ${NAME} and comments."""
+    import re
+
+    words: list[str] = []
+    word, quote = None, ""
+    for token in re.findall(r"(?s)\\.|\$\{\w+\}|.", text):
+        if not quote and (token.isspace() or token == "\\_"):
+            words += [] if word is None else [word]
+            word = None
+            continue
+        if token == "#" and word is None:
+            break
+        if token in ("'", '"') and quote in ("", token):
+            quote, token = "" if quote else token, ""
+        elif quote == "'":
+            token = token[1] if token in ("\\'", "\\\\") else token
+        elif token.startswith("${"):
+            token = variables.get(token[2:-1], "")
+        elif token[0] in "\\$":
+            if token not in _ESCAPES:
+                raise Failure(f"invalid sequence '{token}' in -S", 125)
+            token = _ESCAPES[token]
+        word = (word or "") + token
+    if quote:
+        raise Failure("no terminating quote in -S string", 125)
+    return words + ([] if word is None else [word])
+
+
+def _change_environment(call: Call) -> int:
+    options, args = call.options, call.args
     if args[:1] == ["-"]:
         options.ignore_environment, args = True, args[1:]
     variables = {} if options.ignore_environment else dict(call.env)
@@ -42,8 +79,10 @@ def env(call: Call) -> int:
             raise Failure(f"cannot unset ‘{name}’: Invalid argument", 125)
         variables.pop(name, None)
     count = next((index for index, arg in enumerate(args) if "=" not in arg), len(args))
-    variables.update(assignment.split("=", 1) for assignment in args[:count])
+    variables.update(assignment.partition("=")[::2] for assignment in args[:count])
     if command := args[count:]:
+        if options.end == "\0":
+            raise UsageError("cannot specify --null (-0) with command", 125)
         if options.chdir is not None and not call.fs.is_dir(options.chdir):
             raise Failure(f"cannot change directory to '{options.chdir}': No such file or directory", 125)
         return call.run(command, env=variables, cwd=options.chdir)
@@ -79,7 +118,7 @@ def envsubst(call: Call) -> None:
             raise Failure("missing arguments")
         call.print("".join(f"{name}\n" for name in names), end="")
         return
-    wanted = set(names)
+    wanted, size = set(names), 0
 
     def substitute(match: Match[str]) -> str:
         nonlocal size

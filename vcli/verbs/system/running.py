@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from vcli.core.call import Call
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_SIGNALS = {"HUP": 1, "INT": 2, "QUIT": 3, "ABRT": 6, "KILL": 9, "USR1": 10, "USR2": 12, "ALRM": 14, "TERM": 15}
+_SIGNALS = dict(enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1))
 _TIMED_OUT = 124
 _OWN_FAILURE = 125
 
@@ -43,7 +43,11 @@ def sleep(call: Call) -> None:
 
 
 def _signal_number(text: str) -> int:
-    return int(_SIGNALS.get(text.upper().removeprefix("SIG"), text))
+    """Only the signals that end a command are known."""
+    for number, name in _SIGNALS.items():
+        if text.upper() in (str(number), name, f"SIG{name}"):
+            return number
+    raise ValueError(text)
 
 
 @verb(
@@ -52,7 +56,7 @@ def _signal_number(text: str) -> int:
     Option("-s", "--signal", value="SIGNAL", default=15, convert=_signal_number, help="the signal, for the status"),
     Option("--preserve-status", help="exit with 128 plus the signal, not 124"),
     Option("-v", "--verbose", help="say so when time runs out"),
-    Option("-k", "--kill-after", value="DURATION", help="no effect: the first signal always stops the command"),
+    Option("-k", "--kill-after", value="DURATION", default="0", help="no effect: the first signal stops the command"),
     Option("--foreground", help="no effect"),
     usage="DURATION COMMAND [ARG]...",
     stop_at_operand=True,
@@ -63,14 +67,14 @@ def timeout(call: Call) -> int:
 
     options, command = call.options, _command(call.args[1:])
     seconds = _duration(call.args[0], _OWN_FAILURE) or NEVER
+    _duration(options.kill_after, _OWN_FAILURE)
     deadline = monotonic() + seconds
     status = call.run(command, seconds=seconds)
     if status != _TIMED_OUT or monotonic() < deadline:
         return status
     if options.verbose:
-        name = next((name for name, number in _SIGNALS.items() if number == options.signal), options.signal)
-        call.warn(f"sending signal {name} to command ‘{command[0]}’")
-    return 128 + options.signal if options.preserve_status or options.signal == _SIGNALS["KILL"] else status
+        call.warn(f"sending signal {_SIGNALS[options.signal]} to command ‘{command[0]}’")
+    return 128 + options.signal if options.preserve_status or _SIGNALS[options.signal] == "KILL" else status
 
 
 @verb("nohup", "Run a command", usage="COMMAND [ARG]...", stop_at_operand=True, failure_status=_OWN_FAILURE)
@@ -107,21 +111,14 @@ def stdbuf(call: Call) -> int:
     return call.run(_command(call.args))
 
 
-@verb(
-    "which",
-    "Print the paths of commands",
-    Option("-a", help="print every match"),
-    Option("-s", help="print nothing"),
-    usage="NAME...",
-)
+@verb("which", "Print the paths of commands", Option("-a", help="print every match"), usage="NAME...")
 def which(call: Call) -> int:
     status = int(not call.args)
     for name in call.args:
-        paths = list(_locations(call, name))
-        if not paths:
-            status = 1
-        elif not call.options.s:
+        if paths := list(_locations(call, name)):
             call.print("\n".join(paths if call.options.a else paths[:1]))
+        else:
+            status = 1
     return status
 
 
@@ -129,6 +126,7 @@ def _locations(call: Call, name: str) -> Iterator[str]:
     folders = call.env.get("PATH", "/usr/bin").split(":")
     for path in [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in folders]:
         folder, _, base = path.rpartition("/")
-        is_verb = folder == "/usr/bin" and call.process.find_verb(base)
-        if is_verb or (call.fs.is_file(path) and call.fs.stat(path).mode & EXECUTE):
+        found = call.process.find_verb(base) if folder == "/usr/bin" else None
+        is_program = found and getattr(found, "is_program", True)  # a builtin such as `cd` is not
+        if is_program or (call.fs.is_file(path) and call.fs.stat(path).mode & EXECUTE):
             yield path

@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from vcli.verbs.jq.values import Value
 
     Maker = Callable[..., Filter]
-    Declared = TypeVar("Declared", bound=Callable[..., Value])
+    Work = Callable[..., Value]
+    Declared = TypeVar("Declared", bound=Work)
 
 FAMILIES = ("basics", "arrays", "strings", "generators", "paths", "formats", "regexes", "maths", "system", "dates")
 MAKERS: dict[str, Maker] = {}  # `name/arity`, to what makes its Filter from the Filters of its arguments
@@ -60,7 +61,7 @@ def _generate(work: Callable[..., Iterable[Value]], arguments: tuple[Filter, ...
     )
 
 
-def _declare(signatures: Iterable[str], maker_for: Callable[[Declared], Maker]) -> Callable[[Declared], Declared]:
+def _declare(signatures: Iterable[str], maker_for: Callable[[Work], Maker]) -> Callable[[Declared], Declared]:
     def register(work: Declared) -> Declared:
         MAKERS.update(dict.fromkeys(signatures, maker_for(work)))
         return work

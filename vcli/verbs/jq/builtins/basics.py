@@ -34,10 +34,12 @@ from vcli.verbs.jq.values import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from vcli.verbs.jq.run import Run
     from vcli.verbs.jq.values import Value
 
-TYPE_SELECTORS = {
+TYPE_SELECTORS: dict[str, Container[type]] = {
     "nulls": {NULL},
     "booleans": {bool},
     "numbers": NUMBERS,

@@ -150,7 +150,7 @@ def recurse(children: Filter = MEMBERS_IF_ANY, condition: Filter | None = None) 
     return Filter(
         lambda value, env: _descend(env[0], value, lambda node: step.each(node, env), not step.maybe),
         paths=lambda path, value, env: _descend(
-            env[0], (path, value), lambda found: step.paths(*found, env), forks=True
+            env[0], (path, value), lambda found: step.paths(found[0], found[1], env), forks=True
         ),
     )
 

@@ -31,11 +31,13 @@ if TYPE_CHECKING:
 
     AnyMatch = Match | re.Match[str]
 
-# Oniguruma's words for the commonest mistakes, where the shared engine has PCRE's.
+# Oniguruma's words for the commonest mistakes, where the shared engine has its own.
 REASONS = {
-    "missing closing parenthesis": "end pattern with unmatched parenthesis",
+    "Unmatched ( or \\(": "end pattern with unmatched parenthesis",
     "unmatched closing parenthesis": "unmatched close parenthesis",
-    "missing terminating ] for character class": "premature end of char-class",
+    "Unmatched [, [^, [:, [., or [=": "premature end of char-class",
+    "Invalid range end": "empty range in char class",
+    "Trailing backslash": "end pattern at escape",
     "quantifier does not follow a repeatable item": "target of repeat operator is not specified",
 }
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 EXACT = Context(prec=MAX_PREC, rounding=ROUND_DOWN, Emin=MIN_EMIN, Emax=MAX_EMAX)
 ZERO, ONE = Decimal(0), Decimal(1)
 MOST_DIGITS = 500_000  # one operation cannot be interrupted, and on this many it is still brief
+_LARGEST_SMALL = Decimal(1 << 63)
 _DIGITS = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 
@@ -40,7 +41,7 @@ def truncate(number: Decimal, scale: int) -> Decimal:
 
 def small_integer(number: Decimal) -> int:
     """Towards zero, and held within 64 bits."""
-    return int(max(min(number, 1 << 63), -1 << 63))
+    return int(max(min(number, _LARGEST_SMALL), -_LARGEST_SMALL))
 
 
 def multiply(left: Decimal, right: Decimal, scale: int) -> Decimal:
