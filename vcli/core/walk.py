@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from errno import ELOOP
+from errno import EACCES, ELOOP
 
+from vcli.fs.filesystem import EXECUTE
 from vcli.fs.nodes import Directory, Link
+from vcli.fs.tree import os_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +15,8 @@ if TYPE_CHECKING:
     from vcli.fs.filesystem import FileSystem
     from vcli.fs.nodes import Node
     from vcli.limits import Budget
+
+    Report = Callable[[str, OSError], object]
 
 NEVER, TOP, ALWAYS = "never", "top", "always"  # which links are followed, as for the flags -P, -H and -L
 
@@ -53,15 +57,17 @@ def walk(
     fs: FileSystem,
     budget: Budget,
     top: str,
-    report: Callable[[str, OSError], object],
+    report: Report,
     *,
     follow: str = NEVER,
     twice: bool = False,
+    names_suffice: bool = False,
 ) -> Iterator[Entry]:
     """Give `top` and all below it, in order of name, each folder before its contents and with `twice` after them too.
 
     A link that is followed has its target's node, or its own where it dangles. A folder that is skipped is given once.
-    What cannot be reached or listed is passed to `report` with the error, and the walk goes on.
+    What cannot be reached or listed is passed to `report` with the error, and the walk goes on. That includes the
+    entries of a folder that may be listed and not searched, unless `names_suffice`.
     """
     try:
         node = fs.stat(top, follow=False)
@@ -79,7 +85,12 @@ def walk(
             path = prefix + name if depth else top
             if follows and isinstance(node, Link) and (follow == ALWAYS or not depth):
                 budget.tick()
-                node = fs.lookup(path) or node
+                try:
+                    node = fs.stat(path)
+                except OSError as error:
+                    if error.errno == ELOOP:
+                        report(path, error)
+                        continue
             entry = Entry(path, name, node, depth, parent)
             if not isinstance(node, Directory):
                 yield entry
@@ -89,7 +100,7 @@ def walk(
                 yield entry
                 if not entry.skip:
                     inside[node.inode] = path
-                    levels.append((entry, child_path(path, ""), iter(_listing(fs, path, report))))
+                    levels.append((entry, child_path(path, ""), iter(_listing(fs, path, report, names_suffice))))
                     break
         else:
             levels.pop()
@@ -100,9 +111,14 @@ def walk(
                     yield parent
 
 
-def _listing(fs: FileSystem, path: str, report: Callable[[str, OSError], object]) -> list[tuple[str, Node]]:
+def _listing(fs: FileSystem, path: str, report: Report, names_suffice: bool) -> list[tuple[str, Node]]:
     try:
-        return fs.scandir(path)
+        entries = fs.scandir(path)
     except OSError as error:
         report(path, error)
         return []
+    if names_suffice or not fs.tree.guarded or fs.stat(path).mode & EXECUTE:
+        return entries
+    for name, _ in entries:
+        report(child_path(path, name), os_error(EACCES, path))
+    return []

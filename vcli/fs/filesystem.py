@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from errno import EACCES, EBUSY, EEXIST, EINVAL, EISDIR, ENOENT, ENOTDIR, ENOTEMPTY, EPERM
+from time import time
 
 from vcli.fs.nodes import Device, Directory, File, Link, Node
 from vcli.fs.tree import Handle, Tree, join, new_tree, os_error, split
@@ -125,10 +126,9 @@ class FileSystem:
 
     def link(self, source: str, path: str) -> None:
         with self.tree.lock:
-            real, node = self._existing(source, follow=False)
-            if not isinstance(node, File | Link):
+            if not isinstance(self.stat(source, follow=False), File | Link):
                 raise os_error(EPERM, source)
-            self._add(path, self.tree.own(real, node))
+            self._add(path, self._changeable(source, follow=False))
 
     def remove(self, path: str) -> None:
         """Remove a file or a link."""
@@ -207,7 +207,9 @@ class FileSystem:
 
     def _changeable(self, path: str, follow: bool) -> Node:
         real, node = self._existing(path, follow)
-        return node.clone() if isinstance(node, Device) else self.tree.own(real, node)  # a device stays as it is
+        node = node.clone() if isinstance(node, Device) else self.tree.own(real, node)  # a device stays as it is
+        node.ctime = time()
+        return node
 
     def _removable(self, path: str) -> tuple[str, Node]:
         real, node = self._existing(path, follow=False)

@@ -15,12 +15,12 @@ if TYPE_CHECKING:
 class Node:
     """`mode` holds the permission bits alone, and `kind` is the letter that `ls -l` shows."""
 
-    __slots__ = ("atime", "epoch", "inode", "links", "mode", "mtime")
+    __slots__ = ("atime", "ctime", "epoch", "inode", "links", "mode", "mtime")
     kind = "?"
 
     def __init__(self, mode: int) -> None:
         self.mode = mode
-        self.atime = self.mtime = time()
+        self.atime = self.ctime = self.mtime = time()
         self.inode = 0
         self.links = 0
         self.epoch: object = None  # forks share nodes: only the tree with this epoch may change this one in place
@@ -77,7 +77,7 @@ class File(Node):
 
     def replace(self, data: bytes) -> None:
         self._content = data
-        self.mtime = time()
+        self.ctime = self.mtime = time()
 
     def write_at(self, offset: int, data: bytes) -> None:
         content = self._content
@@ -88,7 +88,7 @@ class File(Node):
             content = self._content = BytesIO(self.data)
         content.seek(offset)
         content.write(data)
-        self.mtime = time()
+        self.ctime = self.mtime = time()
 
     def clone(self) -> Self:
         twin = super().clone()

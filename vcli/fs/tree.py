@@ -9,7 +9,7 @@ from _weakrefset import WeakSet
 from time import time
 
 from vcli.fs.nodes import Device, Directory, File, Link, Node
-from vcli.limits import LimitExceeded, Limits
+from vcli.limits import Limits, files_full
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -162,9 +162,9 @@ class Tree:
         node = self.own(path, node)
         if isinstance(node, File) and (original := node.original):
             self.require(2 * original.size)
-            mtime = node.mtime
+            times = node.ctime, node.mtime
             node.replace(original.read(keep=True))
-            node.mtime = mtime
+            node.ctime, node.mtime = times
             self.used += 2 * node.size
         return node
 
@@ -173,7 +173,7 @@ class Tree:
         if self.large_handles:
             size += sum(handle.node.size for handle in self.large_handles if not handle.node.links)
         if self.used + size > self.limits.file_bytes:
-            raise LimitExceeded("file_bytes", self.limits)
+            raise files_full(self.limits)
 
     def add(self, path: str, node: Node) -> None:
         """Give a new node, or one that this tree owns, a free name in an existing folder."""
@@ -249,7 +249,7 @@ class Tree:
         folder = self.nodes[parent]
         assert isinstance(folder, Directory)
         folder = self.own(parent, folder)
-        folder.mtime = time()
+        folder.ctime = folder.mtime = time()
         return folder
 
 

@@ -7,7 +7,7 @@ VERBS = {
     "digests": "b2sum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum",
     "encodings": "base32 base64",
     "tar.command": "tar",
-    "unzip": "unzip",
+    "unzip": "unzip zipinfo",
     "zgrep": "zgrep",
     "zip": "zip",
 }

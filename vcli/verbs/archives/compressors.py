@@ -21,7 +21,7 @@ _WORDING = {
         "unreadable": (1, "{0}: {1}"),
         "folder": (2, "{0} is a directory -- ignored"),
         "symlink": (1, "{0}: Too many levels of symbolic links"),
-        "linked": (2, "{0} has other links -- file ignored"),
+        "linked": (2, "{0} has {1} -- file ignored"),
         "packed": (0, "{0} already has {1} suffix -- unchanged"),
         "suffix": (2, "{0}: unknown suffix -- ignored"),
         "exists": (2, "{1} already exists;\tnot overwritten"),
@@ -78,6 +78,7 @@ _OWN = {
         Option("-l", "--list", help="show the sizes, packed and unpacked"),
         Option("-n", "--no-name", dest="name", const=False, help="do not record the name and the time"),
         Option("-N", "--name", help="restore the recorded name and time"),
+        Option("--rsyncable", help="no effect"),
     ),
     "bzip2": (_COMPRESS,),
     "xz": (
@@ -137,6 +138,8 @@ class Job:
     def _complain(self, path: str, fault: str, detail: str = "") -> None:
         status, message = _WORDING[self.format][fault]
         if status == 1 or not self.options.quiet:
+            if self.format == "gzip" and fault in ("format", "truncated", "corrupt", "trailing"):
+                self.call.stderr.write(b"\n")
             self.call.warn(message.format("stdin" if path == "-" else path, detail))
         self.call.status = 1 if 1 in (status, self.call.status) else status or self.call.status
 
@@ -163,7 +166,7 @@ class Job:
         if node.kind == "d" or isinstance(node, Link):
             raise _Skipped("folder" if node.kind == "d" else "symlink")
         if careful and node.links > 1:
-            raise _Skipped("linked")
+            raise _Skipped("linked", f"{node.links - 1} other link{'s' * (node.links > 2)}")
         return node
 
     def _converted(self, path: str, node: Node | None, source: Channel) -> Iterable[bytes]:
@@ -221,6 +224,8 @@ class Job:
         fs.utime(target, node.atime, mtime)
         if options.verbose:
             packed, plain = (node.size, fs.stat(target).size)[:: 1 if self.unpacks else -1]
+            if self.format == "gzip":
+                packed -= gzip_header(self.call.open(path if self.unpacks else target))[2] + 8
             outcome = "created" if options.keep else "replaced with"
             self.call.stderr.write(encode(f"{path}:\t{_saving(packed, plain)} -- {outcome} {target}\n"))
         if not options.keep:
@@ -252,6 +257,8 @@ def _declare(name: str, summary: str, format: str, *implied: str) -> Verb:
             setattr(call.options, flag, True)
         if getattr(call.options, "suffix", None) == "":
             raise Failure("invalid suffix ''")
+        if format == "gzip":
+            call.name = format  # gunzip and zcat are scripts that run it
         Job(call, format).run()
 
     return Verb(name, summary, work, (*_SHARED, *_OWN[format]), usage="[FILE]...")

@@ -11,16 +11,18 @@ from vcli.core.options import Failure, Option, UsageError
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
 from vcli.core.walk import child_path
+from vcli.verbs.archives import zip_listing
 from vcli.verbs.archives.formats import as_channel
-from vcli.verbs.archives.zip_reading import DAMAGED, contents, gather_lists, matches_any
+from vcli.verbs.archives.zip_reading import DAMAGED, contents, exact_time, gather_lists, matches_any
 
 
 @verb(
     "unzip",
     "List, test or unpack a zip archive",
     Option("-l", dest="mode", const="list", default="extract", help="list the members"),
-    Option("-Z", dest="mode", const="names", help="with -1, list only their names"),
-    Option("-1", dest="bare", help="see -Z"),
+    Option("-v", dest="detailed", help="as -l, with the method, the packed size and the checksum"),
+    Option("-Z", dest="mode", const="info", help="list them as zipinfo does"),
+    Option("-1", dest="bare", help="with -Z, list only their names"),
     Option("-t", dest="mode", const="test", help="check them"),
     Option("-p", dest="mode", const="pipe", help="print what they hold"),
     Option("-c", dest="mode", const="show", help="as -p, with their names"),
@@ -38,14 +40,26 @@ from vcli.verbs.archives.zip_reading import DAMAGED, contents, gather_lists, mat
 )
 def unzip(call: Call) -> None:
     call.options, call.args = unzip.parser.parse(gather_lists(call.args, ("-x",)))
+    if call.options.detailed:
+        call.options.mode = "list"
+    _open_and_run(call)
+
+
+@verb("zipinfo", "List a zip archive", Option("-1", dest="bare", help="only the names"), usage="ARCHIVE [GLOB]...")
+def zipinfo(call: Call) -> None:
+    call.options, call.args = unzip.parser.parse(["-Z1" if call.options.bare else "-Z", "--", *call.args])
+    _open_and_run(call)
+
+
+def _open_and_run(call: Call) -> None:
     options = call.options
-    if not call.args or (options.mode == "names") != options.bare:
-        raise UsageError("-Z and -1 work only together" if call.args else "missing archive", 10)
+    if not call.args or (options.bare and options.mode != "info"):
+        raise UsageError("-1 works only with -Z" if call.args else "missing archive", 10)
     name, *patterns = call.args
     path = next(filter(call.fs.is_file, [name, name + ".zip", name + ".ZIP"]), None)
     if path is None:
         raise Failure(f" cannot find or open {name}, {name}.zip or {name}.ZIP.", 9)
-    if not options.quiet and options.mode not in ("pipe", "names"):
+    if not (options.quiet or options.bare or options.mode == "pipe" or (options.mode == "info" and patterns)):
         call.print(f"Archive:  {path}")
     try:
         archive = ZipFile(BytesIO(call.fs.read_bytes(path)))
@@ -78,35 +92,35 @@ class Job:
         unmatched = [pattern for pattern in patterns if not any(self._matches([pattern], info) for info in members)]
         members = [info for info in members if not self._matches(self.options.exclude, info)]
         if mode == "list":
-            self._list(members)
+            for line in zip_listing.table(members, self.options.detailed, len(self.options.quiet) < 2):
+                call.print(line)
             call.status = 0 if members else 11
             return
-        work = {"extract": self._extract, "test": self._test, "names": lambda info: call.print(info.filename)}
+        frames_listing = mode == "info" and not (self.options.bare or patterns)
+        if frames_listing:
+            call.print(f"Zip file size: {self.fs.stat(self.path).size} bytes, number of entries: {len(members)}")
+        work = {"extract": self._extract, "test": self._test, "info": self._describe}
         for info in members:
             call.tick()
             try:
                 work.get(mode, self._print)(info)
             except DAMAGED:
                 call.error(f"{info.filename}: bad CRC or invalid compressed data", 2)
+        if frames_listing:
+            call.print(zip_listing.summary(members))
+        if self.links:
+            self._say("finishing deferred symbolic links:")
         for target, path in self.links:
             self.fs.symlink(target, path)
+            self._say(f"  {path:22} -> {target}")
         for pattern in unmatched:
             call.stderr.write(encode(f"caution: filename not matched:  {pattern}\n"))
             call.status = 11
         if mode == "test":
             self._sum_up_tests(len(members) if patterns or self.options.exclude else None)
 
-    def _list(self, members: list[ZipInfo]) -> None:
-        lines = [
-            "{:9}  {}-{:02}-{:02} {:02}:{:02}   {}".format(info.file_size, *info.date_time[:5], info.filename)
-            for info in members
-        ]
-        if len(self.options.quiet) < 2:
-            total = f"{sum(info.file_size for info in members):9}{'':21}{len(members)} file{'s' * (len(members) != 1)}"
-            head = ["  Length      Date    Time    Name", "---------  ---------- -----   ----"]
-            lines = [*head, *lines, f"---------{'':21}-------", total]
-        for line in lines:
-            self.call.print(line)
+    def _describe(self, info: ZipInfo) -> None:
+        self.call.print(info.filename if self.options.bare else zip_listing.description(info))
 
     def _test(self, info: ZipInfo) -> None:
         for _ in contents(self.call, self.archive, info):
@@ -160,7 +174,8 @@ class Job:
     def _extract_file(self, info: ZipInfo, path: str) -> None:
         fs, mode, data = self.fs, info.external_attr >> 16, contents(self.call, self.archive, info)
         year, month, day, *clock = info.date_time
-        mtime = to_seconds(year, month or 1, day or 1, clock[0], clock[1], clock[2], zone(self.call.env))
+        here = zone(self.call.env)
+        mtime = exact_time(info) or to_seconds(year, month or 1, day or 1, clock[0], clock[1], clock[2], here)
         if present := fs.lookup(path, follow=False):
             if (self.options.update and present.mtime + 2 > mtime) or not self._may_replace(path):
                 return
@@ -181,10 +196,11 @@ class Job:
     def _may_replace(self, path: str) -> bool:
         answer = self.options.existing
         if answer is None:
-            self.call.stderr.write(encode(f"replace {path}? [y]es, [n]o, [A]ll, [N]one: "))
+            self.call.stderr.write(encode(f"replace {path}? [y]es, [n]o, [A]ll, [N]one, [r]ename: "))
             answer = decode(self.call.stdin.readline()[:1])
             if not answer:
-                self.call.error('end of input, taken as "[N]one"; -o replaces files')
+                self.call.stderr.write(b' NULL\n(EOF or read error, treating as "[N]one" ...)\n')
+                self.call.status = 1
             if answer in ("A", "N", ""):
                 self.options.existing = answer or "N"
         return answer in ("A", "y", "Y")

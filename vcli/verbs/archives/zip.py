@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import struct
 import zlib
 from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
@@ -12,9 +13,10 @@ from vcli.core.options import Option
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, Entry, base_name, walk
-from vcli.fs.nodes import File, Link
+from vcli.fs.nodes import File, Link, Node
 from vcli.verbs.archives.formats import STEP, as_channel
-from vcli.verbs.archives.zip_reading import DAMAGED, contents, gather_lists, matches_any
+from vcli.verbs.archives.zip_reading import DAMAGED, contents, exact_time, gather_lists, matches_any
+from vcli.verbs.files.common import OWNER_ID
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,13 +51,17 @@ class _Refusal(Exception):
         help="0 stores, 9 is smallest",
     ),
     Option("-q", "--quiet", help="do not name the files"),
-    Option("-X", "-g", help="no effect"),
+    Option("-X", "--no-extra", help="store no owners, and times only to two seconds"),
+    Option("-T", "--test", help="check the archive afterwards"),
+    Option("--show-files", help="or -sf: list the members"),
+    Option("-g", help="no effect"),
     usage="ARCHIVE [FILE]...",
     raw=True,
     failure_status=15,
 )
 def zip_verb(call: Call) -> None:
-    call.options, call.args = zip_verb.parser.parse(gather_lists(call.args, ("-x", "-i", "--exclude", "--include")))
+    words = ["--show-files" if word == "-sf" else word for word in call.args]
+    call.options, call.args = zip_verb.parser.parse(gather_lists(words, ("-x", "-i", "--exclude", "--include")))
     path, *names = call.args or ["-"]
     if call.options.names_stdin:
         names += map(decode, filter(None, call.stdin.lines()))
@@ -83,6 +89,11 @@ class Job:
         try:
             exists = self.path != "-" and self.call.fs.exists(self.path)
             old = ZipFile(BytesIO(self.call.fs.read_bytes(self.path))) if exists else ZipFile(BytesIO(), "w")
+            if self.options.show_files or (self.options.test and not names):
+                self._inspect(old, exists)
+                return
+            if self.options.delete and not exists:
+                self._say(f"\tzip warning: {self.path} not found or empty")
             added = {} if self.options.delete else dict(self._files(names))
             with ZipFile(self.buffer, "w") as new:
                 changes = self._write(old, new, dict(added), names if self.options.delete else [])
@@ -94,14 +105,30 @@ class Job:
             self.call.stdout.write(self.buffer.getvalue())
         else:
             self.call.fs.write_bytes(self.path, self.buffer.getvalue())
+        if self.options.test:
+            self._inspect(ZipFile(self.buffer), exists=True)
         for entry in reversed(added.values()) if self.options.move else ():
             if self.call.fs.stat(entry.path, follow=False).kind != "d":
                 self.call.fs.remove(entry.path)
             elif not self.call.fs.scandir(entry.path):
                 self.call.fs.rmdir(entry.path)
 
+    def _inspect(self, archive: ZipFile, exists: bool) -> None:
+        if not exists:
+            raise _Refusal("Nothing to do!", 12)
+        members = archive.infolist()
+        if self.options.show_files:
+            total = f"Total {len(members)} entries ({sum(info.file_size for info in members)} bytes)"
+            self.call.print("\n".join(["Archive contains:", *[f"  {info.filename}" for info in members], total]))
+            return
+        for info in members:
+            for _ in contents(self.call, archive, info):
+                pass
+        self._say(f"test of {self.path} OK")
+
     def _files(self, names: list[str]) -> Iterator[tuple[str, Entry]]:
-        call, options, taken = self.call, self.options, {}
+        call, options = self.call, self.options
+        taken: dict[str, Node] = {}
         itself = call.fs.lookup(self.path)
         for top in names:
             for entry in walk(
@@ -139,6 +166,9 @@ class Job:
     def _write(self, old: ZipFile, new: ZipFile, added: dict[str, Entry], deleted: list[str]) -> int:
         """Copy the old members, then add the new ones. Gives the count of changes."""
         changes = 0
+        for pattern in deleted:
+            if not any(matches_any(self.call, [pattern], name) for name in old.namelist()):
+                self._not_matched(pattern)
         for info in old.infolist():
             entry = added.pop(info.filename, None)
             if matches_any(self.call, deleted, info.filename):
@@ -148,7 +178,8 @@ class Job:
             else:
                 copy = ZipInfo(info.filename, info.date_time)
                 copy.external_attr, copy.compress_type = info.external_attr, info.compress_type
-                self._store(new, copy, contents(self.call, old, info))
+                copy.internal_attr = info.internal_attr
+                self._store(new, copy, contents(self.call, old, info), exact_time(info))
                 continue
             changes += 1
         for name, entry in added.items():
@@ -166,19 +197,34 @@ class Job:
         data = node.data if isinstance(node, File) else encode(node.target) if isinstance(node, Link) else b""
         info = ZipInfo(encode(name).decode("utf-8", "replace"), self._stamp(entry))
         info.external_attr = (_TYPE_BITS[node.kind] | node.mode) << 16 | 0x10 * (node.kind == "d")
+        info.internal_attr = int(isinstance(node, File) and bool(data) and b"\0" not in data[:STEP])  # it is text
         shrinks = len(zlib.compress(data[:STEP], wbits=-15)) < len(data[:STEP])
         info.compress_type = ZIP_DEFLATED if shrinks and self.options.level else ZIP_STORED
-        self._store(archive, info, as_channel([data], self.call.budget).chunks(STEP))
+        self._store(archive, info, as_channel([data], self.call.budget).chunks(STEP), node.mtime)
         saving = (1 + 200 * (len(data) - info.compress_size) // len(data)) // 2 if data else 0
         self._say(f"{action}: {name} ({'deflated' if info.compress_type else 'stored'} {saving}%)")
 
-    def _store(self, archive: ZipFile, info: ZipInfo, chunks: Iterable[bytes]) -> None:
+    def _store(self, archive: ZipFile, info: ZipInfo, chunks: Iterable[bytes], mtime: float | None) -> None:
         self.call.tick()
+        info.create_version, info.extract_version = 30, 20 if info.compress_type else 10
+        setattr(info, "_compresslevel", self.options.level or None)  # noqa: B010  (public only from Python 3.13)
+        local, central = _extra_fields(None if self.options.no_extra else mtime)
+        info.extra = local
         info.create_system = 3  # Unix, whatever the host: the modes are only read then
         with archive.open(info, "w") as member:
             for chunk in chunks:
                 member.write(chunk)
                 self.call.budget.check_size(self.buffer.tell())
+        info.extra = central
+
+
+def _extra_fields(mtime: float | None) -> tuple[bytes, bytes]:
+    """Info-ZIP's exact time and owner, for a member's own header and for the archive's directory."""
+    if mtime is None or not 0 <= mtime < 1 << 32:
+        return b"", b""
+    seconds, owner = int(mtime), struct.pack("<2sHBBIBI", b"ux", 11, 1, 4, OWNER_ID, 4, OWNER_ID)
+    local, central = struct.pack("<2sHBII", b"UT", 9, 3, seconds, seconds), struct.pack("<2sHBI", b"UT", 5, 3, seconds)
+    return local + owner, central + owner
 
 
 def _relative(path: str) -> str:

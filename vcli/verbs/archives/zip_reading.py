@@ -34,6 +34,11 @@ def matches_any(call: Call, patterns: Sequence[str], name: str, ignore_case: boo
     return any(compile_glob(pattern, ignore_case=ignore_case).matches(name, call.budget) for pattern in patterns)
 
 
+def exact_time(info: ZipInfo) -> int | None:
+    """The time in Info-ZIP's extra field, if the member starts with one."""
+    return int.from_bytes(info.extra[5:9], "little") if info.extra.startswith(b"UT") and len(info.extra) > 8 else None
+
+
 def contents(call: Call, archive: ZipFile, info: ZipInfo) -> Iterator[bytes]:
     if info.flag_bits & 1:
         raise Failure(f"{info.filename}: encrypted members are not supported", 82)

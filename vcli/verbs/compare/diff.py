@@ -7,7 +7,6 @@ from time import time
 
 from vcli.core.call import Call
 from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name_if_needed
 from vcli.core.streams import BLOCK
 from vcli.core.text import encode
 from vcli.core.verb import verb
@@ -16,7 +15,7 @@ from vcli.fs.nodes import Link
 from vcli.fs.tree import os_error
 from vcli.verbs.compare import diff_forms
 from vcli.verbs.compare.comparison import Comparison, line_key
-from vcli.verbs.files.common import c_escaped, kind_name, one_of
+from vcli.verbs.files.common import c_escaped, kind_name, one_of, quote_argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -311,7 +310,7 @@ class Differ:
         labels = self.options.label
         names = [*labels, *[_c_quoted(old.path), _c_quoted(new.path)][len(labels) :]]
         if nested:
-            self.call.print(" ".join(["diff", *map(_shell_quoted, self.flags), *names]))
+            self.call.print(" ".join(["diff", *map(quote_argument, self.flags), *names]))
         marks = {"unified": ("---", "+++"), "context": ("***", "---")}.get(self.form, ())
         for at, (mark, side) in enumerate(zip(marks, (old, new), strict=False)):
             line = f"{mark} {names[at]}" + ("" if at < len(labels) else "\t" + self._time_of(side))
@@ -356,7 +355,3 @@ def _coloured(line: bytes, colours: dict[bytes, int]) -> bytes:
 def _c_quoted(path: str) -> str:
     escaped = c_escaped(encode(path).decode("ascii", "surrogateescape")).replace('"', '\\"')
     return f'"{escaped}"' if escaped != path or " " in path else path
-
-
-def _shell_quoted(word: str) -> str:
-    return word if quote_name_if_needed(word.replace(":", "")) == word.replace(":", "") else quote_name_if_needed(word)

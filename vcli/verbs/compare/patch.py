@@ -108,10 +108,11 @@ class FilePatch:
         if source is not None:
             self._check_direction(source)
         self._introduce(source)
-        if source is None or self.skipping or not self._is_patchable(source):
+        unwanted = source is None or self.skipping
+        if source is None or unwanted or not self._is_patchable(source):
             self.skipping, self.call.status = True, 1
             self._apply_hunks(Draft(self.call, b""))
-            self._report_rejects(None)
+            self._report_rejects(None if unwanted else source)
             return b""
         target = source
         if header.git_action in ("rename", "copy") and not self.call.args:
@@ -265,10 +266,12 @@ class FilePatch:
         deletes = self.header.states[not self.reverse] == ABSENT
         if deletes and after:
             self._say(f"Not deleting file {quoted(target)} as content differs from patch")
-            self.call.status, self.mismatch = 1, True
+            self.call.status = 1
         if options.dry_run:
             return
         node = fs.lookup(source, follow=False)
+        if node is None and self.rejects:
+            raise Failure(f"**** Can't reopen file {quoted(source)} : No such file or directory", 2)
         mode = node.mode if node else 0o666 & ~fs.umask
         if options.backup or (self.mismatch and options.backup_if_mismatch):
             suffix = options.suffix or ("" if options.prefix else ".orig")
@@ -280,7 +283,7 @@ class FilePatch:
             self._remove(target)
         elif new_mode == LINK_MODE:
             self._replace(target, after, LINK_MODE)
-        elif node or len(self.rejects) < self.count or not self.rejects:
+        else:
             self._replace(target, after, new_mode & 0o777 or mode)
         if self.header.git_action == "rename" and source != target:
             self._remove(source)

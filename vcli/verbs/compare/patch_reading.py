@@ -163,10 +163,11 @@ class PatchReader:
         """The next line, less its newline if a note follows that it had none. Empty at the end."""
         self.call.tick()
         line = self._peek()
-        self.at += bool(line)
         if line and not line.endswith(b"\n"):
             self.call.print("patch unexpectedly ends in middle of line")
+            self.lines.pop()
             return b""
+        self.at += bool(line)
         if self._peek().startswith(b"\\"):
             self.at += 1
             return line[:-1]
@@ -179,7 +180,7 @@ class PatchReader:
         if not self._peek().startswith(b"@@ -"):
             return None
         if not (found := _UNIFIED.match(line := self._take())):
-            raise self._malformed(line)
+            raise Failure(f"**** missing line number at line {self.at}: {decode(line)}", 2)
         old_start, old_left, new_start, new_left = (int(number or 1) for number in found.groups()[:4])
         starts = old_start - bool(old_left), new_start - bool(new_left)
         lines: Lines = []

@@ -5,7 +5,7 @@ from __future__ import annotations
 from errno import ENOTDIR
 
 from vcli.core.options import Failure, UsageError
-from vcli.core.quoting import quote_name, quote_value
+from vcli.core.quoting import quote_name, quote_name_if_needed, quote_value
 from vcli.core.sizes import human_size, parse_size
 from vcli.core.text import encode
 from vcli.fs.nodes import Directory, File
@@ -22,7 +22,12 @@ if TYPE_CHECKING:
 OWNER, OWNER_ID = "user", 1000  # the one user, and the one group
 DISK_BLOCK = 4096
 DEVICE_NUMBER = 2049
-LINE_BYTES = 128 << 10  # in one command that xargs or find builds
+# The accounts that every Debian has. They own nothing, but scripts may ask.
+_ACCOUNTS = {
+    "user": {"man": 6, "sync": 4, "games": 5, "nobody": 65534},
+    "group": {"adm": 4, "tty": 5, "disk": 6, "sudo": 27, "staff": 50, "games": 60, "users": 100, "nogroup": 65534},
+    "both": {OWNER: OWNER_ID, "root": 0, "daemon": 1, "bin": 2, "sys": 3, "mail": 8, "www-data": 33, "backup": 34},
+}
 
 
 def operands(call: Call, least: int = 1, most: int | None = None) -> list[str]:
@@ -109,9 +114,15 @@ def kind_name(node: Node) -> str:
     return {"d": "directory", "l": "symbolic link", "c": "character special file"}[node.kind]
 
 
-def account_id(name: str) -> int | None:
+def account_id(name: str, kind: str = "user") -> int | None:
     """The number of a user or a group, given by name or by number."""
-    return int(name) if name.isdecimal() and len(name) < 11 else {OWNER: OWNER_ID, "root": 0, "nobody": 65534}.get(name)
+    return int(name) if name.isdecimal() and len(name) < 11 else (_ACCOUNTS["both"] | _ACCOUNTS[kind]).get(name)
+
+
+def time_of(node: Node, which: str | None) -> float:
+    """The time that a word such as atime, status or modify names, or its first letter."""
+    letter = (which or "m")[0]
+    return node.atime if letter in "au" else node.ctime if letter in "cs" else node.mtime
 
 
 def size_format(unit: str) -> Callable[[int], str]:
@@ -129,6 +140,12 @@ def type_mark(node: Node) -> str:
     if isinstance(node, File):
         return "*" if node.mode & 0o111 else ""
     return {"d": "/", "l": "@"}.get(node.kind, "")
+
+
+def quote_argument(word: str) -> str:
+    """A word of a command that is shown: as a file name, except that a colon needs no quotes."""
+    probe = word.replace(":", "_")
+    return word if quote_name_if_needed(probe) == probe else quote_name(word)
 
 
 def c_escaped(name: str) -> str:

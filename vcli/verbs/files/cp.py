@@ -17,6 +17,7 @@ from vcli.verbs.files.targets import (
     TARGET_USAGE,
     announce,
     back_up,
+    backup_name,
     check_kinds,
     for_each_pair,
     may_replace,
@@ -127,6 +128,9 @@ class Copier:
             source = source.rstrip("/") or source
         with attempting("cannot stat", source):
             node = self.fs.stat(source, follow=self.follow != NEVER)
+        if source == target and self.options.force and wants_backup(self.call) and isinstance(node, File):
+            target = backup_name(self.call, target)
+            self.options.backup = "none"
         if not isinstance(node, Directory):
             self._copy_parents(source, target)
             self._copy_operand(source, node, target)

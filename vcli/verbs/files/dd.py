@@ -15,16 +15,7 @@ from vcli.verbs.files.common import attempting, resize
 
 _NUMBERS = {"bs": 0, "ibs": 512, "obs": 512, "skip": 0, "seek": 0, "count": -1}
 _SYNONYMS = {"iseek": "skip", "oseek": "seek"}
-_HINTS = {
-    "direct",
-    "dsync",
-    "sync",
-    "nocache",
-    "noatime",
-    "nonblock",
-    "fullblock",
-    "binary",
-}  # these change nothing here
+_HINTS = "direct dsync sync nocache noatime nonblock fullblock binary".split()  # these change nothing here
 _WORDS = {
     "conv": ("conversion", {*"notrunc excl nocreat ucase lcase swab sync fsync fdatasync noerror sparse".split()}),
     "iflag": ("input flag", {"skip_bytes", "count_bytes", *_HINTS}),
@@ -84,7 +75,7 @@ def _number(text: str, least: int) -> int:
 @verb(
     "dd",
     "Copy bytes, in blocks",
-    usage="[if=FILE] [of=FILE] [bs=SIZE] [count=N] [skip=N] [seek=N] [conv=LIST] [iflag=LIST] [oflag=LIST] [status=none]",
+    usage="[if=FILE] [of=FILE] [bs=SIZE] [count=N] [skip=N] [seek=N] [conv=LIST] [iflag|oflag=LIST] [status=none]",
 )
 def dd(call: Call) -> None:
     job, began = Job(call.args), monotonic()

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_value
+from vcli.core.quoting import quote_name, quote_value
 from vcli.core.sizes import parse_size
 from vcli.core.text import decode
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, Entry, LinkLoop, walk
-from vcli.verbs.files.common import disk_bytes, one_of, report, size_format
+from vcli.verbs.files.common import disk_bytes, one_of, report, size_format, time_of
 
 
 def _threshold(text: str) -> int:
@@ -47,7 +47,7 @@ def _threshold(text: str) -> int:
         "--time",
         value="WORD",
         optional=True,
-        const="ctime",
+        const="mtime",
         convert=one_of("atime", "access", "use", "ctime", "status"),
         help="show the latest time",
     ),
@@ -116,12 +116,17 @@ class Counter:
             self._show_if_wanted(entry, usage)
 
     def _unreachable(self, path: str, error: OSError) -> None:
-        if not isinstance(error, LinkLoop):
+        if not path:
+            self.call.error("invalid zero-length file name")
+        elif not isinstance(error, LinkLoop):
             report(self.call, "cannot read directory" if self.call.fs.is_dir(path) else "cannot access", path, error)
 
     def _counts(self, entry: Entry) -> bool:
         self.call.tick()
         if entry.node.inode in self.seen or (self.excluded and self.excluded.matches(entry.path)):
+            return False
+        if entry.node.kind == "l" and self.options.follow in ((ALWAYS,) if entry.depth else (ALWAYS, TOP)):
+            self.call.error(f"cannot access {quote_name(entry.path)}")
             return False
         if not self.options.count_links:
             self.seen.add(entry.node.inode)
@@ -130,7 +135,7 @@ class Counter:
     def _own_usage(self, entry: Entry) -> Usage:
         node = entry.node
         size = 1 if self.options.inodes else node.size if self.apparent else disk_bytes(node)
-        return Usage(size, node.atime if self.options.time in ("atime", "access", "use") else node.mtime)
+        return Usage(size, time_of(node, self.options.time))
 
     def _show_if_wanted(self, entry: Entry, usage: Usage) -> None:
         options = self.options

@@ -1,4 +1,4 @@
-"""The --exclude patterns of du and tar."""
+"""The --exclude patterns of diff, du and tar."""
 
 from __future__ import annotations
 
@@ -13,11 +13,19 @@ if TYPE_CHECKING:
 
 
 class Exclusion:
-    """A pattern may match the whole path, or all that follows any slash in it."""
+    """A pattern may match the whole path or, unless `anchored`, all that follows any slash in it."""
 
-    def __init__(self, call: Call, patterns: Sequence[str], files: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        call: Call,
+        patterns: Sequence[str],
+        files: Sequence[str] = (),
+        anchored: bool = False,
+        ignore_case: bool = False,
+    ) -> None:
         listed = [decode(line.rstrip()) for name in files for line in call.input(name).lines() if line.strip()]
-        self._globs = [compile_glob(start + pattern) for pattern in [*patterns, *listed] for start in ("", "*/")]
+        texts = [start + pattern for pattern in [*patterns, *listed] for start in ("", "*/")[: 2 - anchored]]
+        self._globs = [compile_glob(text, ignore_case=ignore_case) for text in texts]
         self._budget = call.budget
 
     def matches(self, path: str) -> bool:

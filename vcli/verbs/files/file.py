@@ -23,6 +23,8 @@ from vcli.verbs.files.file_kinds import SAMPLE_BYTES, Kind, kind_of
     Option("-F", "--separator", value="TEXT", default=":", help="put TEXT after each name"),
     Option("-N", "--no-pad", help="do not align the answers"),
     Option("-0", "--print0", help="put NUL after each name"),
+    Option("-z", "--uncompress", help="look inside compressed files"),
+    Option("-s", "--special-files", help="no effect"),
     Option("-E", dest="strict", help="a file that is missing is an error"),
     usage="FILE...",
 )
@@ -55,7 +57,7 @@ def _kind(call: Call, path: str) -> Kind:
         return kind_of(call.stdin.read(SAMPLE_BYTES), call)
     node = call.fs.stat(path, follow=call.options.dereference)
     if isinstance(node, Link):
-        return f"{'' if call.fs.exists(path) else 'broken '}symbolic link to {node.target}", "inode/symlink", ""
+        return f"{'' if call.fs.exists(path) else 'broken '}symbolic link to {node.target}", "inode/symlink", "binary"
     special = "".join(
         f"{word}, " for bit, word in [(0o4000, "setuid"), (0o2000, "setgid"), (0o1000, "sticky")] if node.mode & bit
     )
@@ -68,4 +70,19 @@ def _kind(call: Call, path: str) -> Kind:
     if not node.mode & 0o400:
         return "regular file, no read permission", "regular file, no read permission", ""
     description, mime, encoding = kind_of(call.open(path).read(SAMPLE_BYTES), call)
+    if call.options.uncompress and (inner := _unpacked_start(call, path)) is not None:
+        outer = description.partition(", original size")[0]
+        description, mime, encoding = kind_of(inner, call)
+        description += f" ({outer})"
     return special.replace(",", "") + description, mime, encoding
+
+
+def _unpacked_start(call: Call, path: str) -> bytes | None:
+    from vcli.verbs.archives.formats import BadData, as_channel, decompressed, format_of
+
+    source = call.open(path)
+    try:
+        format = format_of(source)
+        return as_channel(decompressed(format, source), call.budget).read(SAMPLE_BYTES) if format else None
+    except BadData:
+        return None

@@ -150,14 +150,14 @@ def _is_newline_json(data: bytes) -> bool:
 
 
 def _is_csv(text: str) -> bool:
-    """The first lines have the same count of fields, which is three or more."""
+    """There are three lines or more, and the first ones have the same count of fields."""
     unquoted = "".join(text.split('"')[::2])
     counts = [line.count(",") for line in unquoted.split("\n", 10)[:-1]]
-    return len(counts) > 1 and len(set(counts)) == 1 and counts[0] > 1
+    return len(counts) > 2 and len(set(counts)) == 1 and counts[0] > 0
 
 
 def _language(text: str) -> tuple[str, str]:
-    if text.startswith("#!/") or text.startswith("#! /"):
+    if text.startswith(("#!/", "#! /")):
         line = text[2:].partition("\n")[0].strip().removeprefix("/usr/bin/env ")
         program = line.split()[0].rpartition("/")[2].rstrip("0123456789.")
         return _INTERPRETERS.get(program, (f"a {line} script, {{}} executable", "text/plain"))

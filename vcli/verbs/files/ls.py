@@ -7,8 +7,9 @@ from vcli.core.options import Option
 from vcli.core.quoting import quote_name_if_needed
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, child_path
+from vcli.fs.filesystem import EXECUTE
 from vcli.fs.nodes import Directory, Link, Node
-from vcli.verbs.files.common import one_of, report, size_format
+from vcli.verbs.files.common import one_of, report, size_format, time_of
 from vcli.verbs.files.ls_layout import QUOTING_STYLES, Item, Layout
 
 TYPE_CHECKING = False
@@ -107,11 +108,11 @@ def ls(call: Call) -> None:
 def _sort_key(layout: Layout, order: str | None) -> Callable[[Item], Any] | None:
     if order == "version":
         from vcli.core.text import encode
-        from vcli.core.versions import version_key
+        from vcli.verbs.text.versions import version_key
 
         return lambda item: version_key(encode(item.name))
     keys: dict[str | None, Callable[[Item], Any]] = {
-        "time": lambda item: -layout.time_of(item.node),
+        "time": lambda item: -time_of(item.node, layout.options.time),
         "size": lambda item: -item.node.size,
         "extension": lambda item: item.name[item.name.rfind(".") :] if "." in item.name else "",
         "width": lambda item: len(item.name),
@@ -195,9 +196,19 @@ class Lister:
             entries = [entry for entry in entries if entry[0][0] != "."]
         if self.ignored:
             entries = [entry for entry in entries if not self.ignored(entry[0])]
-        if options.follow == ALWAYS:
-            entries = [(name, self.fs.lookup(prefix + name) or node) for name, node in entries]
-        return self._sorted([Item(name, prefix + name, node) for name, node in entries])
+        items = [Item(name, prefix + name, node) for name, node in entries]
+        needs_facts = self.layout.columns or self.key or options.recursive or options.marks
+        if needs_facts and (options.follow == ALWAYS or not folder.node.mode & EXECUTE):
+            for item in items:
+                self._look_at(item, item.path if folder.path != "." else item.name)
+        return self._sorted(items)
+
+    def _look_at(self, item: Item, shown: str) -> None:
+        try:
+            item.node = self.fs.stat(item.path, follow=self.options.follow == ALWAYS)
+        except OSError as error:
+            item.known = False
+            report(self.call, "cannot access", shown, error, self.call.status or 1)
 
     def _sorted(self, items: list[Item]) -> list[Item]:
         if self.options.sort == "none":

@@ -6,7 +6,7 @@ from vcli.core.modes import mode_string
 from vcli.core.options import UsageError
 from vcli.core.quoting import quote_name, quote_name_if_needed, quote_value
 from vcli.fs.nodes import Link
-from vcli.verbs.files.common import OWNER, OWNER_ID, c_escaped, disk_bytes, link_count, size_format, type_mark
+from vcli.verbs.files.common import OWNER, OWNER_ID, c_escaped, disk_bytes, link_count, size_format, time_of, type_mark
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,12 +31,13 @@ _GAP = 2  # between columns
 
 
 class Item:
-    __slots__ = ("name", "node", "path")
+    __slots__ = ("known", "name", "node", "path")
 
     def __init__(self, name: str, path: str, node: Node) -> None:
         self.name = name
         self.path = path
         self.node = node
+        self.known = True  # or else only its name and its kind can be told
 
 
 def _chosen_format(options: Options) -> str:
@@ -49,6 +50,14 @@ def _chosen_format(options: Options) -> str:
         elif flag == "one" and chosen != "long":
             chosen = "single-column"
     return chosen
+
+
+def _mode(item: Item) -> str:
+    return mode_string(item.node.mode, item.node.kind)
+
+
+def _unknown(column: Callable[[Item], str], item: Item) -> str:
+    return item.node.kind + "?" * 9 if column is _mode else "?"
 
 
 def _aligned(cells: list[str], measured: list[str]) -> list[str]:
@@ -84,14 +93,11 @@ class Layout:
         owner_count = (not options.no_owner) + (not (options.o or options.no_group)) + options.author
         show_size = options.block_size or str
         self.columns += [
-            lambda item: mode_string(item.node.mode, item.node.kind),
+            _mode,
             lambda item: str(link_count(fs, item.path, item.node)),
             *[lambda item: owner] * owner_count,
             lambda item: show_size(item.node.size),
         ]
-
-    def time_of(self, node: Node) -> float:
-        return node.atime if self.options.time in ("atime", "access", "use") else node.mtime
 
     def quoted(self, name: str) -> str:
         text = QUOTING_STYLES[self.options.quoting_style](name)
@@ -101,7 +107,8 @@ class Layout:
 
     def show_total(self, items: list[Item]) -> None:
         if self.long or self.options.size:
-            self.call.print(f"total {self.room(sum(disk_bytes(item.node) for item in items))}", self.options.end)
+            total = sum(disk_bytes(item.node) for item in items if item.known)
+            self.call.print(f"total {self.room(total)}", self.options.end)
 
     def show(self, items: list[Item], measured: list[Item]) -> None:
         """Print `items`, in columns wide enough for all of `measured`."""
@@ -120,7 +127,7 @@ class Layout:
 
     def _column(self, column: Callable[[Item], str], items: list[Item], measured: list[Item]) -> list[str]:
         self.call.tick()
-        cells = list(map(column, items))
+        cells = [column(item) if item.known else _unknown(column, item) for item in items]
         if self.format == "commas":
             return cells
         return _aligned(cells, cells if len(items) == len(measured) else list(map(column, measured)))
@@ -135,7 +142,9 @@ class Layout:
 
     def _time_and_name(self, item: Item) -> str:
         self.call.tick()
-        start = f"{self.show_time(self.time_of(item.node))} {self.quoted(item.name)}"
+        if not item.known:
+            return f"{'?':>{len(self.show_time(0))}} {self.quoted(item.name)}"
+        start = f"{self.show_time(time_of(item.node, self.options.time))} {self.quoted(item.name)}"
         if not isinstance(item.node, Link):
             return start + self._mark(item.node)
         target = self.call.fs.lookup(item.path) if self.options.marks != "slash" else None

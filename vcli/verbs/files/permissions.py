@@ -105,7 +105,7 @@ def chown(call: Call) -> None:
     spec, paths = _account_and_paths(call, f"{OWNER}:{OWNER}")
     owner, _, group = spec.partition(":" if ":" in spec else ".")
     for what, name in ("user", owner), ("group", group):
-        if name and account_id(name) is None:
+        if name and account_id(name, what) is None:
             raise Failure(f"invalid {what}: {quote_value(spec)}")
     _give(call, paths, [owner, group], "ownership" if owner else "group", spec)
 
@@ -113,7 +113,7 @@ def chown(call: Call) -> None:
 @verb("chgrp", "Change the group", *_SHARED, *_LINKS, usage="GROUP FILE...")
 def chgrp(call: Call) -> None:
     group, paths = _account_and_paths(call, OWNER)
-    if group and account_id(group) is None:
+    if group and account_id(group, "group") is None:
         raise Failure(f"invalid group: {quote_value(group)}")
     _give(call, paths, [group], "group", group)
 

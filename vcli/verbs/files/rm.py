@@ -64,7 +64,7 @@ def _remove_tree(call: Call, top: str) -> None:
 
     settled: set[Entry | None] = set()
     entry = None
-    for entry in walk(call.fs, call.budget, top, unreachable, twice=True):
+    for entry in walk(call.fs, call.budget, top, unreachable, twice=True, names_suffice=True):
         if entry.node.kind == "d" and options.recursive and not entry.leaving:
             entry.skip = not _may_enter(call, entry)
             if entry.skip:

@@ -8,6 +8,7 @@ from vcli.core.modes import mode_string
 from vcli.core.options import Option
 from vcli.core.printf import Conversion, parse_format
 from vcli.core.quoting import quote_name
+from vcli.core.streams import FileStream
 from vcli.core.verb import verb
 from vcli.fs.nodes import Link, Node
 from vcli.verbs.files.common import (
@@ -76,12 +77,17 @@ def stat(call: Call) -> None:
     pieces = parse_format((_TERSE if options.terse else _FULL) if options.format is None else options.format)
     for path in operands(call):
         try:
-            node = call.fs.stat("/dev/stdin" if path == "-" else path, follow=options.dereference)
+            node = _stdin_node(call) if path == "-" else call.fs.stat(path, follow=options.dereference)
         except OSError as error:
             report(call, "cannot statx", path, error)
             continue
         call.budget.check_size(sum(piece.width for piece in pieces if isinstance(piece, Conversion)))
         call.print("".join(piece if isinstance(piece, str) else _fact(call, piece, path, node) for piece in pieces), "")
+
+
+def _stdin_node(call: Call) -> Node:
+    stream = call.stdin.stream
+    return stream.handle.node if isinstance(stream, FileStream) else call.fs.stat("/dev/stdin")
 
 
 def _fact(call: Call, conversion: Conversion, path: str, node: Node) -> str:
@@ -92,7 +98,7 @@ def _fact(call: Call, conversion: Conversion, path: str, node: Node) -> str:
         number = link_count(call.fs, path, node) if letter == "h" else _NUMBERS[letter](node)
         as_number = Conversion(_BASES.get(letter, "u"), conversion.flags, conversion.width, conversion.precision)
         return as_number.integer(number, budget)
-    seconds = node.atime if letter in "xX" else node.mtime
+    seconds = node.atime if letter in "xX" else node.ctime if letter in "zZ" else node.mtime
     if letter in "WXYZ":
         return _seconds(call, conversion, seconds)
     if letter in "wxyz":

@@ -88,12 +88,16 @@ def back_up(call: Call, path: str) -> str:
     """Move `path` aside if backups were asked for, and give its new name."""
     if not wants_backup(call):
         return ""
-    method, path = call.options.backup, path.rstrip("/")
-    last = 0 if method in ("simple", "never") else _last_backup_number(call, path)
-    backup = f"{path}.~{last + 1}~" if last or method in ("numbered", "t") else path + (call.options.suffix or "~")
+    path = path.rstrip("/")
     with attempting("cannot backup", path):
-        call.fs.rename(path, backup)
+        call.fs.rename(path, backup := backup_name(call, path))
     return backup
+
+
+def backup_name(call: Call, path: str) -> str:
+    method = call.options.backup
+    last = 0 if method in ("simple", "never") else _last_backup_number(call, path)
+    return f"{path}.~{last + 1}~" if last or method in ("numbered", "t") else path + (call.options.suffix or "~")
 
 
 def _last_backup_number(call: Call, path: str) -> int:

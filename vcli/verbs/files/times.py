@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from time import time
 
 from vcli.core.dates import strftime, zone
@@ -28,4 +29,11 @@ def time_format(style: str, env: Mapping[str, str]) -> Callable[[float], str]:
         raise ValueError(style)
     old, _, recent = template.partition("\n")
     here, now = zone(env), time()
-    return lambda seconds: strftime(recent if recent and now - HALF_A_YEAR < seconds <= now else old, seconds, here)
+    shows_fractions = "N" in template
+    formatted = lru_cache(maxsize=256)(lambda form, seconds: strftime(form, seconds, here))  # files come in bursts
+
+    def show(seconds: float) -> str:
+        form = recent if recent and now - HALF_A_YEAR < seconds <= now else old
+        return formatted(form, seconds if shows_fractions else seconds // 1)
+
+    return show

@@ -96,7 +96,7 @@ def truncate(call: Call) -> None:
     options, fs = call.options, call.fs
     if options.size is None and options.reference is None:
         raise UsageError("you must specify either ‘--size’ or ‘--reference’")
-    operator, amount = _read_size(options.size or "+0")
+    operator, amount = _read_size("+0" if options.size is None else options.size)
     amount *= 4096 if options.io_blocks else 1
     if not call.args:
         raise UsageError("missing file operand")
@@ -121,7 +121,7 @@ def truncate(call: Call) -> None:
 
 
 def _read_size(text: str) -> tuple[str, int]:
-    operator = text[0] if text[0] in "+-<>/%" else ""
+    operator = text[:1] if text[:1] in "+-<>/%" else ""
     try:
         amount = parse_size(text[len(operator) :])
     except ValueError:

@@ -9,7 +9,7 @@ from vcli.core.text import encode
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, TOP, LinkLoop, walk
 from vcli.fs.nodes import Link, Node
-from vcli.verbs.files.common import OWNER, c_escaped, one_of, type_mark
+from vcli.verbs.files.common import OWNER, c_escaped, one_of, time_of, type_mark
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +31,8 @@ _ASCII_LINES = ("|-- ", "`-- ", "|   ", "    ")
     Option("-P", dest="only", value="GLOB", repeat=True, help="show only files that match; | parts choices"),
     Option("-I", dest="ignore", value="GLOB", repeat=True, help="leave out what matches"),
     Option("--ignore-case", help="in -P and -I"),
+    Option("--matchdirs", help="-P shows all that a matching folder holds"),
+    Option("--filelimit", value="N", convert=int, default=0, help="stay out of folders with more than N entries"),
     Option("--prune", help="leave out empty folders"),
     Option("-f", help="show whole paths"),
     Option("-i", help="draw no lines"),
@@ -42,11 +44,13 @@ _ASCII_LINES = ("|-- ", "`-- ", "|   ", "    ")
     Option("-g", help="show groups"),
     Option("-s", help="show sizes"),
     Option("-h", help="show sizes as 1.5K"),
+    Option("--si", help="as -h, in powers of 1000"),
     Option("--du", help="show sizes, a folder's with all that it holds"),
     Option("-D", dest="dates", help="show times"),
     Option("--timefmt", value="FORMAT", help="show times in this form"),
     Option("--sort", value="WORD", convert=one_of("name", "version", "size", "mtime", "ctime"), help="the order"),
-    Option("-t", "-c", dest="sort", const="mtime", help="oldest first"),
+    Option("-t", dest="sort", const="mtime", help="oldest first"),
+    Option("-c", dest="sort", const="ctime", help="as -t, by the time of change"),
     Option("-v", dest="sort", const="version", help="by the numbers in names"),
     Option("-U", dest="sort", const="name", help="do not sort"),
     Option("-r", help="reverse the order"),
@@ -56,13 +60,14 @@ _ASCII_LINES = ("|-- ", "`-- ", "|   ", "    ")
     Option("--charset", value="NAME", default="utf-8", help="ascii draws with | and -"),
     Option("-J", dest="json", help="print JSON"),
     Option("-o", dest="output", value="FILE", help="write to FILE"),
-    Option("-n", "-x", help="no effect"),
+    Option("-n", "-C", "-x", help="no effect: there is no terminal, and one filesystem"),
     usage="[FOLDER]...",
 )
 def tree(call: Call) -> None:
     options = call.options
     if options.levels is not None and options.levels < 1:
         raise Failure("Invalid level, must be greater than 0.")
+    options.h |= options.si
     output = call.stdout if options.output is None else call.open(options.output, "w")
     roots = [_grow(call, path) for path in call.args or ["."]]
     for line in (_as_json if options.json else _as_drawing)(call, roots):
@@ -123,7 +128,9 @@ def _grow(call: Call, top: str) -> Branch:
         elif entry.depth:
             branch = branch_of(entry.path)
             hidden = (entry.name[0] == "." and not options.a) or ignored(entry.name, branch.is_dir)
-            if hidden or (not branch.is_dir and (options.d or (options.only and not wanted(entry.name, False)))):
+            in_match = options.matchdirs and entry.parent and wanted(entry.parent.name, True)
+            unwanted = options.d or (options.only and not (in_match or wanted(entry.name, False)))
+            if hidden or (unwanted and not branch.is_dir):
                 entry.skip = True
                 continue
             open_folders[-1].children.append(branch)
@@ -137,17 +144,20 @@ def _finish(call: Call, folder: Branch) -> None:
     options = call.options
     if options.prune and not options.d:
         folder.children = [child for child in folder.children if child.children or not child.is_dir]
+    if 0 < options.filelimit < len(folder.children):
+        folder.note = f"  [{len(folder.children)} entries exceeds filelimit, not opening dir]"
+        folder.children = []
     children = folder.children
     if options.du:
         folder.size += sum(child.size for child in children)
     if options.sort == "version":
-        from vcli.core.versions import version_key
+        from vcli.verbs.text.versions import version_key
 
         children.sort(key=lambda child: version_key(encode(child.name)))
     elif options.sort == "size":
         children.sort(key=lambda child: -child.size)
     elif options.sort in ("mtime", "ctime"):
-        children.sort(key=lambda child: int(child.own.mtime) if child.own else 0)
+        children.sort(key=lambda child: int(time_of(child.own, options.sort)) if child.own else 0)
     if options.r:
         children.reverse()
     if options.dirsfirst or options.filesfirst:
@@ -164,9 +174,8 @@ def _in_order(root: Branch) -> Iterator[tuple[Branch, tuple[bool, ...]]]:
 
 
 def _counts(roots: list[Branch]) -> tuple[int, int]:
-    shown = [
-        branch for root in roots if root.children or not root.is_dir for branch, _ in _in_order(root) if branch.own
-    ]
+    counted = [root for root in roots if root.children or root.note or not root.is_dir]
+    shown = [branch for root in counted for branch, _ in _in_order(root) if branch.own]
     folders = sum(branch.is_dir for branch in shown)
     return folders, len(shown) - folders
 
@@ -196,9 +205,10 @@ def _label(call: Call, branch: Branch) -> str:
 def _size(call: Call, size: int) -> str:
     if not call.options.h:
         return f"{size:11}"
-    power = min(6, max(0, size.bit_length() - 1) // 10)
-    scaled = size / 1024**power
-    return f"{scaled:3.{int(scaled < 10)}f}{' KMGTPE'[power]}" if power else f"{size:4}"
+    base, units = (1000, " kMGTPE") if call.options.si else (1024, " KMGTPE")
+    power = sum(size >= base**exponent for exponent in range(1, 7))
+    scaled = size / base**power
+    return f"{scaled:3.{int(scaled < 10)}f}{units[power]}" if power else f"{size:4}"
 
 
 def _time(call: Call, node: Node) -> str:

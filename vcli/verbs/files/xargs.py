@@ -5,11 +5,11 @@ from __future__ import annotations
 from vcli.core.call import Call
 from vcli.core.escapes import expand_format
 from vcli.core.options import Failure, Option
-from vcli.core.quoting import quote_name_if_needed
+from vcli.core.quoting import quote_value
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
-from vcli.core.walk import base_name
-from vcli.verbs.files.common import LINE_BYTES
+from vcli.verbs.files.common import attempting, quote_argument
+from vcli.verbs.files.programs import BROKEN_PIPE, LINE_BYTES, require_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from vcli.core.streams import Channel
 
-BROKEN_PIPE = 141
+_GROUPINGS = {"replace": "--replace/-I/-i", "max_lines": "-L", "max_args": "--max-args/-n"}
 
 
 def _count(text: str) -> int:
@@ -50,6 +50,7 @@ def _delimiter(text: str) -> bytes:
     Option("-x", "--exit", help="fail rather than give a command fewer items than asked"),
     Option("-r", "--no-run-if-empty", help="with no items, run nothing"),
     Option("-t", "--verbose", help="print each command to stderr"),
+    Option("-p", "--interactive", help="ask before each command, which fails: there is no terminal"),
     Option("-P", "--max-procs", value="N", convert=int, help="no effect: commands run one after another"),
     Option("--process-slot-var", value="NAME", help="set NAME to 0 for the commands"),
     usage="[COMMAND [ARG]...]",
@@ -59,7 +60,8 @@ def xargs(call: Call) -> None:
     options = call.options
     _keep_last_grouping(call)
     command = call.args or ["echo"]
-    source = call.input(options.arg_file)
+    with attempting("Cannot open input file", options.arg_file, quote=quote_value):
+        source = call.input(options.arg_file)
     lines = _delimited(source, options.delimiter) if options.delimiter else _Words(call).lines(source)
     commands = _batches(call, command, lines) if options.replace is None else _replaced(call, command, lines)
     for argv in commands:
@@ -68,11 +70,15 @@ def xargs(call: Call) -> None:
 
 def _keep_last_grouping(call: Call) -> None:
     """-I, -L and -n exclude each other, except that -n 1 leaves an earlier -I alone."""
-    groupings, last = ("replace", "max_lines", "max_args"), None
+    last = ""
     for flag, value in call.options.given:
-        if flag in groupings and (last, flag, value) != ("replace", "max_args", 1):
+        if flag in _GROUPINGS and (last, flag, value) != ("replace", "max_args", 1):
+            if last not in ("", flag):
+                earlier = f"--{last}".replace("_", "-")
+                clash = f"options {earlier} and {_GROUPINGS[flag]} are mutually exclusive"
+                call.warn(f"warning: {clash}, ignoring previous {earlier} value")
             last = flag
-    for flag in groupings:
+    for flag in _GROUPINGS:
         if flag != last:
             setattr(call.options, flag, None)
 
@@ -202,20 +208,19 @@ def _batches(call: Call, command: list[str], lines: Iterator[list[str]]) -> Iter
         yield command + batch
 
 
-def _is_program(call: Call, name: str) -> bool:
-    node = call.fs.lookup(name) if "/" in name else None
-    return node.kind == "-" and bool(node.mode & 0o100) if node else bool(call.process.find_verb(base_name(name)))
-
-
 def _run(call: Call, argv: list[str]) -> None:
     options = call.options
     call.tick()
-    if options.verbose:
-        call.stderr.write(encode(" ".join(map(quote_name_if_needed, argv)) + "\n"))
+    if options.verbose or options.interactive:
+        call.stderr.write(encode(" ".join(map(quote_argument, argv)) + "\n" * (not options.interactive)))
+    if options.interactive:
+        raise Failure("failed to open /dev/tty for reading: No such device or address")
+    try:
+        require_program(call, argv[0])
+    except OSError as error:
+        raise Failure(f"{argv[0]}: {error.strerror}", 127 if isinstance(error, FileNotFoundError) else 126) from None
     env = {**call.env, options.process_slot_var: "0"} if options.process_slot_var else None
     status = call.run(argv, stdin=b"" if options.arg_file == "-" else None, env=env)
-    if status in (126, 127) and not _is_program(call, argv[0]):
-        raise Failure(f"{argv[0]}: {'Permission denied' if status == 126 else 'No such file or directory'}", status)
     if status == 255:
         raise Failure(f"{argv[0]}: exited with status 255; aborting", 124)
     if status == BROKEN_PIPE:

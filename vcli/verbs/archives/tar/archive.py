@@ -19,11 +19,12 @@ if TYPE_CHECKING:
     from vcli.core.call import Call
     from vcli.core.streams import Channel
 
+_FATAL = "Error is not recoverable: exiting now"
 _LONGEST_HEADER = 16 << 10  # tarfile holds a header whole, and some versions search it in quadratic time
 
 
 def fatal(message: str) -> Failure:
-    return Failure(f"{message}\ntar: Error is not recoverable: exiting now", 2)
+    return Failure(f"{message}\ntar: {_FATAL}", 2)
 
 
 def cannot(call: Call, path: str, action: str, error: OSError) -> None:
@@ -35,7 +36,16 @@ def open_archive(call: Call, mode: str) -> Channel:
     try:
         return call.open(path, mode) if path != "-" else call.stdin if mode == "r" else call.stdout
     except OSError as error:
-        raise fatal(f"{path}: Cannot open: {error.strerror}") from None
+        problem = f"{path}: Cannot open: {error.strerror}"
+    if not call.options.compression:
+        raise fatal(problem)
+    raise _child_failed(call, f"tar (child): {problem}\ntar (child): {_FATAL}", 2)
+
+
+def _child_failed(call: Call, message: str, status: int) -> Failure:
+    """GNU tar leaves compression to a second process, and scripts see the complaints of both."""
+    call.stderr.write(encode(message + "\n"))
+    return fatal(f"Child returned status {status}")
 
 
 class _ForwardFile:
@@ -73,6 +83,9 @@ class Reader:
     def __init__(self, call: Call, source: Channel) -> None:
         self.call = call
         self.format = call.options.compression or format_of(source)
+        if self.format and not call.options.compression and call.options.file == "-":
+            flag = {"gzip": "-z", "bzip2": "-j", "xz": "-J"}[self.format]
+            raise fatal(f"Archive is compressed. Use {flag} option")
         self.source = as_channel(self._unpacked(self.format, source), call.budget) if self.format else source
         self.file = _ForwardFile(self.source)
         self.end = 0
@@ -83,7 +96,8 @@ class Reader:
         except BadData as bad:
             reasons = {"format": f"not in {format} format", "truncated": "unexpected end of file"}
             if bad.fault != "trailing":
-                raise fatal(f"{format}: {reasons.get(bad.fault, 'invalid compressed data')}") from None
+                reason = reasons.get(bad.fault, "invalid compressed data--format violated")
+                raise _child_failed(self.call, f"\n{format}: stdin: {reason}", 1) from None
 
     def members(self) -> Iterator[TarInfo]:
         file: Any = self.file
@@ -92,6 +106,8 @@ class Reader:
         except (tarfile.ReadError, ValueError):
             if file.offset or self.call.options.mode in ("list", "extract", "diff"):
                 self.call.error("This does not look like a tar archive", 2)
+                if file.offset >= BLOCKSIZE:
+                    self.call.warn("Skipping to next header")
             return
         try:
             while member := self.archive.next():
@@ -128,12 +144,13 @@ class Lister:
         self.call = call
         self.level = level
         self.output = call.stderr if stdout_is_taken else call.stdout
+        self.prefix = ""
         self.width = 19  # of the owner and the size: it grows, and stays
 
     def show(self, member: TarInfo, name: str) -> None:
         if self.level:
             line = c_escaped(name) if self.level == 1 else self._described(member, c_escaped(name))
-            self.output.write(encode(line + "\n"))
+            self.output.write(encode(f"{self.prefix}{line}\n"))
 
     def _described(self, member: TarInfo, name: str) -> str:
         from vcli.core.dates import UTC, strftime, zone

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from vcli.core.call import Call
 from vcli.core.modes import apply_mode
-from vcli.core.options import Option, UsageError
+from vcli.core.options import Failure, Option, UsageError
 from vcli.core.verb import verb
 from vcli.verbs.archives.tar import writing
 from vcli.verbs.archives.tar.names import Scope
 from vcli.verbs.archives.tar.reading import Unpacker
 from vcli.verbs.files.common import one_of
 
-_MODES = {
+_MODES: dict[str, Callable[[Call, Scope], None]] = {
     "create": writing.create,
     "append": writing.append,
     "update": writing.append,
+    "catenate": writing.catenate,
     "delete": writing.delete,
     "list": lambda call, scope: Unpacker(call, scope).list_members(),
     "extract": lambda call, scope: Unpacker(call, scope).extract(),
@@ -25,6 +28,12 @@ _MODES = {
 def _checked_mode(text: str) -> str:
     apply_mode(text)
     return text
+
+
+def _factor(text: str) -> int:
+    if not 0 < int(text) < 1 << 16:
+        raise ValueError(text)
+    return int(text)
 
 
 def _program(command: str) -> str:
@@ -40,6 +49,7 @@ def _program(command: str) -> str:
     Option("-r", "--append", dest="mode", const="append", help="add files to it"),
     Option("-u", "--update", dest="mode", const="update", help="add the files that are newer than their copies"),
     Option("-d", "--diff", "--compare", dest="mode", const="diff", help="compare it with the files"),
+    Option("-A", "--catenate", "--concatenate", dest="mode", const="catenate", help="add the members of archives"),
     Option("--delete", dest="mode", const="delete", help="remove members"),
     Option("-f", "--file", value="ARCHIVE", default="-", help="the archive (by default stdin or stdout)"),
     Option("-z", "--gzip", "--gunzip", dest="compression", const="gzip", help="compress with gzip"),
@@ -62,7 +72,9 @@ def _program(command: str) -> str:
     Option("--recursion", dest="recursive", help="undo --no-recursion"),
     Option("--wildcards", help="the names of members are globs"),
     Option("--no-wildcards", dest="wildcards", const=False, help="undo --wildcards"),
-    Option("--no-anchored", help="a glob may match after any slash"),
+    Option("--no-anchored", dest="anchored", const=False, help="a member's name may match after any slash"),
+    Option("--anchored", help="an --exclude must match from the start"),
+    Option("--ignore-case", help="globs match in any case"),
     Option("-N", "--newer", "--after-date", "--newer-mtime", value="DATE", help="take only files changed since DATE"),
     Option("-h", "--dereference", help="take what links lead to"),
     Option("--hard-dereference", help="store every hard link as a file"),
@@ -74,10 +86,11 @@ def _program(command: str) -> str:
     Option("--show-transformed-names", help="list the new names"),
     Option("--one-top-level", value="FOLDER", optional=True, help="unpack into a folder named like the archive"),
     Option("-O", "--to-stdout", help="unpack to stdout"),
+    Option("--to-command", value="SCRIPT", help="unpack each file into SCRIPT, with TAR_FILENAME and TAR_SIZE set"),
     Option("-k", "--keep-old-files", dest="existing", const="keep", help="a file that exists is an error"),
     Option("--skip-old-files", dest="existing", const="skip", help="leave files that exist"),
     Option("--keep-newer-files", dest="existing", const="newer", help="leave files that are newer"),
-    Option("--overwrite", dest="existing", const="replace", help="replace files that exist (the default)"),
+    Option("-U", "--overwrite", "--unlink-first", dest="existing", const="replace", help="replace them (the default)"),
     Option("-p", "--preserve-permissions", "--same-permissions", help="do not apply the umask"),
     Option("--no-same-permissions", dest="preserve_permissions", const=False, help="apply the umask (the default)"),
     Option("-m", "--touch", help="do not restore times"),
@@ -90,20 +103,33 @@ def _program(command: str) -> str:
     Option("--full-time", help="list times to the second"),
     Option("--utc", help="list times in UTC"),
     Option("-H", "--format", value="NAME", convert=one_of(*writing.FORMATS), default="gnu", help="gnu, ustar or pax"),
+    Option("--posix", dest="format", const="pax", help="as --format=pax"),
+    Option("-b", "--blocking-factor", value="N", convert=_factor, default=20, help="pad to N blocks of 512 bytes"),
+    Option("-W", "--verify", help="compare the new archive with the files"),
+    Option("--totals", help="say how many bytes were written"),
     Option("--sort", value="ORDER", convert=one_of("name", "none"), help="no effect: members are in order of name"),
     Option("--warning", value="WORD", help="no effect"),
     Option("-o", "-S", "--no-same-owner", "--sparse", "--one-file-system", "--verbatim-files-from", help="no effect"),
+    Option("--same-owner", "--xattrs", "--no-xattrs", "--acls", "--no-acls", "--force-local", help="no effect"),
     usage="[NAME]...",
     raw=True,
     stop_at_operand=True,
     failure_status=2,
 )
 def tar(call: Call) -> None:
+    try:
+        _run(call)
+    except UsageError as error:
+        raise Failure(f"{error}\nTry 'tar --help' or 'tar --usage' for more information.", 2) from None
+
+
+def _run(call: Call) -> None:
     call.options, _ = tar.parser.parse(_names_as_flags(_with_dashes(call.args)))
     modes = {value for flag, value in call.options.given if flag == "mode"}
     if len(modes) != 1:
         what = "may not specify more than one" if modes else "must specify one of the"
-        raise UsageError(f"You {what} '-Acdtrux', '--delete' or '--test-label' option{'s' * (not modes)}", 2)
+        last = " '--test-label' option" if modes else "'--test-label' options"
+        raise UsageError(f"You {what} '-Acdtrux', '--delete' or {last}", 2)
     _MODES[modes.pop()](call, Scope(call))
     if call.status == 2:
         call.warn("Exiting with failure status due to previous errors")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _VERSION_CONTROL = "CVS RCS SCCS .git .gitignore .gitattributes .gitmodules .cvsignore .svn .bzr .hg .hgignore .hgtags"
 _POSITIONAL = {"directory": "-C", "exclude": "--exclude", "exclude_from": "--exclude-from"}
+_CASES: dict[str, Callable[[str], str]] = {"\\L": str.lower, "\\U": str.upper, "\\E": str}
 
 
 class Operand:
@@ -83,7 +84,9 @@ class Scope:
         if self._exclusion is None and (self._patterns or self._pattern_files):
             from vcli.verbs.files.exclusion import Exclusion
 
-            self._exclusion = Exclusion(self.call, self._patterns, self._pattern_files)
+            options = self.call.options
+            how = bool(options.anchored), options.ignore_case
+            self._exclusion = Exclusion(self.call, self._patterns, self._pattern_files, *how)
         return self._exclusion
 
 
@@ -157,19 +160,30 @@ def _substitution(call: Call, pattern: str, replacement: str, flags: str) -> Cal
     except RegexError as error:
         raise UsageError(f"Invalid transform expression: {error}", 2) from None
     pieces = ["\\0" if piece == "&" else piece for piece in re.findall(r"\\.|.", replacement, re.S)]
-    for piece in pieces:
-        if len(piece) > 1 and (piece[1] in "LlUuE" or (piece[1].isdecimal() and int(piece[1]) > regex.groups)):
-            raise UsageError(f"Invalid transform replacement: {piece}", 2)
+    if any(piece[1:].isdecimal() and int(piece[1]) > regex.groups for piece in pieces):
+        raise UsageError("Invalid transform replacement: back reference out of range", 2)
 
     def substitute(name: str) -> str:
         parts, at = [], 0
         for match in regex.finditer(name, call.budget):
             call.budget.check_size(len(name) * len(pieces))
             parts.append(name[at : match.start()])
-            parts += [match.group(int(piece[1])) or "" if piece[1:].isdecimal() else piece[-1] for piece in pieces]
+            parts += _replacement(pieces, match.group)
             at = match.end()
             if "g" not in flags:
                 break
         return "".join(parts) + name[at:]
 
     return substitute
+
+
+def _replacement(pieces: list[str], group: Callable[[int], str | None]) -> Iterator[str]:
+    recase = recase_next = _CASES["\\E"]
+    for piece in pieces:
+        if piece in _CASES:
+            recase = _CASES[piece]
+        elif piece in ("\\l", "\\u"):
+            recase_next = _CASES[piece.upper()]
+        elif text := recase(group(int(piece[1])) or "" if piece[1:].isdecimal() else piece[-1]):
+            yield recase_next(text[0]) + text[1:]
+            recase_next = str

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from vcli.core.quoting import quote_value
 from vcli.core.text import encode
 from vcli.fs.nodes import File, Link
+from vcli.verbs.archives.formats import as_channel
 from vcli.verbs.archives.tar.archive import Lister, Reader, cannot, open_archive, shown_name
 from vcli.verbs.archives.tar.names import Operand, Renamer, Scope, files_in
 
@@ -13,7 +15,10 @@ if TYPE_CHECKING:
     from tarfile import TarInfo
 
     from vcli.core.call import Call
+    from vcli.core.globs import Glob
     from vcli.fs.filesystem import FileSystem
+
+_WILDCARDS_ADVICE = "Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning"
 
 
 class Selection:
@@ -23,11 +28,22 @@ class Selection:
         self.call = call
         self.scope = scope
         self.exclusion = scope.exclusion()
-        self.patterns = [operand for operand in scope.operands if operand.wildcards]
+        loose = call.options.anchored is False or call.options.ignore_case
+        self.patterns = [(operand, self._globs(operand)) for operand in scope.operands if operand.wildcards or loose]
         self.by_name = {operand.name.rstrip("/"): operand for operand in scope.operands}
+
+    def _globs(self, operand: Operand) -> list[Glob]:
+        from vcli.core.globs import compile_glob, escape_glob
+
+        options, name = self.call.options, operand.name.rstrip("/")
+        starts = ["", "*/"] if options.anchored is False else [""]
+        pattern = name if operand.wildcards else escape_glob(name)
+        return [compile_glob(start + pattern, ignore_case=options.ignore_case) for start in starts]
 
     def folder_for(self, member: TarInfo) -> str | None:
         """The folder that the member goes to, or None where it is not wanted."""
+        if not (self.scope.operands or self.exclusion):
+            return self.scope.folder
         names = member.name.split("/")
         self.call.budget.check_size(len(names) * len(member.name))
         paths = ["/".join(names[:count]) for count in range(len(names), 0, -1)]
@@ -42,11 +58,7 @@ class Selection:
         for path in paths:
             if (operand := self.by_name.get(path)) and (operand.recursive or path is paths[0]):
                 return operand
-        for operand in self.patterns:
-            from vcli.core.globs import compile_glob
-
-            starts = ["", "*/"] if self.call.options.no_anchored else [""]
-            globs = [compile_glob(start + operand.name.rstrip("/")) for start in starts]
+        for operand, globs in self.patterns:
             if any(glob.matches(path, self.call.budget) for glob in globs for path in paths):
                 return operand
         return None
@@ -55,7 +67,8 @@ class Selection:
         for operand in self.by_name.values():
             if not operand.found:
                 if not operand.wildcards and any(map(operand.name.__contains__, "*?[")):
-                    self.call.warn("Use --wildcards to enable pattern matching")
+                    self.call.warn("Pattern matching characters used in file names")
+                    self.call.warn(_WILDCARDS_ADVICE)
                 self.call.error(f"{operand.name}: Not found in archive", 2)
 
 
@@ -97,6 +110,13 @@ class Unpacker:
                 self.call.stdout.write(encode(f"{shown_name(member)}: {difference}\n"))
                 self.call.status = self.call.status or 1
 
+    def verify(self) -> None:
+        """Compare an archive that was just made from the operands."""
+        self.selection.scope.operands = []
+        self.selection.by_name.clear()
+        self.lister.prefix = "Verify "
+        self.compare()
+
     def _differences(self, fs: FileSystem, member: TarInfo, path: str) -> Iterator[str]:
         node = fs.lookup(path, follow=False)
         if node is None:
@@ -119,12 +139,21 @@ class Unpacker:
             if self.options.to_stdout:
                 for chunk in self.reader.contents(member):
                     self.call.stdout.write(chunk)
+            elif self.options.to_command is not None:
+                self._pipe(member, path)
             elif ".." in member.name.split("/") and not self.options.absolute_names:
                 self.call.error(f"{member.name}: Member name contains '..'", 2)
             else:
                 self._attempt(files_in(self.call, folder), member, self._below_top_level(path), last=False)
         for fs, member, path in reversed(self.last):
             self._attempt(fs, member, path, last=True)
+
+    def _pipe(self, member: TarInfo, path: str) -> None:
+        if member.isreg():
+            env = {**self.call.env, "TAR_FILENAME": path, "TAR_REALNAME": member.name, "TAR_SIZE": str(member.size)}
+            contents = as_channel(self.reader.contents(member), self.call.budget)
+            if status := self.call.run(["sh", "-c", self.options.to_command], stdin=contents.stream, env=env):
+                self.call.error(f"{path}: Child returned status {status}", 2)
 
     def _below_top_level(self, path: str) -> str:
         top = self.options.one_top_level
@@ -152,7 +181,10 @@ class Unpacker:
         elif policy == "keep":
             self.call.error(f"{path}: Cannot open: File exists", 2)
             return False
-        elif policy == "skip" or (policy == "newer" and present.mtime >= member.mtime):
+        elif policy == "newer" and present.mtime >= member.mtime:
+            self.call.warn(f"Current {quote_value(path)} is newer or same age")
+            return False
+        elif policy == "skip":
             return False
         elif member.islnk() and fs.lookup(self._path(member.linkname), follow=False) is present:
             return False

@@ -3,32 +3,39 @@
 from __future__ import annotations
 
 import tarfile
-from tarfile import BLOCKSIZE, RECORDSIZE, TarInfo
+from tarfile import BLOCKSIZE, TarInfo
 from time import time
 
 from vcli.core.modes import apply_mode
 from vcli.core.options import Failure, UsageError
+from vcli.core.sizes import human_size
+from vcli.core.text import encode
 from vcli.core.walk import ALWAYS, NEVER, Entry, walk
 from vcli.fs.nodes import File, Link
 from vcli.verbs.archives.formats import SUFFIXES, as_channel, compressed, format_of
 from vcli.verbs.archives.tar.archive import Lister, Reader, cannot, fatal, open_archive
 from vcli.verbs.archives.tar.names import Operand, Renamer, Scope, files_in
-from vcli.verbs.archives.tar.reading import Selection
+from vcli.verbs.archives.tar.reading import Selection, Unpacker
 from vcli.verbs.files.common import OWNER, OWNER_ID, account_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
+    from typing import Literal
 
     from vcli.core.call import Call
     from vcli.fs.filesystem import FileSystem
 
-FORMATS = {
+FORMATS: dict[str, Literal[0, 1, 2]] = {
     "gnu": tarfile.GNU_FORMAT,
     "ustar": tarfile.USTAR_FORMAT,
     "pax": tarfile.PAX_FORMAT,
     "posix": tarfile.PAX_FORMAT,
 }
+_MISPLACED = (
+    "The following options were used after any non-optional arguments in archive create or update mode.  These options"
+    " are positional and affect only arguments that follow them.  Please, rearrange them properly."
+)
 
 
 def create(call: Call, scope: Scope) -> None:
@@ -39,9 +46,13 @@ def create(call: Call, scope: Scope) -> None:
     if options.auto_compress:
         format = next((name for name, ends in SUFFIXES.items() if options.file.endswith(tuple(ends))), format)
     packer, output = Packer(call, scope), open_archive(call, "w")
-    chunks = _finished(packer.chunks())
+    if options.verify and (format or options.file == "-"):
+        raise UsageError(f"Cannot verify {'compressed archives' if format else 'stdin/stdout archive'}", 2)
+    chunks = _finished(call, packer.chunks())
     for chunk in compressed(format, as_channel(chunks, call.budget)) if format else chunks:
         output.write(chunk)
+    if options.verify:
+        Unpacker(call, Scope(call)).verify()
     packer.finish()
 
 
@@ -53,6 +64,26 @@ def append(call: Call, scope: Scope) -> None:
         packer = Packer(call, scope, times if call.options.mode == "update" else {})
         _rewrite(call, [data[: reader.end], *packer.chunks()])
         packer.finish()
+
+
+def catenate(call: Call, scope: Scope) -> None:
+    data, reader = _existing(call, "+")
+    parts = [_without_end(data, reader)]
+    for operand in scope.operands:
+        try:
+            data = files_in(call, operand.folder).read_bytes(operand.name)
+        except OSError as error:
+            cannot(call, operand.name, "open", error)
+        else:
+            parts.append(_without_end(data, Reader(call, as_channel([data], call.budget))))
+    if not call.status:
+        _rewrite(call, parts)
+
+
+def _without_end(data: bytes, reader: Reader) -> bytes:
+    for _ in reader.members():
+        pass
+    return data[: reader.end]
 
 
 def delete(call: Call, scope: Scope) -> None:
@@ -80,22 +111,25 @@ def _existing(call: Call, mode: str) -> tuple[bytes, Reader]:
 
 def _rewrite(call: Call, chunks: list[bytes]) -> None:
     call.budget.check_size(sum(map(len, chunks)))
-    call.fs.write_bytes(call.options.file, b"".join(_finished(chunks)))
+    call.fs.write_bytes(call.options.file, b"".join(_finished(call, chunks)))
 
 
-def _finished(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _finished(call: Call, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """An archive ends with two empty blocks, and then fills its last record."""
     size = 2 * BLOCKSIZE
     for chunk in chunks:
         size += len(chunk)
         yield chunk
-    yield bytes(2 * BLOCKSIZE + -size % RECORDSIZE)
+    padding = -size % (call.options.blocking_factor * BLOCKSIZE)
+    yield bytes(2 * BLOCKSIZE + padding)
+    if call.options.totals:
+        call.stderr.write(encode(f"Total bytes written: {size + padding} ({human_size(size + padding)}iB)\n"))
 
 
-def _account(text: str | None) -> tuple[str, int]:
+def _account(text: str | None, kind: str) -> tuple[str, int]:
     """The name and the number for an --owner or a --group: NAME, NUMBER or NAME:NUMBER."""
     name, _, number = (text or OWNER).partition(":")
-    known = account_id(number or name)
+    known = account_id(number or name, kind)
     if name.isdecimal():
         name = next((other for other in (OWNER, "root") if account_id(other) == known), "")
     return name, OWNER_ID if known is None else known
@@ -121,7 +155,7 @@ class Packer:
         self.archived = archived or {}
         self.renamer = Renamer(call)
         self.lister = Lister(call, len(options.verbose), stdout_is_taken=options.file == "-")
-        self.owner, self.group = _account(options.owner), _account(options.group)
+        self.owner, self.group = _account(options.owner, "user"), _account(options.group, "group")
         self.mtime, self.newer = _instant(call, options.mtime), _instant(call, options.newer)
         self.first_names: dict[int, str] = {}  # of files with several links, by inode
         self.packed: list[tuple[FileSystem, Entry]] = []
@@ -134,16 +168,20 @@ class Packer:
                 if itself and entry.node.inode == itself.inode:
                     self.call.warn(f"{entry.path}: file is the archive; not dumped")
                 elif isinstance(entry.node, File) and not entry.node.mode & 0o400:
-                    self.call.error(f"{entry.path}: Cannot open: Permission denied", 2)
+                    self._unreadable(entry.path, "Cannot open: Permission denied")
                 else:
                     yield from self._member(entry)
                     self.packed += [(fs, entry)] * self.options.remove_files
 
+    def _unreadable(self, path: str, problem: str) -> None:
+        if self.options.ignore_failed_read:
+            self.call.warn(f"{path}: Warning: {problem}")
+        else:
+            self.call.error(f"{path}: {problem}", 2)
+
     def _entries(self, fs: FileSystem, operand: Operand) -> Iterator[Entry]:
         def unreachable(path: str, error: OSError) -> None:
-            before = self.call.status
-            cannot(self.call, path, "open" if fs.is_dir(path) else "stat", error)
-            self.call.status = before if self.options.ignore_failed_read else 2
+            self._unreadable(path, f"Cannot {'open' if fs.is_dir(path) else 'stat'}: {error.strerror}")
 
         top = operand.name.rstrip("/") or "/"
         for entry in walk(fs, self.call.budget, top, unreachable, follow=ALWAYS if self.options.dereference else NEVER):
@@ -186,6 +224,7 @@ class Packer:
         else:
             member.size = node.size
             if node.links > 1 or len(self.scope.operands) > 1 or options.files_from or options.dereference:
+                self.renamer.relative(entry.path, "hard link targets")
                 self.first_names[node.inode] = member.name
         return member
 
@@ -195,5 +234,7 @@ class Packer:
                 fs.rmdir(entry.path) if entry.node.kind == "d" else fs.remove(entry.path)
             except OSError as error:
                 cannot(self.call, entry.path, "rmdir" if entry.node.kind == "d" else "unlink", error)
+        if self.scope.unused:
+            self.call.error(_MISPLACED, 2)
         for flag in self.scope.unused:
-            self.call.error(f"{flag} has no effect: it applies only to the names that follow it", 2)
+            self.call.warn(f"{flag} has no effect")

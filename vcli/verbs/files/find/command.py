@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from vcli.verbs.files.find.search import Test
 
 _FOLLOW = {"-P": NEVER, "-H": TOP, "-L": ALWAYS}
+_BY_NAME = {  # what needs no more than a folder's listing
+    *"-name -iname -path -ipath -wholename -iwholename -regex -iregex -regextype -type -true -false -print".split(),
+    *"-print0 -prune -quit -delete -exec -execdir -ok -okdir -maxdepth -mindepth -depth -xdev -mount".split(),
+}
 
 
 @verb(
@@ -29,11 +33,13 @@ _FOLLOW = {"-P": NEVER, "-H": TOP, "-L": ALWAYS}
 )
 def find(call: Call) -> None:
     search = Search(call)
-    test = Parser(search, _take_starts(search, call.args)).parse()
+    parser = Parser(search, _take_starts(search, call.args))
+    test = parser.parse()
+    names_suffice = parser.primaries <= _BY_NAME
     try:
         for start in search.starts:
             search.start = start
-            _search_tree(search, test)
+            _search_tree(search, test, names_suffice)
     except Quit:
         pass
     for finish in search.at_end:
@@ -55,7 +61,7 @@ def _take_starts(search: Search, words: list[str]) -> list[str]:
     return words[end:]
 
 
-def _search_tree(search: Search, test: Test) -> None:
+def _search_tree(search: Search, test: Test, names_suffice: bool) -> None:
     def unreachable(path: str, error: OSError) -> None:
         if isinstance(error, LinkLoop):
             where = f"{quote_value(path)} is part of the same file system loop as {quote_value(error.ancestor)}"
@@ -64,13 +70,13 @@ def _search_tree(search: Search, test: Test) -> None:
             search.error(f"{quote_value(path)}: {error.strerror}")
 
     min_depth, max_depth, contents_first = search.min_depth, search.max_depth, search.contents_first
-    tick = search.budget.tick
-    for entry in walk(search.fs, search.budget, search.start, unreachable, follow=search.follow, twice=contents_first):
+    fs, budget, top, follow = search.fs, search.budget, search.start, search.follow
+    for entry in walk(fs, budget, top, unreachable, follow=follow, twice=contents_first, names_suffice=names_suffice):
         depth = entry.depth
         if depth == max_depth:
             entry.skip = True
         elif contents_first and entry.node.kind == "d" and not entry.leaving:
             continue
         if depth >= min_depth:
-            tick()
+            budget.tick()
             test(entry)

@@ -10,8 +10,7 @@ from vcli.core.options import Failure
 from vcli.core.printf import Conversion, read_conversion
 from vcli.core.walk import child_path
 from vcli.fs.nodes import Link
-from vcli.verbs.files.common import DEVICE_NUMBER, OWNER, OWNER_ID, c_escaped, disk_bytes, link_count
-from vcli.verbs.files.find.tests import time_of
+from vcli.verbs.files.common import DEVICE_NUMBER, OWNER, OWNER_ID, c_escaped, disk_bytes, link_count, time_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

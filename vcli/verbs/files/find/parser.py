@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _AND, _OR, _NOT = ("-a", "-and"), ("-o", "-or"), ("!", "-not")
 _BINARY = (*_AND, *_OR, ",")
+_UNCLOSED = "invalid expression; expected to find a ')' but didn't see one."
 
 
 def starts_expression(word: str) -> bool:
@@ -53,7 +54,7 @@ class Parser:
         if {"-delete", "-prune"} <= self.primaries and not {"-depth", "-d"} & self.primaries:
             raise Failure("-delete turns on -depth, under which -prune does nothing; give -depth if you mean that")
         if not self.search.has_action:
-            parts.append(actions.print_path(self.search, "-print") or _always)
+            parts.append(actions.print_path(self.search, "-print"))
         return _all_of(parts)
 
     def _take(self, *choices: str) -> bool:
@@ -98,7 +99,7 @@ class Parser:
     def _missing_term(self) -> str:
         if not self.ahead:
             if self.last == "(":
-                return "invalid expression; expected to find a ')' but didn't see one."
+                return f"{_UNCLOSED} Perhaps you need an extra predicate after '('"
             return f"expected an expression after '{self.last}'"
         if self.ahead[-1] != ")":
             return f"invalid expression; you have used a binary operator '{self.ahead[-1]}' with nothing before it."

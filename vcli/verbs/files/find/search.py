@@ -11,6 +11,7 @@ from vcli.core.walk import NEVER
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import TypeVar
 
     from vcli.core.call import Call
     from vcli.core.streams import Channel
@@ -18,15 +19,16 @@ if TYPE_CHECKING:
 
     Test = Callable[[Entry], object]  # only the truth of the result counts
     Builder = Callable[..., Test | None]
+    AnyBuilder = TypeVar("AnyBuilder", bound=Builder)
 
 DAY = 86400
 PRIMARIES: dict[str, tuple[Option, Builder]] = {}
 
 
-def primary(*names: str, value: str | None = None, help: str) -> Callable[[Builder], Builder]:
+def primary(*names: str, value: str | None = None, help: str) -> Callable[[AnyBuilder], AnyBuilder]:
     """Declare a test, an action or an option. `builder(search, name, *values)` gives its Test; an option has none."""
 
-    def declare(builder: Builder) -> Builder:
+    def declare(builder: AnyBuilder) -> AnyBuilder:
         PRIMARIES.update(dict.fromkeys(names, (Option(*names, value=value, help=help), builder)))
         return builder
 

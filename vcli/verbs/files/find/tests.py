@@ -7,7 +7,7 @@ from vcli.core.options import Failure
 from vcli.core.quoting import quote_value
 from vcli.core.walk import ALWAYS, NEVER, TOP
 from vcli.fs.nodes import Link
-from vcli.verbs.files.common import OWNER_ID, account_id, link_count
+from vcli.verbs.files.common import OWNER_ID, account_id, link_count, time_of
 from vcli.verbs.files.find.search import DAY, Search, primary
 
 TYPE_CHECKING = False
@@ -106,7 +106,13 @@ def _type(search: Search, name: str, letters: str) -> Test:
 
     def other_side_matches(entry: Entry) -> bool:
         followed = search.follow == ALWAYS or (search.follow == TOP and not entry.depth)
-        return (search.fs.lookup(entry.path, follow=not followed) or entry.node).kind in kinds
+        try:
+            return search.fs.stat(entry.path, follow=not followed).kind in kinds
+        except (FileNotFoundError, NotADirectoryError):
+            return entry.node.kind in kinds
+        except OSError as error:
+            search.error(f"{quote_value(entry.path)}: {error.strerror}")
+            return False
 
     return other_side_matches
 
@@ -155,7 +161,7 @@ def _number(search: Search, name: str, text: str) -> Test:
 
 @primary("-user", "-group", value="NAME", help="it belongs to NAME")
 def _owner(search: Search, name: str, account: str) -> Test:
-    number = account_id(account)
+    number = account_id(account, name[1:])
     if number is None:
         what = "a known user" if name == "-user" else "an existing group"
         raise Failure(f"{quote_value(account)} is not the name of {what}")
@@ -208,11 +214,6 @@ def _same_file(search: Search, name: str, path: str) -> Test:
     return lambda entry: entry.node.inode == inode
 
 
-def time_of(node: Node, letter: str) -> float:
-    """The time of access for `a`. The time of modification stands for the others too."""
-    return node.atime if letter == "a" else node.mtime
-
-
 def _signed_span(name: str, text: str) -> tuple[str, float]:
     sign = text[0] if text.startswith(("+", "-")) else ""
     try:
@@ -242,7 +243,7 @@ def _used(search: Search, name: str, text: str) -> Test:
     sign, count = _signed_span(name, text)
 
     def used(entry: Entry) -> bool:
-        days = (entry.node.atime - entry.node.mtime) / DAY
+        days = (entry.node.atime - entry.node.ctime) / DAY
         return days >= 0 and {"+": days > count, "-": days < count, "": count - 1 <= days < count}[sign]
 
     return used
@@ -255,7 +256,7 @@ def _newer(search: Search, name: str, path: str) -> Test:
 
 @primary("-newermt", "-newerat", "-newerct", value="DATE", help="as -newer, for a date; any -newerXY works")
 def _newer_than(search: Search, name: str, reference: str) -> Test:
-    own, other = name[-2:]
+    own, other = name[-2], name[-1]
     if other == "t":
         from vcli.core.dates import parse_date, zone
 
