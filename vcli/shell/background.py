@@ -8,7 +8,7 @@ from vcli.limits import Killed
 from vcli.shell import variables
 from vcli.shell.commands import announce_forked, compile_command, compile_forked, compile_lazily, succeed
 from vcli.shell.interpreter import run_to_end
-from vcli.shell.jobs import Job, PipeEnd, release_pipes
+from vcli.shell.jobs import Job, PipeEnd, forget, release_pipes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from vcli.syntax import tree
 
 HIGHEST_DESCRIPTOR = 63  # pipes are numbered downwards from here
+_MOST_LISTED = 1000  # past this many jobs, only the statuses of the oldest are kept
 
 
 def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Callable[[], None] = lambda: None) -> Job:
@@ -40,8 +41,10 @@ def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Calla
         job.number = next((other.number for other in reversed(sh.jobs) if other.number), 0) + 1
     else:
         sh.jobs = [other for other in sh.jobs if other.command]  # only the latest substitution can be waited for
-    sh.jobs.append(job)
-    sh.last_job = str(job.process.pid)
+    if len(sh.jobs) > _MOST_LISTED:
+        forget(sh, [other for other in sh.jobs[: _MOST_LISTED // 2] if other.status is not None])
+    sh.jobs = [*sh.jobs, job]
+    sh.last_job = str(job.pid)
     return job
 
 

@@ -65,7 +65,7 @@ class Script:
             self.budget.stop(Cancelled())
 
     def schedule(self, job: Job) -> None:
-        self.jobs[job.process.pid] = job
+        self.jobs[job.pid] = job
         self._waiting.append(job)
         self.budget.defer(self.start_waiting)
 
@@ -115,12 +115,14 @@ def join(thread: Thread, budget: Budget) -> None:
 class Job:
     """A subshell that runs beside its parent. `command` is None for a process substitution, which `jobs` omits."""
 
-    __slots__ = ("_work", "command", "number", "parent_pid", "process", "status", "thread")
+    __slots__ = ("_work", "command", "number", "parent_pid", "pid", "process", "status", "thread")
 
     def __init__(self, parent: Process, work: Callable[[Process], int], command: Command | None = None) -> None:
         self.process = parent.fork()
         self.process.detach()
         self.process.budget = parent.budget.child()
+        self.process.jobs = [] if command else parent.jobs
+        self.pid = self.process.pid
         self.parent_pid = parent.pid
         self.command = command
         self.number = 0
@@ -139,7 +141,8 @@ class Job:
                 raise
         finally:
             self.status = status
-            del process.script.jobs[process.pid]
+            del process.script.jobs[self.pid]
+            process.variables, process.jobs = {}, []  # its parent may keep it for long
 
     def holds(self, stream: Stream) -> bool:
         return self.command is not None and stream in list(self.process.fds.values())
@@ -158,6 +161,13 @@ class Job:
             self.pause(budget)
         budget.before_blocking()
         return self.status
+
+
+def forget(sh: Process, ended: list[Job]) -> None:
+    """Take jobs off the shell's list. `wait` still knows their statuses."""
+    sh.script.reaped.setdefault(sh.pid, {}).update({job.pid: job.status or 0 for job in ended})
+    gone = set(ended)
+    sh.jobs = [job for job in sh.jobs if job not in gone]
 
 
 class PipeEnd:

@@ -125,7 +125,7 @@ class Process:
         self.status_before_trap = 0
         self.watched = False  # whether commands must take their slow path: see `set_options`
         self.signals: list[str] = []  # received and not yet acted on
-        self.jobs: list[Job] = []
+        self.jobs: list[Job] = []  # replaced whole, never changed
         self.pipes: list[PipeEnd] = []
         self._inherit(env)
 
@@ -157,7 +157,7 @@ class Process:
         child.pid = new_pid()
         child.subshells += 1
         child.seed = None
-        child.signals, child.pipes, child.jobs = [], [], self.jobs.copy()
+        child.signals, child.pipes = [], []
         if self.traps:
             kept = ["ERR"] * ("errtrace" in self.options) + ["DEBUG", "RETURN"] * ("functrace" in self.options)
             child.traps = {name: code for name, code in self.traps.items() if not code or name in kept}

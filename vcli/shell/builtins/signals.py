@@ -7,6 +7,7 @@ from vcli.core.quoting import single_quoted
 from vcli.limits import Killed
 from vcli.shell import variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
+from vcli.shell.jobs import forget
 from vcli.shell.options import EVENTS
 from vcli.shell.traps import HARMLESS_SIGNALS, SIGNALS, handle_signals, set_trap
 from vcli.syntax.words import is_name
@@ -130,7 +131,7 @@ def _translate_signal(sh: Process, spec: str) -> int:
 
 
 def _send(sh: Process, target: str, name: str) -> None:
-    pid = _job_named(sh, target).process.pid if target.startswith("%") else parse_integer(target)
+    pid = _job_named(sh, target).pid if target.startswith("%") else parse_integer(target)
     if pid is None:
         raise Failure(f"{target}: arguments must be process or job IDs")
     job = sh.script.jobs.get(abs(pid))
@@ -177,14 +178,14 @@ def wait(sh: Process, args: list[str]) -> int:
 def _child(sh: Process, spec: str, children: list[Job]) -> Job | int:
     """The job that `spec` names, or else the status that waiting for it gives."""
     try:
-        pid = _job_named(sh, spec).process.pid if spec.startswith("%") else parse_integer(spec)
+        pid = _job_named(sh, spec).pid if spec.startswith("%") else parse_integer(spec)
     except Failure as failure:
         sh.complain(f"wait: {failure}")
         return 127
     if pid is None or pid < 0:
         sh.complain(f"wait: `{spec}': not a pid or valid job spec")
         return 1
-    known = next((job for job in children if job.process.pid == pid), sh.script.reaped.get(sh.pid, {}).get(pid))
+    known = next((job for job in children if job.pid == pid), sh.script.reaped.get(sh.pid, {}).get(pid))
     if known is None:
         sh.complain(f"wait: pid {pid} is not a child of this shell")
     return 127 if known is None else known
@@ -198,15 +199,9 @@ def _wait_for_one(sh: Process, jobs: list[Job], pid_variable: str | None) -> int
         jobs[0].pause(sh.budget)
     job = ended[0]
     if pid_variable:
-        variables.assign(sh, pid_variable, str(job.process.pid))
-    return _reap(sh, job)
-
-
-def _reap(sh: Process, job: Job) -> int:
-    status = sh.script.reaped.setdefault(sh.pid, {})[job.process.pid] = job.wait(sh.budget)
-    if job in sh.jobs:
-        sh.jobs.remove(job)
-    return status
+        variables.assign(sh, pid_variable, str(job.pid))
+    forget(sh, [job])
+    return job.wait(sh.budget)
 
 
 @builtin("jobs", "List the jobs that `&` started", "[-lnprs] [jobspec ...]")
@@ -215,14 +210,14 @@ def jobs_(sh: Process, args: list[str]) -> int:
     listed = [job for job in _listed(sh) if job.status is None or sh.invocation != "c"]
     marks = dict(zip(reversed(listed), "+-", strict=False))
     for job in [_job_named(sh, spec) for spec in args] or listed:
-        status, pid = job.status, job.process.pid
+        status, pid = job.status, job.pid
         if "s" in flags or ("r" in flags and status is not None):
             continue
         state = "Running" if status is None else _ENDINGS.get(status, f"Exit {status}") if status else "Done"
         row = f"[{job.number}]{marks.get(job, ' ')} {pid if 'l' in flags else ''} {state:24}{_command_of(job)}"
         sh.write(f"{pid}\n" if "p" in flags else row + " &" * (status is None) + "\n")
         if status is not None and "p" not in flags:
-            _reap(sh, job)
+            forget(sh, [job])
     return 0
 
 
@@ -232,7 +227,7 @@ def disown(sh: Process, args: list[str]) -> int:
     listed = _listed(sh)
     if not (args or listed or "a" in flags or "r" in flags):
         raise Failure("current: no such job")
-    by_pid = {str(job.process.pid): job for job in listed}
+    by_pid = {str(job.pid): job for job in listed}
     chosen = [by_pid.get(spec) or _job_named(sh, spec) for spec in args]
     chosen = chosen or (listed if "a" in flags or "r" in flags else listed[-1:])
     if "h" not in flags:

@@ -1,0 +1,172 @@
+"""No script can hang or exhaust the host."""
+
+import errno
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from vcli import Limits, Shell
+from vcli.limits import FLAGS
+
+ROOT = Path(__file__).parent.parent.parent
+SMALL = {"file_bytes": 1 << 20, "value_bytes": 1 << 20, "output_bytes": 1 << 20, "words": 1000, "seconds": 30}
+
+
+def assert_stopped(shell, script, limit):
+    before = threading.enumerate()
+    result = shell.run(f"echo before\n{script}\necho after")
+    assert (result.limit, result.status) == (limit, 124)
+    assert result.stdout.startswith("before\n") and "after" not in result.stdout
+    assert f"limit '{limit}'" in result.stderr and FLAGS[limit][0] in result.stderr
+    assert threading.enumerate() == before
+    assert shell.run("f() { echo ok $#; }; f | cat; echo $FUNCNAME").stdout == "ok 0\n\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "while :; do :; done",
+        "for ((;;)); do ((1)); done",
+        "until false; do x=1; done 2>/dev/null",
+        "sleep 100",
+        "sleep 100 | sleep 100 | cat",
+        "sleep 100 & sleep 100 & wait",
+        "x=$(sleep 100)",
+        "cat <(sleep 100)",
+        "yes >/dev/null",
+        "yes | cat | tr y n >/dev/null",
+        "cat /dev/zero | wc -c",
+        "bash -c 'while :; do :; done' || true",
+        "timeout 100 sleep 100",
+        "echo 1 | xargs sh -c 'sleep 100'",
+        "trap 'while :; do :; done' EXIT; exit",
+        "trap 'echo after' EXIT ERR; sleep 100",
+        "coproc cat; read x <&${COPROC[0]}",
+        "yes '' | select x in a; do :; done 2>/dev/null",
+        "f() { f & }; f; wait; sleep 100",
+    ],
+)
+def test_the_clock_stops(script):
+    assert_stopped(Shell(limits=Limits(seconds=0.15)), script, "seconds")
+
+
+@pytest.mark.parametrize(
+    ("script", "limit"),
+    [
+        ("f() { f; }; f", "depth"),
+        ("f() { (f); }; f", "depth"),
+        ("f() { echo $(f); }; f", "depth"),
+        ("f() { f | cat; }; f", "depth"),
+        ("f() { cat <(f); }; f", "depth"),
+        ("f() { f | f & }; f; sleep 20", "depth"),
+        ("x='eval $x'; eval $x", "depth"),
+        ("echo '. ./s' >s; . ./s", "depth"),
+        ("echo ./s >s; chmod +x s; ./s", "depth"),
+        ("echo '#!./s' >s; chmod +x s; ./s", "depth"),
+        ("export x='bash -c \"$x\"'; eval $x", "depth"),
+        ("command " * 3000 + "true", "depth"),
+        ("env " * 200 + "true", "depth"),
+        ("echo " + "$(" * 3000 + ")" * 3000, "depth"),
+        ("( " * 3000 + ":" + " )" * 3000, "depth"),
+        ("{ " * 3000 + ":" + "; }" * 3000, "depth"),
+        ("while :; do sleep 20 & done", "depth"),
+        ("echo {1..999999999}", "words"),
+        ("set -- a; while :; do set -- $@ $@; done", "words"),
+        ("x=a; while :; do x=$x$x; done", "value_bytes"),
+        ("x=$(yes)", "value_bytes"),
+        ("yes | sort", "value_bytes"),
+        ("read x </dev/zero", "value_bytes"),
+        (". /dev/zero", "value_bytes"),
+        ("yes | bash", "value_bytes"),
+        ("yes >file", "file_bytes"),
+        ("yes >file || true & wait", "file_bytes"),
+        ("yes", "output_bytes"),
+        ("yes >&2", "output_bytes"),
+    ],
+    ids=lambda value: value[:40],
+)
+def test_each_limit_names_itself_keeps_the_output_and_leaves_the_shell_usable(script, limit):
+    assert_stopped(Shell(limits=Limits(**SMALL)), script, limit)
+
+
+UNDER_A_CAP = """
+import json, resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (min(4 << 30, resource.getrlimit(resource.RLIMIT_AS)[1] % (1 << 63)),) * 2)
+from vcli import Limits, Shell
+shell = Shell(limits=Limits(seconds=2))
+result = shell.run("echo before\\n" + sys.argv[1])
+print(json.dumps([result.limit, result.status, result.stdout, result.stderr, shell.run("echo ok").stdout]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
+@pytest.mark.parametrize(
+    ("script", "limits"),
+    [
+        ("while :; do :; done", "seconds"),
+        ("f() { f; }; f", "depth"),
+        ("echo {1..999999999}", "words"),
+        ("x=a; while :; do x=$x$x; done", "value_bytes seconds"),
+        ("yes >file", "file_bytes seconds"),
+        ("echo " + "$(" * 3000 + ")" * 3000, "depth"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_the_default_sizes_fit_in_4_gib(script, limits):
+    printed = subprocess.run([sys.executable, "-c", UNDER_A_CAP, script], cwd=ROOT, capture_output=True, check=True)
+    limit, status, stdout, stderr, afterwards = json.loads(printed.stdout)
+    assert limit in limits.split() and f"limit '{limit}'" in stderr
+    assert (status, stdout, afterwards) == (124, "before\n", "ok\n")
+
+
+@pytest.mark.parametrize(
+    "call", ["f $n", "(f $n)", "echo $(f $n)", "f $n | cat", "cat <(f $n)", "if :; then for i in 1; do f $n; done; fi"]
+)
+def test_a_function_recurses_90_deep(call):
+    recursion_limit = sys.getrecursionlimit()
+    result = Shell().run(f"f() {{ local n=$(($1 - 1)); if ((n)); then {call}; else echo bottom; fi; }}; f 90")
+    assert (result.stdout, result.stderr, result.status) == ("bottom\n", "", 0)
+    assert sys.getrecursionlimit() == recursion_limit
+
+
+def test_a_host_that_is_deep_in_its_own_stack_can_still_recurse():
+    def descend(levels):
+        return descend(levels - 1) if levels else Shell().run("f() { (($1)) && f $(($1 - 1)); }; f 90; echo done")
+
+    assert descend(sys.getrecursionlimit() - 150).stdout == "done\n"
+
+
+def test_long_lists_and_pipelines_are_not_deep():
+    shell = Shell()
+    assert shell.run("true && " * 3000 + "echo a").stdout == "a\n"
+    assert shell.run("echo a" + " | cat" * 3000).stdout == "a\n"
+
+
+def test_a_job_that_outlasts_the_script_meets_the_clock():
+    result = Shell(limits=Limits(seconds=0.1)).run("sleep 100 & echo started")
+    assert (result.stdout, result.limit) == ("started\n", "seconds")
+
+
+def test_a_limit_inside_a_function_leaves_no_locals_or_redirections():
+    shell = Shell(limits=Limits(**SMALL))
+    shell.run("x=outer; f() { local x=inner; y=1 f; }; set -e; exec 3>log; f >/dev/null")
+    assert shell.run("false; echo $x $y; echo >&3 2>/dev/null || echo closed").stdout == "outer\nclosed\n"
+
+
+def test_to_the_host_the_file_limit_is_a_full_disk():
+    shell = Shell(limits=Limits(file_bytes=1000))
+    with pytest.raises(OSError, match="file_bytes") as raised:
+        shell.fs.write_bytes("/big", os.urandom(2000))
+    assert raised.value.errno == errno.ENOSPC
+
+
+@pytest.mark.parametrize("field", FLAGS)
+@pytest.mark.parametrize("value", [0, -1, float("nan")])
+def test_a_limit_must_be_above_zero(field, value):
+    with pytest.raises(ValueError, match=field):
+        Limits(**{field: value})
