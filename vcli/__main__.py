@@ -2,12 +2,9 @@
 
 import sys
 
-from vcli.cli.main import shell_main
+from vcli.cli.main import shell_main as main
 
-
-def main() -> int:
-    return shell_main()
-
+__all__ = ["main"]
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -2,16 +2,10 @@
 
 import sys
 
-from vcli.agent.agent import Agent
-from vcli.cli.main import agent_main
+from vcli.cli.main import agent_main as main
+from vcli.cli.shared import agent
 
-agent = Agent(name="llm")
-
-
-def main() -> int:
-    """Runs on the `agent` of the importable module, also when this copy of it is `__main__`."""
-    return agent_main()
-
+__all__ = ["agent", "main"]
 
 if __name__ == "__main__":
     sys.exit(main())

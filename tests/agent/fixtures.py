@@ -49,7 +49,8 @@ def scripted(serve):
 
 def environment(server=None, **variables):
     model = {"VCLI_ENDPOINT": server.url, "VCLI_MODEL": "m", "VCLI_API_KEY": KEY} if server else {}
-    return {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "xterm", **model, **variables}
+    path = os.pathsep.join([str(ROOT), *map(os.path.abspath, filter(None, [os.environ.get("PYTHONPATH")]))])
+    return {**os.environ, "PYTHONPATH": path, "TERM": "xterm", **model, **variables}
 
 
 def command(module, *arguments, stdin="", server=None, cwd=None, **variables):

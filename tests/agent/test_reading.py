@@ -45,6 +45,7 @@ HEREDOC = "cat > f <<'E'\nDONE: data\n```sh\nCMD: data <think>too</think>\n```\n
         ("CMD: grep '</think>' f", "grep '</think>' f"),
         ("CMD: echo DONE: x", "echo DONE: x"),
         ("CMD: ls\nExit status: 0", "ls"),
+        ("CMD: ls\n\nOutput:\n\nmade-up.txt", "ls"),
         ("CMD: cat <<E\nExit status: 0\nE", "cat <<E\nExit status: 0\nE"),
     ],
 )

@@ -16,7 +16,7 @@ _MARKER = re.compile(r"^[ \t]*(?P<wrap>\*\*|`|)(?P<name>CMD|SHELLCMD|DONE)(?:\*\
 _INLINE_SHELLCMD = re.compile(r"(?<![/\w])(?P<wrap>)(?P<name>SHELLCMD):")
 _FENCE = re.compile(r"^[ \t]*(?P<ticks>`{3,})[ \t]*(?P<language>[\w+-]*)[ \t]*$", re.MULTILINE)
 _SHELL_LANGUAGES = ("bash", "sh", "shell", "zsh", "console", "")
-_MADE_UP_RESULT = re.compile(r"^(?:\(no output\)|Stderr: .*|Exit status: \d+)$", re.MULTILINE)
+_MADE_UP_RESULT = re.compile(r"^(?:\(no output\)|(?:Output|Stdout|Stderr):.*|Exit status: \d+)$", re.MULTILINE)
 _THINK_TAG = re.compile(r"<(/?)think(?:ing)?>")
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
-from vcli.agent.agent import Agent
 from vcli.agent.repl.stdio import Output
 from vcli.cli import flags
 from vcli.cli.script import read_script, run_script
 from vcli.cli.setup import contain, set_up
+from vcli.cli.shared import agent
 from vcli.core.options import Failure, OptionParser, Options, UsageError
 from vcli.core.pipe import BrokenPipe
 from vcli.core.problems import SetupError
@@ -76,27 +76,20 @@ def _parse(parser: OptionParser, argv: list[str], is_shell: bool) -> tuple[Optio
 
 
 def _run_shell(options: Options, operands: list[str]) -> int:
-    if options.verbs:
-        from vcli.llm_agent import agent
-
-        agent.name = "vcli"
-    else:
-        agent = Agent()
+    agent.name = "vcli"
     if options.mcp:
         from vcli.cli.mcp import serve
 
         _take_none(operands, "--mcp")
-        return _in_session(agent, options, lambda: serve(agent, _version()), with_manual=False)
+        return _in_session(options, lambda: serve(agent, _version()), with_manual=False)
     if options.script or operands or (options.json and not options.resume):
         _take_none(operands if options.resume else [], "--resume")
         script = read_script(options, operands)
-        return _in_session(agent, options, lambda: run_script(agent, options, *script), with_manual=False)
-    return _in_session(agent, options, lambda: _run_repl(agent, options, None))
+        return _in_session(options, lambda: run_script(agent, options, *script), with_manual=False)
+    return _in_session(options, lambda: _run_repl(options, None))
 
 
 def _run_agent(options: Options, operands: list[str]) -> int:
-    from vcli.llm_agent import agent
-
     if options.batch:
         from vcli.cli.batch import run_tasks
 
@@ -108,7 +101,7 @@ def _run_agent(options: Options, operands: list[str]) -> int:
     task = " ".join(operands) if operands else None
     if task is not None and not task.strip():
         raise UsageError("the task is empty", 2)
-    return _in_session(agent, options, lambda: _run_repl(agent, options, task))
+    return _in_session(options, lambda: _run_repl(options, task))
 
 
 def _take_none(operands: list[str], flag: str) -> None:
@@ -116,7 +109,7 @@ def _take_none(operands: list[str], flag: str) -> None:
         raise UsageError(f"{flag} takes no task or script, and was given '{operands[0]}'", 2)
 
 
-def _in_session(agent: Agent, options: Options, work: Callable[[], int], with_manual: bool = True) -> int:
+def _in_session(options: Options, work: Callable[[], int], with_manual: bool = True) -> int:
     """Set up, do the work, and keep what it changed."""
     set_up(agent, options, with_manual)
     try:
@@ -141,7 +134,7 @@ def _in_session(agent: Agent, options: Options, work: Callable[[], int], with_ma
             agent._journal.close()
 
 
-def _run_repl(agent: Agent, options: Options, text: str | None) -> int:
+def _run_repl(options: Options, text: str | None) -> int:
     from vcli.agent.repl.display import JsonLines, Quiet
     from vcli.agent.repl.repl import Repl
 

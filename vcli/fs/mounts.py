@@ -115,7 +115,7 @@ class Original:
             node = Directory(entry.mode, self)
         else:
             node = Link(entry.target) if entry.kind == "l" else File(entry.mode, self)
-        node.atime = node.mtime = entry.mtime
+        node.atime = node.ctime = node.mtime = entry.mtime
         return node
 
     def version(self) -> Version | None:

@@ -74,7 +74,8 @@ def restore(tree: Tree, records: dict[str, Record]) -> None:
     for path, record in records.items():
         if record.kind:
             node = tree.nodes[path]
-            node.mode, node.mtime, node.atime = record.mode, record.mtime, record.mtime
+            node.mode = record.mode
+            node.atime = node.ctime = node.mtime = record.mtime
             tree.guarded |= record.kind == "d" and not record.mode & 0o100
 
 
