@@ -161,7 +161,7 @@ class Seen:
 class Server(ThreadingHTTPServer):
     """Answers with each of `script` in turn, and then with the last again. An entry may be a function of a Seen."""
 
-    request_queue_size = 256
+    request_queue_size = 1024
 
     def __init__(self, *script, wire="chat"):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -1,0 +1,87 @@
+"""Thirteen jobs on a 7 MB log, 100,000 rows of CSV, 20,000 JSON objects and 1,000 source files."""
+
+import json
+import random
+from functools import partial
+from statistics import geometric_mean
+
+from tests.bench import shells
+from tests.bench.measuring import head, least, row, timed
+
+TOP = "sort | uniq -c | sort -rn | head -1 | awk '{print $1}'"
+JOBS = {
+    "small-pipeline": f"grep GET small.txt | cut -d' ' -f2 | {TOP}",
+    "grep-count": "grep -c 'status=500' app.log",
+    "grep-regex": "grep -E 'user=u[0-9]*77 .*status=(404|500)' app.log | wc -l",
+    "top-paths": f"cut -d' ' -f4 app.log | {TOP}",
+    "sed-replace": "sed 's/user=u[0-9]*/user=anon/g' app.log | md5sum | cut -c1-32",
+    "tr-wc": "tr a-z A-Z < app.log | wc -w",
+    "sort-key": "sort -t, -k3,3n -k1,1 sales.csv | tail -1",
+    "awk-group": "awk -F, '{s[$2]+=$3} END {for (k in s) print k, s[k]}' sales.csv | sort | head -2",
+    "jq-select": "jq '[.[] | select(.score > 50) | .tags | length] | add' items.json",
+    "grep-tree": "grep -rl 'needle_7' src | wc -l",
+    "find-tree": "find src -name '*7.py' -type f | wc -l",
+    "shell-loop": "t=0; for ((i=0; i<9000; i++)); do t=$((t + i % 7)); done; echo $t",
+    "while-read": "n=0; head -5000 sales.csv | "
+    '{ while IFS=, read -r a b c; do [ "$c" -gt 500 ] && n=$((n+1)); done; echo $n; }',
+}
+GROWING = {
+    "append to a file": "rm -f f; for ((i=0; i<N; i++)); do echo line $i >> f; done",
+    "append to a variable": "s=; for ((i=0; i<N; i++)); do s+='one more line'; done",
+    "make and find files": "rm -rf t; mkdir t; for ((i=0; i<N; i++)); do : > t/$i; done; find t | wc -l",
+}
+
+
+def data(scale):
+    rng = random.Random(1)
+    pick, below, rows = rng.choice, rng.randrange, range(100_000 * scale)
+    items = [{"id": number, "score": below(100), "tags": ["a"] * below(4)} for number in range(20_000 * scale)]
+    files = {
+        "small.txt": "GET /a 200\nGET /b 404\nPOST /a 500\n" * 20,
+        "app.log": "".join(
+            f"2026-01-{below(28) + 1:02}T10:{below(60):02}:00Z {pick(['INFO', 'WARN', 'ERROR'])} user=u{below(5000)} "
+            f"/api/v1/item/{below(300)} status={pick([200, 200, 404, 500])} ms={below(900)}\n"
+            for _ in rows
+        ),
+        "sales.csv": "".join(f"id{number:07},region{below(40)},{below(1000)}\n" for number in rows),
+        "items.json": json.dumps(items),
+    }
+    for number in range(1000 * scale):
+        functions = (f"def needle_{below(3000)}(x):\n    return x + 1\n" for _ in range(40))
+        files[f"src/pkg{number % 40}/m{number}.py"] = "".join(functions)
+    return {f"{shells.HOME}/{name}": text.encode() for name, text in files.items()}
+
+
+def milliseconds(run, script, answer):
+    """None for a wrong answer, or none."""
+    try:
+        first, stdout = timed(lambda: run(script))
+    except Exception:
+        return None
+    if stdout.split() != answer.split():
+        return None
+    return 1000 * (first if first > 5 else least(lambda: run(script)))
+
+
+def side_by_side(options):
+    files = data(1)
+    runs = {name: start(files) for name, start in shells.installed(options.peers).items()}
+    head("Job, ms", *runs)
+    table = []
+    for job, script in JOBS.items():
+        answer = runs.get("bash", runs["vcli"])(script)
+        table.append([milliseconds(run, script, answer) for run in runs.values()])
+        row(job, *table[-1])
+    ratios = [[times[0] / times[at] for times in table if times[0] and times[at]] for at in range(len(runs))]
+    row("vcli's time over theirs, geometric mean", *(geometric_mean(each) if each else None for each in ratios))
+
+
+def growth(options):
+    small, large = (shells.vcli(data(scale)) for scale in (1, 10))
+    head("Job", "ms", "Ten times the size, ms", "Ratio")
+    pairs = {job: (partial(small, script), partial(large, script)) for job, script in JOBS.items()}
+    for job, script in GROWING.items():
+        pairs[job] = [partial(shells.vcli({}), f"N={count}; {script}") for count in (10_000, 100_000)]
+    for job, pair in pairs.items():
+        once, tenfold = (1000 * least(work) for work in pair)
+        row(job, once, tenfold, tenfold / once)
