@@ -59,7 +59,7 @@ def piece_bounds(regex: Regex, text: str, budget: Budget) -> Iterator[tuple[int,
 
 def _pieces(regex: Regex, text: str, budget: Budget) -> Iterator[str] | None:
     bounds = piece_bounds(regex, text, budget)
-    return bounds and (text[start:end] for start, end in bounds)
+    return None if bounds is None else (text[start:end] for start, end in bounds)
 
 
 class BlockFinder:
@@ -137,7 +137,7 @@ class BlockReplacer:
         if not self._block or growth * (len(text) + 1) > budget.limits.value_bytes:
             return None
         pieces = _pieces(self._regex, text, budget)
-        return pieces and "\n".join([self._replace_in(self._block, piece) for piece in pieces])
+        return None if pieces is None else "\n".join([self._replace_in(self._block, piece) for piece in pieces])
 
     def _replace_in(self, block: Regex, piece: str) -> str:
         text = self._before + piece + self._after

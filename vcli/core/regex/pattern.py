@@ -127,7 +127,7 @@ class Regex:
         return self._search(pattern, text, budget, pos)
 
     def finditer(self, text: str, budget: Budget) -> Iterator[Match | re.Match[str]]:
-        pattern = None if self.literal and len(text) < 256 else self.quick_on(text, budget)
+        pattern = self.quick_on(text, budget)
         if pattern and self.exact and self.node.shortest and len(text) < _SMALL_RESULT:
             return pattern.finditer(text)
         return self._each_match(pattern, text, budget)

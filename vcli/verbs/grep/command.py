@@ -116,7 +116,8 @@ class _Grep:
         options, operands = self.options, self.call.args
         recursive = options.directories in ("recurse", "follow")
         matched = False
-        for operand in operands or [None if recursive else "-"]:
+        default: list[str | None] = [None if recursive else "-"]
+        for operand in operands or default:
             is_tree = recursive and operand != "-" and self.call.fs.is_dir("." if operand is None else operand)
             self.printer.with_name = options.with_name == "yes" if options.with_name else is_tree or len(operands) > 1
             for name, known in self._files_below(operand) if is_tree or operand is None else self._named(operand):

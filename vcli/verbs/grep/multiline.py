@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 
 class MultilineSearch(Search):
+    def glance(self, data: bytes) -> None:
+        """Lines cannot be judged apart."""
+
     def run(self, source: Channel) -> int:
         data = source.read()
         self.nul_at = -1 if self.binary_files == TEXT else data.find(b"\0")

@@ -18,7 +18,18 @@ from vcli.fs.tree import os_error
 from vcli.verbs.grep.patterns import LINE, WORD, Patterns, Syntax, compile_patterns, given_patterns
 from vcli.verbs.grep.rg_files import Selection, file_types
 from vcli.verbs.grep.rg_printer import RgPrinter
-from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, MATCHES, TEXT, UNLIMITED, WITHOUT_MATCH, Search
+from vcli.verbs.grep.search import (
+    ANY,
+    BINARY,
+    COUNT,
+    LINES,
+    MATCHES,
+    TEXT,
+    UNLIMITED,
+    WITHOUT_MATCH,
+    Search,
+    contents_at_hand,
+)
 from vcli.verbs.text.common import one_of
 
 TYPE_CHECKING = False
@@ -27,6 +38,7 @@ if TYPE_CHECKING:
 
     from vcli.core.call import Call
     from vcli.core.streams import Channel, Stream
+    from vcli.core.walk import Entry
 
 _NO_FILES = "No files were searched, which means ripgrep probably applied a filter you didn't expect."
 _order = one_of("none", "path", "modified")
@@ -129,16 +141,16 @@ def rg(call: Call) -> int:
 
 
 class _Inputs:
-    """The names of what is to be searched, each with whether it was met in a folder."""
+    """The names of what is to be searched, each with its entry if it was met in a folder."""
 
     def __init__(self, call: Call, reads_stdin: bool) -> None:
         self._call = call
         self._selection = Selection(call, self.complain)
         self.operands = call.args or (["-"] if reads_stdin and _holds_input(call.stdin.stream) else [])
 
-    def __iter__(self) -> Iterator[tuple[str, bool]]:
+    def __iter__(self) -> Iterator[tuple[str, Entry | None]]:
         options, fs = self._call.options, self._call.fs
-        found = chain.from_iterable(map(self._named_by, self.operands or [None]))
+        found = chain.from_iterable(map(self._named_by, self.operands) if self.operands else [self._named_by(None)])
         if "modified" in (options.sort, options.sortr):
             found = chain(sorted(found, key=lambda item: node.mtime if (node := fs.lookup(item[0])) else 0))
         return reversed(list(found)) if options.sortr in ("path", "modified") else found
@@ -148,13 +160,13 @@ class _Inputs:
         if not self._call.options.no_messages:
             self._call.warn(f"{name}: {error.strerror} (os error {error.errno})")
 
-    def _named_by(self, operand: str | None) -> Iterator[tuple[str, bool]]:
+    def _named_by(self, operand: str | None) -> Iterator[tuple[str, Entry | None]]:
         if operand is None:
-            yield from ((entry.path[2:], True) for entry in self._selection.files_below("."))
+            yield from ((entry.path[2:], entry) for entry in self._selection.files_below("."))
         elif operand != "-" and self._call.fs.is_dir(operand):
-            yield from ((entry.path, True) for entry in self._selection.files_below(operand))
+            yield from ((entry.path, entry) for entry in self._selection.files_below(operand))
         elif operand == "-" or self._call.fs.exists(operand):
-            yield operand, False
+            yield operand, None
         else:
             self.complain(operand, os_error(ENOENT))
 
@@ -222,21 +234,18 @@ def _search_all(call: Call, search: Search) -> int:
     printer.with_name = several if options.with_name is None else options.with_name
     skips_binary = not (options.binary or len(options.unrestricted) > 2)
     searched = succeeded = False
-    for name, in_folder in inputs:
+    for name, entry in inputs:
         searched = True
         printer.begin("<stdin>" if name == "-" else name)
-        if in_folder and skips_binary and not options.text:
+        if entry and skips_binary and not options.text:
             search.binary_files = WITHOUT_MATCH
         else:
             search.binary_files = BINARY if search.wanted == LINES and not options.text else TEXT
         try:
-            source = call.input(name)
+            succeeded |= _report(search, _search_one(search, name, entry))
         except OSError as error:
             printer.flush()
             inputs.complain(name, error)
-            continue
-        if not (in_folder and search.reads_own_output(source)):
-            succeeded |= _report(search, search.run(_without_bom(source)))
         if succeeded and options.quiet:
             return 0
     printer.flush()
@@ -245,12 +254,20 @@ def _search_all(call: Call, search: Search) -> int:
     return call.status or int(not succeeded)
 
 
+def _search_one(search: Search, name: str, entry: Entry | None) -> int:
+    data = contents_at_hand(entry) if entry else None
+    if data and data[:1].isascii() and b"\0" not in data and (found := search.glance(data)) is not None:
+        return found
+    source = search.printer.call.input(name)
+    return 0 if entry and search.reads_own_output(source) else search.run(_without_bom(source))
+
+
 def _report(search: Search, found: int) -> bool:
     """Print what follows the search of one input, and say whether it counts as a success."""
     printer, options = search.printer, search.printer.call.options
     if search.binary_files == WITHOUT_MATCH and search.nul_at >= 0:
         return False
-    succeeded = bool(found) != (options.names == "without")
+    succeeded: bool = bool(found) != (options.names == "without")
     if options.quiet:
         pass
     elif options.names:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from vcli.core.text import decode, encode
+from vcli.core.text import encode
 from vcli.verbs.grep.printer import SELECTED, Printer
 
 TYPE_CHECKING = False
@@ -95,7 +95,10 @@ class RgPrinter(Printer):
 
     def _painted(self, line: str, spans: Iterable[tuple[int, int]]) -> str:
         parts, done = [], 0
+        joined: list[tuple[int, int]] = []
         for start, end in spans if self.coloured else ():
+            joined.append((joined.pop()[0] if joined and joined[-1][1] == start else start, end))
+        for start, end in joined:
             parts += [line[done:start], "\n".join(self.paint("match", part) for part in line[start:end].split("\n"))]
             done = end
         return "".join(parts) + line[done:]
@@ -121,7 +124,7 @@ class RgPrinter(Printer):
 
         regex = self.patterns.regex
         parts: list[str | int] = []
-        for at, piece in enumerate(re.split(r"\$(\$|\w+|\{\w+\})", decode(encode(self.options.replace)), flags=re.A)):
+        for at, piece in enumerate(re.split(r"\$(\$|\w+|\{\w+\})", self.options.replace, flags=re.A)):
             name = piece.strip("{}")
             if not at % 2 or piece == "$":
                 parts.append(piece)

@@ -95,9 +95,9 @@ class Search:
     def glance(self, data: bytes) -> int | None:
         """What `run` would give for a file's contents, if that is plain at once and no line is to be printed."""
         patterns, self.nul_at = self.patterns, -1
-        if not data or not (self.invert or patterns.needle in data):
+        if not data or not (self.invert or self.passes_all or patterns.needle in data):
             return 0
-        if self.wanted == LINES or b"\0" in data:
+        if self.wanted in (LINES, MATCHES) or b"\0" in data:
             return None
         if self.wanted == ANY and patterns.is_needle and not self.invert:
             return min(1, self.most)

@@ -215,10 +215,7 @@ class Parser:
     def read_delimited(self, delimiter: str, complaint: str, is_regex: bool = False) -> str:
         """The text up to the delimiter, which loses its backslash where it had one."""
         parts = []
-        while (char := self.peek()) not in "\n":
-            self.at += 1
-            if char == delimiter:
-                return "".join(parts)
+        while (char := self.next_in_line(complaint)) != delimiter:
             if char == "\\":
                 char = self.next()
                 bare = char == "\n" or (char == delimiter and (is_regex or char != "&"))
@@ -226,21 +223,23 @@ class Parser:
             elif char == "[" and is_regex:
                 char += self.read_bracket(complaint)
             parts.append(char)
-        self.fail(complaint)
+        return "".join(parts)
+
+    def next_in_line(self, complaint: str) -> str:
+        if self.peek() in "\n":
+            self.fail(complaint)
+        return self.next()
 
     def read_bracket(self, complaint: str) -> str:
         """The rest of a bracket expression, in which the delimiter is an ordinary character."""
         start = self.at
         self.at += self.peek() == "^"
         self.at += self.peek() == "]"
-        while (char := self.peek()) not in "\n":
-            self.at += 1
-            if char == "]":
-                return self.text[start : self.at]
+        while (char := self.next_in_line(complaint)) != "]":
             if char == "[" and self.peek() in (":", ".", "="):
                 end = self.text.find(self.peek() + "]", self.at + 1)
                 self.at = len(self.text) if end < 0 else end + 2
-        self.fail(complaint)
+        return self.text[start : self.at]
 
     def read_substitution(self) -> Substitution:
         delimiter, complaint = self.next(), "unterminated `s' command"

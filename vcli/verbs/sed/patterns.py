@@ -28,7 +28,8 @@ def read_escape(text: str, at: int) -> tuple[str, int]:
 
 def unescape(text: str, codec: str, keep_others: bool = False) -> str:
     """Put characters for their escapes. Any other escape loses its backslash, unless `keep_others`."""
-    parts, at = [], 0
+    parts: list[str] = []
+    at = 0
     while (found := text.find("\\", at)) >= 0:
         char, end = read_escape(text, found + 1)
         if not char:

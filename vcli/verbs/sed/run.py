@@ -22,6 +22,10 @@ LARGE_BLOCK = 1024  # characters from which on it pays to try a block as a whole
 
 class Run:
     input: Input
+    output: Output
+    space: str
+    terminated: bool
+    line_number: int
 
     def __init__(self, call: Call, program: Program, codec: str) -> None:
         self.call = call

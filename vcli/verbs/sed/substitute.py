@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from vcli.verbs.sed.script import CaseChange
 
 TYPE_CHECKING = False
@@ -49,14 +51,19 @@ def _replacer(substitution: Substitution) -> Callable[[Regex, str, Budget], str 
     count = 0 if substitution.every else occurrence
     words = [part for part in template if isinstance(part, str)]
     fixed = "".join(words) if len(words) == len(template) else None
-    expand = _expand_with_case if any(isinstance(part, CaseChange) for part in template) else _expand
+    expand = _expander(template)
 
-    def replace_first(regex: Regex, text: str, budget: Budget) -> str | None:
-        if not (match := regex.search(text, budget)):
+    def replace_one(regex: Regex, text: str, budget: Budget) -> str | None:
+        if occurrence == 1:
+            match = regex.search(text, budget)
+        else:
+            match = next(islice(regex.finditer(text, budget), min(occurrence - 1, len(text) + 1), None), None)
+        if not match:
             return None
-        new = expand(template, match, budget) if fixed is None else fixed
-        budget.check_size(len(text) + len(new) - (match.end() - match.start()))
-        return text[: match.start()] + new + text[match.end() :]
+        new = expand(match, budget) if fixed is None else fixed
+        start, end = match.span()
+        budget.check_size(len(text) + len(new) - (end - start))
+        return text[:start] + new + text[end:]
 
     def replace_fixed(regex: Regex, text: str, budget: Budget) -> str | None:
         new, found = regex.subn(fixed or "", text, budget, count)
@@ -68,37 +75,43 @@ def _replacer(substitution: Substitution) -> Callable[[Regex, str, Budget], str 
         def replacement(match: Found) -> str:
             nonlocal seen
             seen += 1
-            return expand(template, match, budget) if seen >= occurrence else match[0] or ""
+            return expand(match, budget) if seen >= occurrence else match[0] or ""
 
-        new = regex.sub(replacement, text, budget, count)
+        new = regex.sub(replacement, text, budget)
         return new if seen >= occurrence else None
 
     if fixed is not None and occurrence == 1 and (not count or (substitution.regex and substitution.regex.literal)):
         return replace_fixed
-    return replace_first if count == 1 else replace_each
+    return replace_one if count else replace_each
 
 
-def _pieces(template: Template, match: Found, budget: Budget) -> list[str]:
-    """The text of each part. A change of case has none, nor has a group that the regex lacks."""
-    groups = (match[0], *match.groups(), *[""] * 9)
-    pieces = [groups[part] or "" if type(part) is int else part if type(part) is str else "" for part in template]
-    if len(match.string) > 4096 or len(template) > 4096:
-        budget.check_size(sum(map(len, pieces)))
-    return pieces
+def _expander(template: Template) -> Callable[[Found, Budget], str]:
+    texts = [part if isinstance(part, str) else "" for part in template]
+    slots = [(at, part) for at, part in enumerate(template) if isinstance(part, int)]
+    changes_case = any(isinstance(part, CaseChange) for part in template)
+    is_long = len(template) > 4096
+
+    def expand(match: Found, budget: Budget) -> str:
+        pieces = texts.copy()
+        for at, group in slots:
+            try:
+                pieces[at] = match[group] or ""
+            except IndexError:
+                pass  # the regex that an empty one stands for may lack the group
+        if is_long or len(match.string) > 4096:
+            budget.check_size(sum(map(len, pieces)))
+        return _with_case(template, pieces) if changes_case else "".join(pieces)
+
+    return expand
 
 
-def _expand(template: Template, match: Found, budget: Budget) -> str:
-    return "".join(_pieces(template, match, budget))
-
-
-def _expand_with_case(template: Template, match: Found, budget: Budget) -> str:
-    pieces = _pieces(template, match, budget)
+def _with_case(template: Template, pieces: list[str]) -> str:
     lasting = once = ""
     for at, part in enumerate(template):
-        if isinstance(part, CaseChange):
+        if type(part) is CaseChange:
             lasting, once = (lasting, part.letter) if part.letter in "ul" else (part.letter, "")
         elif piece := pieces[at]:
-            pieces[at] = _in_case(once or lasting, piece[0]) + _in_case(lasting, piece[1:])
+            pieces[at] = _in_case(once, piece[0]) + _in_case(lasting, piece[1:]) if once else _in_case(lasting, piece)
             once = ""
     return "".join(pieces)
 

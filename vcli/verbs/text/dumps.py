@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 PRINTABLE = b"." * 32 + bytes(range(32, 127)) + b"." * 129  # a table for `translate`
 C_ESCAPES = {byte: "\\" + letter for byte, letter in zip(b"\0\a\b\t\n\v\f\r", "0abtnvfr", strict=True)}
 CONTROL_NAMES = (
-    "nul soh stx etx eot enq ack bel bs ht nl vt ff cr so si dle dc1 dc2 dc3 dc4 nak syn etb can em sub esc fs gs rs us sp"
+    "nul soh stx etx eot enq ack bel bs ht nl vt ff cr so si dle dc1 dc2 dc3 dc4 "
+    "nak syn etb can em sub esc fs gs rs us sp"
 ).split()
 
 

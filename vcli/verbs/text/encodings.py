@@ -29,8 +29,8 @@ _CHARSETS = (
 )
 _LOOKALIKES = {
     pair[0]: pair[1:]
-    for pair in "ßss ÆAE æae ŒOE œoe ØO øo ÐD ðd ĐD đd ÞTH þth ŁL łl ıi €EUR £GBP ¥JPY ¢c ©(C) ®(R) ™(TM) «<< »>> ×x µu "
-    "‘' ’' ‚, “\" ”\" „,, –- —-- −- ‐- •o ·. →-> ←<- \ufeff \u200b".split(" ")
+    for pair in "ßss ÆAE æae ŒOE œoe ØO øo ÐD ðd ĐD đd ÞTH þth ŁL łl ıi €EUR £GBP ¥JPY ¢c ©(C) ®(R) ™(TM) «<< »>> "
+    "×x µu ‘' ’' ‚, “\" ”\" „,, –- —-- −- ‐- •o ·. →-> ←<- \ufeff \u200b".split(" ")
 }
 
 

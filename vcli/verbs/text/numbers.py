@@ -11,7 +11,7 @@ from vcli.core.options import Failure, Option
 from vcli.core.sizes import UNITS, parse_size
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
-from vcli.verbs.text.common import ZERO_TERMINATED, one_of, parse_ranges, whole_number, write_pieces
+from vcli.verbs.text.common import ZERO_TERMINATED, one_of, parse_ranges, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -53,7 +53,8 @@ def od(call: Call) -> None:
     for text in options.format:
         if not re.fullmatch(f"(?:{_TYPE})+", text):
             raise Failure(f"invalid type string ‘{text}’")
-    types = [_Type(*spec, options.endian) for spec in re.findall(_TYPE, " ".join(options.format) or "o2")]
+    specs = re.findall(_TYPE, " ".join(options.format) or "o2")
+    types = [_Type(spec, with_text, options.endian) for spec, with_text in specs]
     width, largest = options.width, max(kind.size for kind in types)
     if not width or width % largest:
         call.warn(f"warning: invalid width {width}; using {largest} instead")

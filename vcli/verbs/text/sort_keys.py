@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from itertools import repeat
-from operator import getitem
 
 from vcli.core.options import Failure
 from vcli.core.text import join_lines
@@ -14,7 +13,6 @@ from vcli.verbs.text.fields import picked_fields
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from decimal import Decimal
     from typing import Any
 
 _FAR = 1 << 30  # stands for any greater position, which `re` could not count to
@@ -47,9 +45,8 @@ class Key:
         self.reverse = "r" in letters
         if len(letters & set("ghMn")) + bool(letters & set("diRV")) > 1:
             raise Failure(f"options '-{''.join(sorted(letters - set('br'), key=str.lower))}' are incompatible", 2)
-        self._order = next((_ORDERS[letter] for letter in _ORDERS if letter in letters), None)
-        if "R" in letters:
-            self._order = _shuffler()
+        orders = (_ORDERS[letter] for letter in _ORDERS if letter in letters)
+        self._order = _shuffler() if "R" in letters else next(orders, None)
 
     def values(self, lines: list[bytes], end: bytes) -> list[Any]:
         texts = self._texts(lines, end)
@@ -90,7 +87,7 @@ class Key:
         start = self._start(self.field, self.blanks_at_start, self.offset)
         matches = [re.compile(pattern, re.DOTALL).match for pattern in (start, stop)]
         starts, stops = (map(re.Match.end, filter(None, map(match, lines))) for match in matches)
-        return list(map(getitem, lines, map(slice, starts, stops)))
+        return [line[start:stop] for line, start, stop in zip(lines, starts, stops, strict=True)]
 
     # `fence` is the newline where a pattern runs over a block, and must stay within one line of it.
 
@@ -121,7 +118,7 @@ def _prefixes(pattern: bytes, texts: list[bytes]) -> list[Any]:
     return re.findall(rb"[ \t]*+(?:%s)?.*\n" % pattern, block)
 
 
-def _exact(numbers: list[bytes]) -> list[float] | list[Decimal]:
+def _exact(numbers: list[bytes]) -> list[Any]:
     if not all(numbers):
         numbers = [number or b"0" for number in numbers]
     if max(map(len, numbers)) <= _EXACT_DIGITS:
@@ -181,4 +178,10 @@ def _shuffler() -> Callable[[list[bytes]], list[Any]]:
     return lambda texts: [blake2b(text, digest_size=16, salt=salt).digest() for text in texts]
 
 
-_ORDERS = {"n": _numeric, "h": _human, "g": _general, "M": _month, "V": _version}
+_ORDERS: dict[str, Callable[[list[bytes]], list[Any]]] = {
+    "n": _numeric,
+    "h": _human,
+    "g": _general,
+    "M": _month,
+    "V": _version,
+}

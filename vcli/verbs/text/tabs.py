@@ -43,9 +43,15 @@ class _Stops:
 
 def _rewrite_lines(call: Call, rewrite: Callable[[bytes], Iterator[bytes]]) -> None:
     def pieces() -> Iterator[bytes]:
+        unended = b""  # a line can begin in one file and end in the next
         for source in call.inputs():
             for line in source:
-                yield from rewrite(line)
+                if line.endswith(b"\n"):
+                    yield from rewrite(unended + line)
+                    unended = b""
+                else:
+                    call.budget.check_size(len(unended := unended + line))
+        yield from rewrite(unended)
 
     write_pieces(call.stdout, pieces())
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from vcli.core.call import Call
 
 _ALL = bytes(range(256))
+_CASES = {b"upper", b"lower"}
 _ESCAPES = dict(zip(b"abfnrtv", b"\a\b\f\n\r\t\v", strict=True))
 _CLASSES = {
     b"alnum": b"0-9A-Za-z",
@@ -54,8 +55,7 @@ def tr(call: Call) -> None:
         target = _Set(encode(second[0]))
         last = target.filled_to(len(chosen))
         if not options.delete:
-            if not options.complement and not set(target.classes) <= set(source.classes):
-                raise Failure("misaligned [:upper:] and/or [:lower:] construct")
+            _check_classes(source, target, options.complement)
             table = _table(chosen, last, options.truncate_set1)
     squeezed = [b"%c" % byte for byte in set(last)] if options.squeeze_repeats else []
     previous = b""
@@ -70,6 +70,20 @@ def tr(call: Call) -> None:
         call.stdout.write(chunk)
 
 
+def _check_classes(source: _Set, target: _Set, complement: bool) -> None:
+    if not set(target.classes.values()) <= _CASES:
+        raise Failure(
+            "when translating, the only character classes that may appear in\nstring2 are 'upper' and 'lower'"
+        )
+    if not complement and not all(source.classes.get(at) in _CASES for at in target.classes):
+        raise Failure("misaligned [:upper:] and/or [:lower:] construct")
+    if complement and source.classes and len(set(target.filled_to(256))) > 1:
+        raise Failure(
+            "when translating with complemented character classes,\n"
+            "string2 must map all characters in the domain to one"
+        )
+
+
 def _table(old: bytes, new: bytes, truncate: bool) -> bytes:
     if old and not new and not truncate:
         raise Failure("when not truncating set1, string2 must be non-empty")
@@ -78,13 +92,13 @@ def _table(old: bytes, new: bytes, truncate: bool) -> bytes:
 
 
 class _Set:
-    """An operand's bytes in order. `filler` is where `[c*]` stands and its byte; `classes` is where each class starts."""
+    """An operand's bytes in order. `filler` is the place and byte of `[c*]`; `classes` are named by their places."""
 
     def __init__(self, text: bytes) -> None:
         self._text, self._escaped = _unescape(text)
         self._members = bytearray()
         self.filler: tuple[int, bytes] | None = None
-        self.classes: list[int] = []
+        self.classes: dict[int, bytes] = {}
         at = 0
         while at < len(self._text):
             at = self._bracket(at) or self._range(at)
@@ -121,7 +135,7 @@ class _Set:
         if self._is(at + 1, b":") and (close := text.find(b":]", at + 2, at + 64)) > 0:
             if (name := text[at + 2 : close]) not in _CLASSES:
                 raise Failure(f"invalid character class ‘{decode(name)}’")
-            self.classes.append(len(self._members))
+            self.classes[len(self._members)] = name
             self._members += _Set(_CLASSES[name]).members
             return close + 2
         return 0
