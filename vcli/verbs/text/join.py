@@ -194,7 +194,8 @@ class _Layout:
     def __init__(self, call: Call, left: _Side, right: _Side) -> None:
         options = call.options
         self._keys = left.field, right.field
-        self._glue, self._filler, self._end: bytes = _delimiter(call) or b" ", encode(options.filler), options.end
+        self._glue, self._filler = _delimiter(call) or b" ", encode(options.filler)
+        self._end: bytes = options.end
         self._budget = call.budget
         specs = " ".join(options.format).replace(",", " ").split()
         if specs == ["auto"]:
