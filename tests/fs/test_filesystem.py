@@ -1,3 +1,4 @@
+import errno
 import os
 import random
 
@@ -5,7 +6,7 @@ import pytest
 
 from vcli.fs.filesystem import FileSystem
 from vcli.fs.tree import new_tree
-from vcli.limits import LimitExceeded, Limits
+from vcli.limits import Limits
 
 
 @pytest.fixture
@@ -62,8 +63,9 @@ def test_forks_share_contents_and_nothing_else(fs):
 def test_a_write_past_the_limit_changes_nothing():
     fs = FileSystem(new_tree(Limits(file_bytes=1000)))
     fs.write_bytes("file", b"x" * 500)
-    with pytest.raises(LimitExceeded, match="file_bytes"):
+    with pytest.raises(OSError, match="file_bytes") as caught:
         fs.append_bytes("file", b"y" * 500)
+    assert caught.value.errno == errno.ENOSPC
     assert fs.read_bytes("file") == b"x" * 500
     fs.remove("file")
     assert fs.tree.used == 0
@@ -74,7 +76,7 @@ def test_a_removed_file_that_is_still_open_takes_room():
     handle = fs.open("file", "w")
     handle.write(None, bytes(2 << 20))
     fs.remove("file")
-    with pytest.raises(LimitExceeded):
+    with pytest.raises(OSError, match="file_bytes"):
         fs.write_bytes("other", bytes(2 << 20))
     del handle
     fs.write_bytes("other", bytes(2 << 20))
@@ -120,3 +122,27 @@ def test_random_operations_end_as_on_linux(seed, tmp_path, monkeypatch):
         if step % 7 == 0:
             fs.tree.fork()
         assert outcome(virtual, *arguments) == outcome(real, *arguments), (step, virtual, arguments)
+
+
+def test_hard_links_stay_together_in_a_fork_through_renames():
+    fs = FileSystem()
+    for name in "ab":
+        fs.write_text(name, "old")
+        fs.link(name, name + "2")
+    fork = FileSystem(fs.tree.fork())
+    fork.write_text("a", "new")
+    fork.rename("b2", "b3")
+    fork.write_text("b", "new")
+    assert [fork.read_text(name) for name in ("a2", "b3")] == ["new", "new"]
+    assert [fs.read_text(name) for name in ("a2", "b2")] == ["old", "old"]
+
+
+def test_a_change_of_mode_or_times_moves_only_the_time_of_change():
+    fs = FileSystem()
+    fs.write_text("f", "")
+    fs.utime("f", 1, 2)
+    fs.stat("f").ctime = 3
+    fs.chmod("f", 0o600)
+    node = fs.stat("f")
+    assert (node.atime, node.mtime) == (1, 2)
+    assert node.ctime > 3

@@ -9,6 +9,7 @@ from vcli.fs.nodes import Device, Directory, File, Link, Node
 from vcli.fs.tree import Handle, Tree, join, new_tree, os_error, split
 
 READ, WRITE, EXECUTE = 0o400, 0o200, 0o100  # there is one user, who owns everything
+SET_GROUP = 0o2000  # a new folder takes this bit from its parent
 
 
 class FileSystem:
@@ -110,7 +111,7 @@ class FileSystem:
 
     def makedirs(self, path: str) -> None:
         """Make `path` and its parents, where they are missing."""
-        if self.is_dir(path):
+        if self.is_dir(path.rstrip("/") or path):
             return
         names = path.split("/")
         with self.tree.lock:
@@ -182,7 +183,8 @@ class FileSystem:
             raise os_error(ENOENT, path)
         if path[0] == "/":
             return self.tree.locate(path, follow, path)
-        return self.tree.locate(join(self.cwd, path.removeprefix("./")), follow, path)
+        full = self.cwd if path == "." and not self.tree.guarded else join(self.cwd, path.removeprefix("./"))
+        return self.tree.locate(full, follow, path)
 
     def _existing(self, path: str, follow: bool = True) -> tuple[str, Node]:
         real, node = self._locate(path, follow)
@@ -245,4 +247,6 @@ class FileSystem:
         if shown.endswith("/") and not isinstance(node, Directory):
             raise os_error(EISDIR if isinstance(node, File) else ENOENT, shown)
         self._check_parent(real, shown)
+        if isinstance(node, Directory):
+            node.mode |= self.tree.nodes[split(real)[0]].mode & SET_GROUP
         self.tree.add(real, node)

@@ -43,13 +43,14 @@ class Node:
 
 
 class File(Node):
-    __slots__ = ("_content",)
+    __slots__ = ("_content", "_length")
     kind = "-"
 
     def __init__(self, mode: int, data: bytes | Original = b"") -> None:
         Node.__init__(self, mode)
         # A BytesIO grows in place and hands out its bytes uncopied, so appending and reading are both cheap.
         self._content: bytes | BytesIO | Original = data
+        self._length = 0  # of a BytesIO: asking it would move the place where another thread is writing
 
     @property
     def data(self) -> bytes:
@@ -63,7 +64,7 @@ class File(Node):
         content = self._content
         if isinstance(content, bytes):
             return len(content)
-        return content.seek(0, 2) if isinstance(content, BytesIO) else content.size
+        return self._length if isinstance(content, BytesIO) else content.size
 
     @property
     def held(self) -> int:
@@ -85,9 +86,11 @@ class File(Node):
             if not content and not offset:
                 self.replace(data)
                 return
-            content = self._content = BytesIO(self.data)
+            content = BytesIO(before := self.data)
+            self._length, self._content = len(before), content
         content.seek(offset)
         content.write(data)
+        self._length = max(self._length, offset + len(data))
         self.ctime = self.mtime = time()
 
     def clone(self) -> Self:

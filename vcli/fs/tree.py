@@ -64,6 +64,7 @@ class Tree:
         self.limits = limits
         self.lock = RLock()
         self.epoch = object()
+        self._hard_links: dict[int, list[str]] = {}
         self.large_handles: WeakSet[Handle] | None = None
         self.nodes: dict[str, Node] = dict(origin.nodes) if origin else {}
         self.used: int = origin.used if origin else 0
@@ -88,7 +89,7 @@ class Tree:
                     return full, node
             else:
                 parent, _, name = full.rpartition("/")
-                plain = name and name[0] != "." and len(name) < 64 and len(parent) < 1000 and parent[1:5] != "dev/"
+                plain = name and name[0] != "." and len(name) < 64 and len(full) < MAX_PATH and parent[1:5] != "dev/"
                 folder = self.nodes.get(parent)
                 if plain and parent != "/" and type(folder) is Directory and not folder.unlisted:
                     return full, None
@@ -135,7 +136,7 @@ class Tree:
         with self.lock:
             if folder.unlisted:
                 folder = self._list(path)
-            return [(name, nodes[prefix + name]) for name in sorted(folder.names) if prefix + name in nodes]
+            return [(name, node) for name in sorted(folder.names) if (node := nodes.get(prefix + name))]
 
     def below(self, path: str) -> Iterator[tuple[str, Node]]:
         """`path` and all under it, parents first."""
@@ -152,10 +153,20 @@ class Tree:
             return node
         twin = node.clone()
         twin.epoch = self.epoch
-        for alias in [path] if node.links < 2 else [key for key, other in self.nodes.items() if other is node]:
+        for alias in [path] if node.links < 2 else self._names_of(node):
             self.nodes[alias] = twin
             self._touch(alias)
         return twin
+
+    def _names_of(self, node: Node) -> list[str]:
+        """The paths of a node with hard links. One search serves all such nodes, until one is renamed."""
+        names = self._hard_links.get(node.inode, [])
+        if len(names) != node.links or any(self.nodes.get(name) is not node for name in names):
+            self._hard_links = {}
+            for path, other in self.nodes.items():
+                if other.links > 1:
+                    self._hard_links.setdefault(other.inode, []).append(path)
+        return self._hard_links.get(node.inode, [])
 
     def detach(self, path: str, node: AnyNode) -> AnyNode:
         """As `own`, before a file's contents or name change: a mounted one is read, as the base of the patch."""

@@ -15,7 +15,7 @@ from vcli.fs.nodes import Link
 from vcli.fs.tree import os_error
 from vcli.verbs.compare import diff_forms
 from vcli.verbs.compare.comparison import Comparison, line_key
-from vcli.verbs.files.common import c_escaped, kind_name, one_of, quote_argument
+from vcli.verbs.files.common import c_escaped, kind_name, number_from, one_of, quote_argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,31 +32,21 @@ _TEMPLATES = [
 _COLOURS = {"normal": {b"<": 31, b">": 32, b"-": 0, b"\\": 0}, "unified": {b"-": 31, b"+": 32, b" ": 0, b"\\": 0}}
 
 
-def _natural(text: str) -> int:
-    if not text.isdecimal():
-        raise ValueError(text)
-    return int(text)
-
-
-def _positive(text: str) -> int:
-    return _natural(text.lstrip("0"))
-
-
 @verb(
     "diff",
     "Show the lines in which files differ, or the files in which folders do",
     Option("--normal", dest="form", const="normal", help="the plain form (the default)"),
     Option("-u", dest="form", const="unified", help="the unified form, with 3 lines of context"),
-    Option("-U", dest="unified", value="N", convert=_natural, help="as -u, with N lines"),
-    Option("--unified", value="N", optional=True, const=3, convert=_natural, help="as -U"),
+    Option("-U", dest="unified", value="N", convert=number_from(0), help="as -u, with N lines"),
+    Option("--unified", value="N", optional=True, const=3, convert=number_from(0), help="as -U"),
     Option("-c", dest="form", const="context", help="the context form, with 3 lines of context"),
-    Option("-C", dest="context", value="N", convert=_natural, help="as -c, with N lines"),
-    Option("--context", value="N", optional=True, const=3, convert=_natural, help="as -C"),
+    Option("-C", dest="context", value="N", convert=number_from(0), help="as -c, with N lines"),
+    Option("--context", value="N", optional=True, const=3, convert=number_from(0), help="as -C"),
     Option("-NUM", dest="lines", value="N", convert=int, help="the lines of context for -u or -c"),
     Option("-e", "--ed", dest="form", const="ed", help="a script for ed"),
     Option("-n", "--rcs", dest="form", const="rcs", help="the form of RCS"),
     Option("-y", "--side-by-side", dest="form", const="columns", help="two columns"),
-    Option("-W", "--width", value="N", convert=_positive, default=130, help="the width for -y"),
+    Option("-W", "--width", value="N", convert=number_from(1), default=130, help="the width for -y"),
     Option("--left-column", help="with -y, show common lines only on the left"),
     Option("--suppress-common-lines", help="with -y, leave out common lines"),
     Option("-D", "--ifdef", value="NAME", help="merge the files with #ifdef NAME"),
@@ -70,7 +60,7 @@ def _positive(text: str) -> int:
     Option("-L", "--label", value="TEXT", repeat=True, help="show TEXT for the first name; again, for the second"),
     Option("-t", "--expand-tabs", help="print tabs as spaces"),
     Option("-T", "--initial-tab", help="put a tab after each line's mark"),
-    Option("--tabsize", value="N", convert=_positive, default=8, help="the distance between tab stops"),
+    Option("--tabsize", value="N", convert=number_from(1), default=8, help="the distance between tab stops"),
     Option("--suppress-blank-empty", help="put no space before an empty line"),
     Option(
         "--color",
@@ -98,7 +88,7 @@ def _positive(text: str) -> int:
     Option("--strip-trailing-cr", help="read CRLF as LF"),
     Option("-a", "--text", help="take binary files for text"),
     Option("-d", "--minimal", help="find the fewest changes, however long it takes"),
-    Option("--horizon-lines", value="N", convert=_natural, default=0, help="let changes slide N lines into equal ends"),
+    Option("--horizon-lines", value="N", convert=number_from(0), default=0, help="let changes slide N lines further"),
     Option("-H", "--speed-large-files", "--binary", help="no effect"),
     usage="OLD NEW",
     raw=True,

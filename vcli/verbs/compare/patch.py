@@ -13,21 +13,16 @@ from vcli.core.walk import base_name
 from vcli.fs.nodes import File, Link
 from vcli.verbs.compare.patch_hunks import Draft, rejected
 from vcli.verbs.compare.patch_reading import ABSENT, EMPTY, Header, Hunk, PatchReader
+from vcli.verbs.files.common import number_from
 
 RULE = b"-" * 26 + b"\n"
 LINK_MODE = 0o120000
 
 
-def _count(text: str) -> int:
-    if int(text) < 0:
-        raise ValueError(text)
-    return int(text)
-
-
 @verb(
     "patch",
     "Apply the output of diff or git diff to files",
-    Option("-p", "--strip", value="N", convert=_count, help="drop N leading folders from names (by default, all)"),
+    Option("-p", "--strip", value="N", convert=number_from(0), help="drop N leading folders (by default, all)"),
     Option("-i", "--input", value="FILE", default="-", help="read the patch from FILE"),
     Option("-o", "--output", value="FILE", help="write the result to FILE"),
     Option("-d", "--directory", value="FOLDER", help="work in FOLDER"),
@@ -35,7 +30,7 @@ def _count(text: str) -> int:
     Option("-N", "--forward", help="skip a patch that seems to be applied already"),
     Option("-t", "--batch", help="undo a patch that seems to be applied already"),
     Option("-f", "--force", help="never take a patch to be applied already"),
-    Option("-F", "--fuzz", value="N", convert=_count, default=2, help="let N lines of context at each end differ"),
+    Option("-F", "--fuzz", value="N", convert=number_from(0), default=2, help="let N outer lines of context differ"),
     Option("-l", "--ignore-whitespace", help="let blanks differ"),
     Option("-u", "--unified", dest="form", const="unified", help="the patch has the unified form"),
     Option("-c", "--context", dest="form", const="context", help="the patch has the context form"),

@@ -88,6 +88,17 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return convert
 
 
+def number_from(least: int, most: float = float("inf")) -> Callable[[str], int]:
+    """An option's `convert` that takes a whole number in a range."""
+
+    def convert(text: str) -> int:
+        if not least <= (number := int(text)) <= most:
+            raise ValueError(text)
+        return number
+
+    return convert
+
+
 def require_folder(fs: FileSystem, path: str) -> None:
     if not isinstance(fs.stat(path), Directory):
         raise os_error(ENOTDIR, path)

@@ -96,16 +96,24 @@ def back_up(call: Call, path: str) -> str:
 
 def backup_name(call: Call, path: str) -> str:
     method = call.options.backup
-    last = 0 if method in ("simple", "never") else _last_backup_number(call, path)
-    return f"{path}.~{last + 1}~" if last or method in ("numbered", "t") else path + (call.options.suffix or "~")
-
-
-def _last_backup_number(call: Call, path: str) -> int:
     folder, slash, name = path.rpartition("/")
-    start = name + ".~"
-    names = call.fs.listdir(folder + slash or ".")
-    numbers = [other[len(start) : -1] for other in names if other.startswith(start) and other.endswith("~")]
-    return max(map(int, filter(str.isdecimal, numbers)), default=0)
+    numbers = {} if method in ("simple", "never") else _last_backups(call, folder + slash or ".")
+    if name not in numbers and method not in ("numbered", "t"):
+        return path + (call.options.suffix or "~")
+    numbers[name] = numbers.get(name, 0) + 1
+    return f"{path}.~{numbers[name]}~"
+
+
+def _last_backups(call: Call, folder: str) -> dict[str, int]:
+    """The highest number among the backups of each name. A folder is listed once for the whole command."""
+    by_folder: dict[str, dict[str, int]] = vars(call.options).setdefault("last_backups", {})
+    if folder not in by_folder:
+        numbers = by_folder[folder] = {}
+        for other in call.fs.listdir(folder):
+            name, _, number = other[:-1].rpartition(".~")
+            if other.endswith("~") and number.isdecimal():
+                numbers[name] = max(numbers.get(name, 0), int(number))
+    return by_folder[folder]
 
 
 def announce(call: Call, source: str, target: str, backup: str = "", prefix: str = "") -> None:

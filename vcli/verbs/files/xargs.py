@@ -8,7 +8,7 @@ from vcli.core.options import Failure, Option
 from vcli.core.quoting import quote_value
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
-from vcli.verbs.files.common import attempting, quote_argument
+from vcli.verbs.files.common import attempting, number_from, quote_argument
 from vcli.verbs.files.programs import BROKEN_PIPE, LINE_BYTES, require_program
 
 TYPE_CHECKING = False
@@ -17,13 +17,8 @@ if TYPE_CHECKING:
 
     from vcli.core.streams import Channel
 
+_COUNT = number_from(1)
 _GROUPINGS = {"replace": "--replace/-I/-i", "max_lines": "-L", "max_args": "--max-args/-n"}
-
-
-def _count(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
 
 
 def _delimiter(text: str) -> bytes:
@@ -43,10 +38,10 @@ def _delimiter(text: str) -> bytes:
     Option("-e", "--eof", value="ITEM", optional=True, const="", help="as -E"),
     Option("-I", dest="replace", value="TEXT", help="run once a line, with the line in place of TEXT"),
     Option("-i", "--replace", value="TEXT", optional=True, const="{}", help="as -I, by default with {}"),
-    Option("-L", dest="max_lines", value="N", convert=_count, help="at most N lines for one command"),
-    Option("-l", "--max-lines", value="N", optional=True, const=1, convert=_count, help="as -L, by default with 1"),
-    Option("-n", "--max-args", value="N", convert=_count, help="at most N items for one command"),
-    Option("-s", "--max-chars", value="N", convert=_count, default=LINE_BYTES, help="at most N bytes in a command"),
+    Option("-L", dest="max_lines", value="N", convert=_COUNT, help="at most N lines for one command"),
+    Option("-l", "--max-lines", value="N", optional=True, const=1, convert=_COUNT, help="as -L, by default with 1"),
+    Option("-n", "--max-args", value="N", convert=_COUNT, help="at most N items for one command"),
+    Option("-s", "--max-chars", value="N", convert=_COUNT, default=LINE_BYTES, help="at most N bytes in a command"),
     Option("-x", "--exit", help="fail rather than give a command fewer items than asked"),
     Option("-r", "--no-run-if-empty", help="with no items, run nothing"),
     Option("-t", "--verbose", help="print each command to stderr"),
@@ -161,6 +156,8 @@ def _length(words: Iterable[str]) -> int:
 
 def _replaced(call: Call, command: list[str], lines: Iterator[list[str]]) -> Iterator[list[str]]:
     marker = call.options.replace
+    if not marker:
+        raise Failure("command too long")
     uses = sum(word.count(marker) for word in command[1:])
     room = call.options.max_chars - _length(command)
     for words in lines:

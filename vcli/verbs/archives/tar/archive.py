@@ -124,6 +124,11 @@ class Reader:
 
     def contents(self, member: TarInfo) -> Iterator[bytes]:
         self.file.in_header = False
+        if member.isreg() and not member.issparse() and member.size <= STEP:  # tarfile's reader is costly to set up
+            if len(small := self.file.read(member.size)) < member.size:
+                raise fatal("Unexpected EOF in archive")
+            yield small
+            return
         data = self.archive.extractfile(member) if member.isreg() else None
         try:
             while data and (chunk := data.read(STEP)):

@@ -11,8 +11,9 @@ from vcli.core.verb import verb
 from vcli.verbs.archives.tar import writing
 from vcli.verbs.archives.tar.names import Scope
 from vcli.verbs.archives.tar.reading import Unpacker
-from vcli.verbs.files.common import one_of
+from vcli.verbs.files.common import number_from, one_of
 
+_FACTOR = number_from(1, 1 << 16)
 _MODES: dict[str, Callable[[Call, Scope], None]] = {
     "create": writing.create,
     "append": writing.append,
@@ -30,10 +31,10 @@ def _checked_mode(text: str) -> str:
     return text
 
 
-def _factor(text: str) -> int:
-    if not 0 < int(text) < 1 << 16:
+def _pax_options(text: str) -> str:
+    if not all(part.startswith(("delete=", "exthdr.name=")) for part in text.split(",")):
         raise ValueError(text)
-    return int(text)
+    return text
 
 
 def _program(command: str) -> str:
@@ -91,6 +92,7 @@ def _program(command: str) -> str:
     Option("--skip-old-files", dest="existing", const="skip", help="leave files that exist"),
     Option("--keep-newer-files", dest="existing", const="newer", help="leave files that are newer"),
     Option("-U", "--overwrite", "--unlink-first", dest="existing", const="replace", help="replace them (the default)"),
+    Option("--no-overwrite-dir", help="leave the modes and times of folders that exist"),
     Option("-p", "--preserve-permissions", "--same-permissions", help="do not apply the umask"),
     Option("--no-same-permissions", dest="preserve_permissions", const=False, help="apply the umask (the default)"),
     Option("-m", "--touch", help="do not restore times"),
@@ -99,18 +101,21 @@ def _program(command: str) -> str:
     Option("--group", value="NAME", help="record this group"),
     Option("--mode", dest="permissions", value="MODE", convert=_checked_mode, help="change the modes recorded"),
     Option("--mtime", value="DATE", help="record this time"),
+    Option("--clamp-mtime", help="use --mtime only for what is newer"),
+    Option("--pax-option", value="LIST", convert=_pax_options, help="delete= and exthdr.name=, which have no effect"),
     Option("--numeric-owner", help="use numbers for owner and group"),
     Option("--full-time", help="list times to the second"),
     Option("--utc", help="list times in UTC"),
     Option("-H", "--format", value="NAME", convert=one_of(*writing.FORMATS), default="gnu", help="gnu, ustar or pax"),
     Option("--posix", dest="format", const="pax", help="as --format=pax"),
-    Option("-b", "--blocking-factor", value="N", convert=_factor, default=20, help="pad to N blocks of 512 bytes"),
+    Option("-b", "--blocking-factor", value="N", convert=_FACTOR, default=20, help="pad to N blocks of 512 bytes"),
     Option("-W", "--verify", help="compare the new archive with the files"),
     Option("--totals", help="say how many bytes were written"),
     Option("--sort", value="ORDER", convert=one_of("name", "none"), help="no effect: members are in order of name"),
     Option("--warning", value="WORD", help="no effect"),
     Option("-o", "-S", "--no-same-owner", "--sparse", "--one-file-system", "--verbatim-files-from", help="no effect"),
     Option("--same-owner", "--xattrs", "--no-xattrs", "--acls", "--no-acls", "--force-local", help="no effect"),
+    Option("--atime-preserve", "--no-selinux", "--delay-directory-restore", help="no effect"),
     usage="[NAME]...",
     raw=True,
     stop_at_operand=True,

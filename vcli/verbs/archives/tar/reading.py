@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache, partial
+
 from vcli.core.quoting import quote_value
 from vcli.core.text import encode
 from vcli.fs.nodes import File, Link
@@ -135,6 +137,7 @@ class Unpacker:
                     yield "Contents differ"
 
     def extract(self) -> None:
+        view = cache(partial(files_in, self.call))
         for folder, member, path in self._wanted():
             if self.options.to_stdout:
                 for chunk in self.reader.contents(member):
@@ -144,7 +147,7 @@ class Unpacker:
             elif ".." in member.name.split("/") and not self.options.absolute_names:
                 self.call.error(f"{member.name}: Member name contains '..'", 2)
             else:
-                self._attempt(files_in(self.call, folder), member, self._below_top_level(path), last=False)
+                self._attempt(view(folder), member, self._below_top_level(path), last=False)
         for fs, member, path in reversed(self.last):
             self._attempt(fs, member, path, last=True)
 
@@ -177,7 +180,7 @@ class Unpacker:
         if present is None:
             fs.makedirs(path.rpartition("/")[0] or ".")
         elif present.kind == "d" and member.isdir():
-            return policy not in ("keep", "skip")
+            return policy not in ("keep", "skip") and not self.options.no_overwrite_dir
         elif policy == "keep":
             self.call.error(f"{path}: Cannot open: File exists", 2)
             return False

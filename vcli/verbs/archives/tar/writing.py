@@ -211,7 +211,8 @@ class Packer:
         node, options = entry.node, self.options
         member = TarInfo(self.renamer.transformed(self.renamer.relative(entry.path)))
         member.mode = apply_mode(options.permissions or "+", node.mode, is_dir=node.kind == "d")
-        member.mtime = int(node.mtime if self.mtime is None else self.mtime)
+        mtime = node.mtime if self.mtime is None else self.mtime
+        member.mtime = int(min(mtime, node.mtime) if options.clamp_mtime else mtime)
         (member.uname, member.uid), (member.gname, member.gid) = self.owner, self.group
         if options.numeric_owner:
             member.uname = member.gname = ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
+from vcli.core.options import Failure, HelpWanted
 from vcli.verbs.files.find import actions, settings, tests  # noqa: F401  (each fills PRIMARIES)
 from vcli.verbs.files.find.search import PRIMARIES, Search
 
@@ -109,7 +109,9 @@ class Parser:
 
     def _primary(self) -> Test:
         name = self.ahead.pop()
-        is_newer = len(name) == 8 and name.startswith("-newer") and name[6] in "aBcm" and name[7] in "aBcmt"
+        if name in ("-help", "--help"):
+            raise HelpWanted
+        is_newer = len(name) == 8 and name.startswith("-newer") and name[6] in "acm" and name[7] in "acmt"
         known = "-newermt" if is_newer else name
         if known not in PRIMARIES:
             raise Failure(f"unknown predicate `{name}'" if starts_expression(name) else self._stray_path(name))

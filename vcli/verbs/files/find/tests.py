@@ -61,6 +61,8 @@ def _regex(search: Search, name: str, pattern: str) -> Test:
     if flavour == "emacs":
         flavour, text = "basic", _emacs_as_basic(pattern)
     try:
+        if search.regex_type in ("posix-extended", "posix-awk") and _repeats_nothing(pattern):
+            raise RegexError("Invalid preceding regular expression")
         regex = compile_regex(text, flavour, ignore_case=name == "-iregex")
     except RegexError as error:
         raise Failure(f"failed to compile regular expression '{pattern}': {error}") from None
@@ -70,6 +72,14 @@ def _regex(search: Search, name: str, pattern: str) -> Test:
         return match is not None and match.end() - match.start() == len(entry.path)
 
     return matches_whole
+
+
+def _repeats_nothing(pattern: str) -> bool:
+    """Whether an extended regex has a repeat with nothing before it, which grep lets pass."""
+    import re
+
+    outline = re.sub(r"\\.|\[\^?\]?(?:\[:\w+:\]|[^\]])*+(?:\]|$)", "x", pattern, flags=re.S)
+    return bool(re.search(r"(?:^|[(|^])[*+?{]", outline))
 
 
 def _emacs_as_basic(pattern: str) -> str:
