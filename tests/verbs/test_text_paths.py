@@ -11,7 +11,7 @@ from vcli import Shell
 from vcli.core import streams
 from vcli.verbs.grep.search import Search
 from vcli.verbs.sed import run as sed_run
-from vcli.verbs.text import cut, sort
+from vcli.verbs.text import cut, sort, uniq
 from vcli.verbs.text.sort_keys import Key
 
 pytestmark = pytest.mark.parametrize("seed", SEEDS)
@@ -89,6 +89,16 @@ def test_sort_by_block_and_by_counting(seed, monkeypatch):
     assert_same(
         scripts, files, monkeypatch, by_line, (sort, "BATCH", 59), (sort, "RUN", 4), (sort, "_has_many_repeats", bool)
     )
+
+
+def test_uniq_by_long_runs(seed, monkeypatch):
+    rng = random.Random(seed)
+    runs = [
+        [f"{rng.choice(['a', 'A', 'aa', ''])}\n" * rng.choice([1, 2, 7, 64, 300]) for _ in range(20)] for _ in range(8)
+    ]
+    files = {f"/{name}": "".join(parts) + rng.choice(["", "a"]) for name, parts in enumerate(runs)}
+    scripts = [f"uniq {flags} {name}" for name in files for flags in ("-c", "-ci", "-u", "-d -w1")]
+    assert_same(scripts, files, monkeypatch, (uniq, "_LARGE", 0), (streams, "BLOCK", 500))
 
 
 def test_filters_across_blocks(seed, monkeypatch):

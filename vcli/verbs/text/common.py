@@ -46,15 +46,20 @@ def operands(call: Call, least: int, most: int) -> list[str]:
     return args
 
 
-def all_lines(call: Call, sources: Iterable[Channel], end: bytes = b"\n") -> list[bytes]:
-    """Every line of `sources`. The lines, with two pointers for each, must fit the value limit."""
-    lines: list[bytes] = []
+def line_batches(call: Call, sources: Iterable[Channel], end: bytes) -> Iterator[list[bytes]]:
+    """Every line of `sources`, to be kept. The lines, with two pointers for each, must fit the value limit."""
     size = 0
     for source in sources:
         for block in source.blocks(end):
-            lines += split_lines(block, end)
-            size += len(block)
-            call.budget.check_size(size + 16 * len(lines))
+            lines = split_lines(block, end)
+            call.budget.check_size(size := size + len(block) + 16 * len(lines))
+            yield lines
+
+
+def all_lines(call: Call, sources: Iterable[Channel], end: bytes = b"\n") -> list[bytes]:
+    lines: list[bytes] = []
+    for batch in line_batches(call, sources, end):
+        lines += batch
     return lines
 
 

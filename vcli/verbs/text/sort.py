@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from itertools import chain, compress, pairwise, repeat
+from itertools import chain, compress, pairwise
 from operator import ne
 
 from vcli.core.options import Failure, Option
 from vcli.core.text import decode, encode, split_lines
 from vcli.core.verb import verb
-from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, one_of, write_lines
+from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, line_batches, one_of, write_lines, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any
 
     from vcli.core.call import Call
@@ -87,14 +87,17 @@ def sort(call: Call) -> int:
     if options.check:
         return _check(call, sorter, sources)
     if options.merge:
-        lines = sorter.merged(sources)
+        lines, copies = sorter.merged(sources), None
     else:
-        lines = sorter.sorted(all_lines(call, sources, options.end))
+        lines, copies = sorter.sorted(sources)
     try:
         output = call.stdout if options.output is None else call.open(options.output, "w")
     except OSError as error:
         raise Failure(f"open failed: {options.output}: {error.strerror}", 2) from None
-    write_lines(output, lines, options.end)
+    if copies is None:
+        write_lines(output, lines, options.end)
+    else:
+        write_pieces(output, ((line + options.end) * copies[line] for line in lines))
     return 0
 
 
@@ -156,19 +159,23 @@ class _Sorter:
         self._unique = call.options.unique
         self._line_breaks_ties = not (self._keys and (self._unique or call.options.stable))
 
-    def sorted(self, lines: list[bytes]) -> list[bytes]:
+    def sorted(self, sources: list[Channel]) -> tuple[list[bytes], Mapping[bytes, int] | None]:
+        """The lines in order. Where many repeat, each comes once, and its number of copies is given beside."""
+        batches = line_batches(self._call, sources, self._call.options.end)
+        lines: list[bytes] = []
+        for batch in batches:
+            lines += batch
+            if len(lines) > BATCH:
+                break
         if not ((self._unique or self._line_breaks_ties) and _has_many_repeats(lines)):
-            return self._sorted(lines)
+            lines += chain.from_iterable(batches)
+            return self._sorted(lines), None
         from collections import Counter
 
-        counts: Counter[bytes] = Counter()
-        for start in range(0, len(lines), RUN):
-            self._call.tick()
-            counts.update(lines[start : start + RUN])
-        distinct = self._sorted(list(counts))
-        if self._unique:
-            return distinct
-        return list(chain.from_iterable(map(repeat, distinct, map(counts.__getitem__, distinct))))
+        copies = Counter(lines)
+        for batch in batches:
+            copies.update(batch)
+        return self._sorted(list(copies)), None if self._unique else copies
 
     def merged(self, sources: list[Channel]) -> list[bytes]:
         """Always takes the least of the files' next lines, whether or not the files are in order."""
@@ -239,6 +246,5 @@ def _changes(values: list[Any]) -> Iterable[bool]:
 
 
 def _has_many_repeats(lines: list[bytes]) -> bool:
-    """Judged on a sample. If so, counting the lines and sorting one of each is quicker."""
-    sample = lines[:: len(lines) // BATCH + 1]
-    return len(lines) > BATCH and len(set(sample)) < 0.9 * len(sample)
+    """Judged on the first. If so, counting the lines and sorting one of each is quicker."""
+    return len(lines) > BATCH and len(set(lines[:BATCH])) < 0.9 * BATCH

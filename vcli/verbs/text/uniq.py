@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from itertools import chain, compress, count, groupby, repeat
 from operator import itemgetter, ne, sub
 
@@ -19,6 +20,9 @@ if TYPE_CHECKING:
     from vcli.core.streams import Channel
 
     Keys = Callable[[list[bytes]], list[bytes]]
+
+_LARGE = 1 << 14  # bytes
+_LONG_RUN = 64  # from this many lines on, measuring a run is quicker than splitting it
 
 
 @verb(
@@ -96,15 +100,36 @@ def _runs(source: Channel, keys_of: Keys, end: bytes) -> Iterator[tuple[list[byt
     unfinished: list[bytes] = []
     repeats = 0
     for block in source.blocks(end):
-        lines = unfinished + split_lines(block, end)
+        firsts, sizes, block = _long_runs(block, end)
+        lines = unfinished + firsts + split_lines(block, end)
         keys = keys_of(lines)
         starts = [0, *compress(count(1), map(ne, keys, keys[1:]))]
         counts = list(map(sub, [*starts[1:], len(lines)], starts))
         counts[0] += repeats
+        for at, size in enumerate(sizes, len(unfinished)):
+            counts[bisect_right(starts, at) - 1] += size - 1
         unfinished, repeats = [lines[starts.pop()]], counts.pop() - 1
         yield list(map(lines.__getitem__, starts)), counts
     if unfinished:
         yield unfinished, [repeats + 1]
+
+
+def _long_runs(block: bytes, end: bytes) -> tuple[list[bytes], list[int], bytes]:
+    """While the block goes on in long runs of one line: those lines, the runs' lengths, and the rest of the block."""
+    lines: list[bytes] = []
+    sizes: list[int] = []
+    start = total = 0
+    while total >= _LONG_RUN * (len(lines) - 4) and len(block) > _LARGE and (stop := block.find(end, start) + 1):
+        line, size, step = block[start:stop], 1, 1
+        while step:  # double the stride while it fits, then halve it
+            if block.startswith(line * step, start + size * len(line)):
+                size, step = size + step, step * 2 if step == size else step // 2
+            else:
+                step //= 2
+        lines.append(line[:-1])
+        sizes.append(size)
+        start, total = start + size * len(line), total + size
+    return lines, sizes, block[start:]
 
 
 def _whole_groups(source: Channel, keys_of: Keys, options: Options) -> Iterator[bytes]:
