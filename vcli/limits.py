@@ -107,14 +107,14 @@ class Killed(Stop):
 class Budget:
     """One script's deadline and size checks. Each part that can be stopped on its own runs on a `child()`."""
 
-    __slots__ = ("_deadline", "_deferred", "_due", "_parent", "_pauses", "_stop", "alarm", "limits")
+    __slots__ = ("_deadline", "_deferred", "_due", "_pauses", "_stop", "alarm", "limits", "parent")
 
     def __init__(self, limits: Limits, parent: Budget | None = None, seconds: float = NEVER) -> None:
         now = monotonic()
         self.limits = limits
         self.alarm: float = parent.alarm if parent else now + GLANCE  # before this time `tick` has nothing to do
         self._deadline = now + (seconds if parent else limits.seconds)
-        self._parent = parent
+        self.parent = parent
         self._stop: Stop | None = None
         self._deferred: Callable[[], None] | None = None
         self._due = now + GLANCE
@@ -126,19 +126,19 @@ class Budget:
 
     def place_under(self, parent: Budget) -> None:
         """Become a child of `parent`, with no deadline but that one's."""
-        self._parent, self._deadline = parent, NEVER
+        self.parent, self._deadline = parent, NEVER
 
     @property
     def root(self) -> Budget:
         budget = self
-        while budget._parent:
-            budget = budget._parent
+        while budget.parent:
+            budget = budget.parent
         return budget
 
     @property
     def seconds_left(self) -> float:
         own = self._deadline - monotonic()
-        return min(own, self._parent.seconds_left) if self._parent else own
+        return min(own, self.parent.seconds_left) if self.parent else own
 
     def tick(self) -> None:
         """Raise if the work has to stop. Cheap: call it in every loop whose length the script controls."""
@@ -187,13 +187,13 @@ class Budget:
         budget: Budget | None = self
         while budget:
             if now >= budget._deadline and not budget._pauses:
-                budget.stop(Killed(budget, 124) if budget._parent else LimitExceeded("seconds", self.limits))
+                budget.stop(Killed(budget, 124) if budget.parent else LimitExceeded("seconds", self.limits))
             if budget._stop:
                 raise budget._stop.with_traceback(None)
             if (start := budget._deferred) and (blocking or now >= budget._due):
                 budget._deferred = None
                 start()
-            budget = budget._parent
+            budget = budget.parent
         self.alarm = now + GLANCE
 
 

@@ -218,6 +218,8 @@ class Channel:
     def chunks(self, most: int = BLOCK) -> Iterator[bytes]:
         """The bytes as they come, cut anywhere. With `most` -1 a file comes whole, and is not copied."""
         stream, budget = self.stream, self.budget
+        if most < 0 < stream.position < len(stream.buffer):
+            most = BLOCK  # the rest of a file that has been begun would be a copy
         while data := stream.take(budget, most):
             budget.tick()
             yield data

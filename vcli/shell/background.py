@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from vcli.core.pipe import Pipe
 from vcli.core.streams import DeviceStream
-from vcli.limits import Killed
 from vcli.shell import variables
 from vcli.shell.commands import announce_forked, compile_command, compile_forked, compile_lazily, succeed
 from vcli.shell.interpreter import run_to_end
@@ -22,17 +21,10 @@ _MOST_LISTED = 1000  # past this many jobs, only the statuses of the oldest are 
 
 
 def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Callable[[], None] = lambda: None) -> Job:
-    outer = sh.budget
-
     def work(child: Process) -> int:
         try:
             child.budget.before_blocking()  # it may have been killed before it began
             return run_to_end(child, body)
-        except Killed as killed:
-            if killed.budget is child.budget and killed.status != 137 and "EXIT" in child.traps:
-                child.budget, status = outer, killed.status
-                run_to_end(child, lambda _: status)
-            raise
         finally:
             finish()
 

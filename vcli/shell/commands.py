@@ -81,11 +81,9 @@ def _and_or(node: tree.AndOr) -> Run:
 def _negated(node: tree.Negated) -> Run:
     """Failures inside the command are excused only if `set -e` is already on. Its own failure always is."""
     inner = node.body
-    if isinstance(inner, tree.Simple):
-        body = simple.compile_simple(inner, judged=False)
-    else:
-        body = _subshell(inner, judged=False) if isinstance(inner, tree.Subshell) else compile_command(inner)
-    always_excused = not isinstance(inner, (tree.Simple, tree.Subshell, tree.Group, tree.If, tree.For, tree.While))
+    unjudged = _UNJUDGED.get(type(inner))
+    body = unjudged(inner) if unjudged else compile_command(inner)
+    always_excused = not unjudged and not isinstance(inner, (tree.Group, tree.If, tree.For, tree.While, tree.Case))
 
     def run(sh: Process) -> int:
         failed = ask(sh, body) if always_excused or "errexit" in sh.options else body(sh)
@@ -100,7 +98,7 @@ def _subshell(node: tree.Subshell, judged: bool = True) -> Run:
 
     def run(sh: Process) -> int:
         child = sh.fork()
-        child.loops = 0
+        child.loops, child.jobs = 0, []
         sh.status = sh.statuses = status = interpreter.run_subshell(child, body)
         sh.at = node if hasattr(node, "line") else sh.at
         if status and judged and not sh.testing:
@@ -233,4 +231,9 @@ _COMPILERS: dict[type[tree.Command], Callable[[Any], Run]] = {
     tree.Coprocess: _imported("background", "compile_coprocess"),
     tree.Substituting: _imported("background", "compile_substituting"),
     tree.Timed: _imported("timing", "compile_timed"),
+}
+_UNJUDGED: dict[type[tree.Command], Callable[[Any], Run]] = {
+    tree.Simple: lambda node: simple.compile_simple(node, judged=False),
+    tree.Pipeline: lambda node: pipelines.compile_pipeline(node, judged=False),
+    tree.Subshell: lambda node: _subshell(node, judged=False),
 }

@@ -24,10 +24,6 @@ class Abort(Unwind):
     """An error, already reported, that drops the rest of the line being run."""
 
 
-class Miscalculated(Abort):
-    """An error in an arithmetic expansion. It is the one kind that `set -e` lets pass."""
-
-
 class Refused(Abort):
     """An assignment that cannot be made. A builtin that meets one just fails."""
 

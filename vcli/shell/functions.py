@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from vcli.shell import commands, interpreter, variables
 from vcli.shell.builtins import parse_integer
 from vcli.shell.control import Exit, Fatal, Return
@@ -27,6 +29,16 @@ class Function:
 
     def with_flags(self, flags: str) -> Function:
         return Function(self.definition, self.body, self.source, flags)
+
+    def exported_text(self) -> str:
+        return text_of(self.definition).removeprefix("function ").removeprefix(self.definition.name).lstrip()
+
+
+@lru_cache(maxsize=256)
+def text_of(definition: FunctionDefinition) -> str:
+    from vcli.syntax.printer import function_text
+
+    return function_text(definition)
 
 
 def compile_definition(node: FunctionDefinition) -> Run:
@@ -61,10 +73,7 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
     try:
         try:
             if sh.watched:
-                from vcli.shell.traps import run_trap
-
-                sh.at = function.definition
-                run_trap(sh, "DEBUG")
+                _announce_entry(sh, function)
             status = interpreter.deeper(sh, function.body)
         except Return as returned:
             status = returned.status
@@ -73,6 +82,8 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
 
             run_trap(sh, "RETURN")
         return status
+    except Return as returned:  # from that trap
+        return returned.status
     except Exit as ending:
         # The EXIT trap runs where `exit` was called, so it sees the function's locals.
         if "EXIT" in sh.traps and "EXIT" not in sh.running_traps and not isinstance(ending, Fatal):
@@ -88,6 +99,17 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
             sh.set_options(sh.options)
         if frame.options is not None:
             sh.set_options(sh.options - SET_OPTIONS | frame.options & SET_OPTIONS)
+
+
+def _announce_entry(sh: Process, function: Function) -> None:
+    """The DEBUG trap is shown the call again, but the line of the function."""
+    from vcli.shell.traps import run_trap
+
+    trapped, sh.trapped, sh.at = sh.trapped, sh.trapped or sh.at, function.definition
+    try:
+        run_trap(sh, "DEBUG")
+    finally:
+        sh.trapped = trapped
 
 
 def _check_nesting(sh: Process, name: str) -> None:

@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from vcli.core.pipe import BrokenPipe
 from vcli.core.stack import with_stack_room
-from vcli.limits import Budget, Limits
-from vcli.shell import commands
-from vcli.shell.control import Abort, Blunder, Exit, Fatal, Miscalculated, Unwind
+from vcli.limits import Budget, Killed, Limits
+from vcli.shell import arithmetic, commands
+from vcli.shell.control import Abort, Blunder, Exit, Fatal, Unwind
 from vcli.shell.jobs import release_pipes
 from vcli.syntax.parser import Parser
 from vcli.syntax.words import ParseError
@@ -49,8 +49,12 @@ def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: Sha
             _report(sh, label, error.line, str(error))
             if error.context is not None:
                 _report(sh, label, error.line, f"`{error.context}'")
-            sh.status = 2
-            return Blunder(2)
+            status = sh.status = 2 if error.status == 127 and label != "-c" else error.status
+            if status != 1 and (label or "interactive" not in sh.options):
+                return Blunder(status)
+            while line <= error.line:  # bash goes on after an error in an array's list
+                position, line = text.find("\n", position) + 1 or len(text), line + 1
+            continue
         for at, warning in warnings:
             _report(sh, "", at, warning)
         if "verbose" in sh.options:
@@ -62,6 +66,10 @@ def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: Sha
                 status = run(sh)
             except Abort as error:
                 status = _after_abort(sh, error)
+            except Fatal:
+                if "interactive" not in sh.options or sh.subshells:
+                    raise
+                status = sh.status = 1
             if "onecmd" in sh.options and sh.invocation != "c" and not (label or sh.frames):
                 break
         if shared:
@@ -73,7 +81,7 @@ def _after_abort(sh: Process, error: Abort) -> int:
     status = sh.status = sh.statuses = error.status
     if "posix" in sh.options and "interactive" not in sh.options:
         raise Fatal from None
-    if "errexit" in sh.options and not sh.testing and not isinstance(error, Miscalculated):
+    if "errexit" in sh.options and not sh.testing and not isinstance(error, arithmetic.BadArithmetic):
         raise Exit(status) from None
     return status
 
@@ -127,12 +135,18 @@ def run_to_end(sh: Process, work: Run) -> int:
             handle_signals(sh)
     except (Unwind, BrokenPipe) as ending:
         status = ending.status
+    except Killed as killed:
+        if sh.traps:
+            from vcli.shell.traps import run_dying_traps
+
+            run_dying_traps(sh, killed)
+        raise
     if "EXIT" in sh.traps:
         from vcli.shell.traps import run_exit_trap
 
         status = run_exit_trap(sh, status)
     if sh.pipes:
-        sh.fds = {}
+        sh.fds, sh.shelved = {}, ()
         release_pipes(sh)
     return status
 

@@ -115,10 +115,11 @@ def join(thread: Thread, budget: Budget) -> None:
 class Job:
     """A subshell that runs beside its parent. `command` is None for a process substitution, which `jobs` omits."""
 
-    __slots__ = ("_work", "command", "number", "parent_pid", "pid", "process", "status", "thread")
+    __slots__ = ("_work", "command", "number", "parent_pid", "pid", "process", "receiver", "status", "thread")
 
     def __init__(self, parent: Process, work: Callable[[Process], int], command: Command | None = None) -> None:
-        self.process = parent.fork()
+        self.process = self.receiver = parent.fork()  # a shell that the command starts takes over its signals
+        self.process.job = self
         self.process.detach()
         self.process.budget = parent.budget.child()
         self.process.jobs = [] if command else parent.jobs
@@ -142,7 +143,10 @@ class Job:
         finally:
             self.status = status
             del process.script.jobs[self.pid]
-            process.variables, process.jobs = {}, []  # its parent may keep it for long
+            process.variables, process.jobs, self.receiver = {}, [], process  # its parent may keep it for long
+
+    def runs(self, command: object) -> bool:
+        return command is self.command
 
     def holds(self, stream: Stream) -> bool:
         return self.command is not None and stream in list(self.process.fds.values())
@@ -184,7 +188,8 @@ class PipeEnd:
 
 def release_pipes(sh: Process) -> None:
     """Close the pipes that no descriptor refers to, and let each `>( )` finish, so that its output comes in order."""
-    unused = [end for end in sh.pipes if end.pipe not in sh.fds.values()]
+    tables = (sh.fds, *sh.shelved)
+    unused = [end for end in sh.pipes if not any(end.pipe in table.values() for table in tables)]
     for end in unused:
         sh.pipes.remove(end)
         if not end.reads and end.job.command is None:

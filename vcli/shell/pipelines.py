@@ -6,6 +6,7 @@ from vcli.core.pipe import Pipe
 from vcli.shell import commands, interpreter, redirections
 from vcli.shell.control import Unwind
 from vcli.shell.jobs import join
+from vcli.syntax.tree import Simple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,20 +16,21 @@ if TYPE_CHECKING:
     from vcli.syntax.tree import Pipeline
 
 
-def compile_pipeline(node: Pipeline) -> Run:
+def compile_pipeline(node: Pipeline, judged: bool = True) -> Run:
     stages = list(map(commands.compile_forked, node.stages))
+    at = node.stages[-1] if isinstance(node.stages[-1], Simple) else node
     in_parent = commands.compile_lazily(node.stages[-1])
 
     def run(sh: Process) -> int:
         if sh.watched:
             commands.announce_forked(sh, node.stages[: -1 if "lastpipe" in sh.options else None])
-        sh.at = node
+        sh.at = at
         statuses = _Flow(sh, [*stages[:-1], in_parent] if "lastpipe" in sh.options else stages).run()
         status = statuses[-1]
         if not status and "pipefail" in sh.options:
             status = next(filter(None, reversed(statuses)), 0)
         sh.status, sh.statuses = status, statuses
-        if status and not sh.testing:
+        if status and not sh.testing and judged:
             interpreter.failed(sh, status)
         return status
 

@@ -107,7 +107,6 @@ class Process:
         self.subshells = 0
         self.started = monotonic()
         self.seed: int | None = None
-        self.option_cursor: tuple[object, int] = (None, 0)  # of `getopts`: the OPTIND that it set, and the next letter
 
         self.at: Located = NOWHERE  # the command being run
         self.status = 0
@@ -126,13 +125,15 @@ class Process:
         self.watched = False  # whether commands must take their slow path: see `set_options`
         self.signals: list[str] = []  # received and not yet acted on
         self.jobs: list[Job] = []  # replaced whole, never changed
+        self.job: Job | None = None  # the one that this process is part of
         self.pipes: list[PipeEnd] = []
+        self.shelved: tuple[Mapping[int, Stream | None], ...] = ()  # what the redirections in force have replaced
         self._inherit(env)
 
     def _inherit(self, env: Mapping[str, str]) -> None:
         for name, value in env.items():
             known = self.variables.get(name)
-            if name == "PATH" and value == DEFAULT_PATH.value:
+            if (name == "PATH" and value == DEFAULT_PATH.value) or name.endswith("%%"):
                 continue
             if name not in ("IFS", "OPTIND") and (not isinstance(known, Variable) or known is DEFAULT_PATH):
                 self.variables[name] = Variable(value, "x")
@@ -228,6 +229,9 @@ class Process:
                 if isinstance(variable, Variable) and "x" in variable.flags:
                     if isinstance(value := self._compute(name) if COMPUTED in variable.flags else variable.value, str):
                         exported[name] = value
+        for name, function in self.functions.items():
+            if "x" in function.flags:
+                exported[f"BASH_FUNC_{name}%%"] = function.exported_text()
         return exported
 
     def _compute(self, name: str) -> object:

@@ -9,7 +9,8 @@ from vcli.core.text import encode
 from vcli.fs.tree import os_error
 from vcli.shell import arithmetic, variables
 from vcli.shell.control import Refused
-from vcli.shell.expansion import words
+from vcli.shell.expansion import tildes, words
+from vcli.shell.jobs import release_pipes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Redirection:
         self.has_effects = bool(self._name) or self._written.endswith("-") or words.constant_text(parts) is None
         self._expand: Callable[[Process], str]
         if operator == "<<<":
-            text = words.compile_text(words.with_tilde(node.target.parts))
+            text = words.compile_text(tildes.with_assignment_tildes(node.target.parts))
             self._expand = lambda sh: text(sh) + "\n"
         elif operator.startswith("<<"):
             self._expand = words.compile_text(node.body.parts, quoted=True)
@@ -123,7 +124,7 @@ class Redirection:
                 variables.assign(sh, self._name, str(descriptor))
             except Refused:
                 raise _Failed(f"{self._name}: cannot assign fd to variable") from None
-        if descriptor >= _DESCRIPTORS:
+        if descriptor >= min(_DESCRIPTORS, sh.resources.get("n", (_DESCRIPTORS,))[0]):
             raise _Failed(f"{descriptor}: Bad file descriptor")
         stays_open = self._name and "varredir_close" not in sh.options
         _set(sh, {} if stays_open else saved, descriptor, stream)
@@ -154,6 +155,8 @@ def apply(sh: Process, redirections: list[Redirection]) -> Saved | None:
     try:
         for redirection in redirections:
             redirection.apply(sh, saved)
+        if sh.pipes:
+            sh.shelved += (saved,)
         return saved
     except _Failed as failure:
         sh.complain(str(failure))
@@ -164,7 +167,16 @@ def apply(sh: Process, redirections: list[Redirection]) -> Saved | None:
     return None
 
 
+def keep(sh: Process, saved: Saved) -> None:
+    """Let redirections last, in the place of `undo`."""
+    saved.clear()
+    undo(sh, saved)
+    release_pipes(sh)
+
+
 def undo(sh: Process, saved: Saved) -> None:
+    if sh.shelved and sh.shelved[-1] is saved:
+        sh.shelved = sh.shelved[:-1]
     for descriptor, stream in saved.items():
         if stream is None:
             sh.fds.pop(descriptor, None)

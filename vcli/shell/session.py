@@ -195,6 +195,6 @@ def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, Lim
 def _forget_script(sh: Process) -> None:
     sh.fds, sh.traps, sh.hashed, sh.at = {}, {}, {}, NOWHERE
     sh.signals, sh.jobs, sh.pipes, sh.frames = [], [], [], []
-    sh.loops = sh.testing = 0
+    sh.loops, sh.testing, sh.shelved = 0, 0, ()
     if sh.watched or sh.options is not DEFAULTS:
         sh.set_options(sh.options & SHOPT_OPTIONS | DEFAULTS & SET_OPTIONS)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from vcli.shell import assignments, functions, interpreter, programs, redirections, variables
 from vcli.shell.control import Blunder, Fatal
 from vcli.shell.expansion import words
-from vcli.shell.jobs import release_pipes
 from vcli.shell.values import Frame
 
 TYPE_CHECKING = False
@@ -130,7 +129,7 @@ def redirected(
         return Blunder(1)
     if argv[0] in ("exec", "command") and argv in _LASTING_REDIRECTIONS and "exec" not in sh.functions:
         if sh.find_verb("exec"):
-            release_pipes(sh)
+            redirections.keep(sh, saved)
             return 0
     try:
         return dispatch(sh, argv, use_functions)

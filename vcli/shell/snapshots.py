@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any, TypeVar
 
 from vcli.limits import LimitExceeded
 from vcli.shell.commands import compile_lazily
-from vcli.shell.functions import Function
+from vcli.shell.functions import Function, text_of
 from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
 from vcli.shell.process import DEFAULT_VARIABLES, Process
 from vcli.shell.values import COMPUTED, Array, Associative, Indexed, Variable
@@ -25,7 +24,7 @@ def take(sh: Process) -> dict[str, Any]:
     return {
         "variables": changed | {name: None for name in DEFAULT_VARIABLES if name not in sh.variables},
         "functions": {
-            name: {"text": _text_of(function.definition), "file": function.source, "flags": function.flags}
+            name: {"text": text_of(function.definition), "file": function.source, "flags": function.flags}
             for name, function in sh.functions.items()
         },
         "aliases": dict(sh.aliases),
@@ -88,13 +87,6 @@ def _variable(name: str, saved: Any, owner: object) -> str | Variable:
     for key, item in value:
         array.put(_checked(key, type(array.first)), _checked(item, str))
     return Variable(array, flags, owner)
-
-
-@lru_cache(maxsize=256)
-def _text_of(definition: FunctionDefinition) -> str:
-    from vcli.syntax.printer import function_text
-
-    return function_text(definition)
 
 
 def _function(name: str, saved: Any) -> Function:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from vcli.core.pipe import BrokenPipe
 from vcli.core.quoting import quote_if_needed
 from vcli.shell import variables
-from vcli.shell.control import Exit, Unwind
-from vcli.shell.expansion.words import expand_as_document
+from vcli.shell.control import Exit, Fatal, Unwind
+from vcli.shell.expansion.prompts import expand_prompt
 from vcli.shell.interpreter import deeper, run_text
+from vcli.shell.options import EVENTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from vcli.limits import Killed
     from vcli.shell.process import Process
 
 SIGNALS = """EXIT HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN
@@ -26,9 +28,9 @@ def set_trap(sh: Process, name: str, code: str | None) -> None:
 
 
 def run_trap(sh: Process, name: str) -> int:
-    """Run a trap's code, if there is one, and give its status. It leaves `$?` as it was, and cannot set itself off."""
+    """Run a trap's code, if there is one, and give its status. It leaves `$?` as it was."""
     code = sh.traps.get(name)
-    if not code or name in sh.running_traps:
+    if not code or (name in sh.running_traps and name in EVENTS):
         return 0
     before = sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.status_before_trap, sh.trace_level
     line = sh.at.line if name in ("ERR", "DEBUG", "RETURN") else 1
@@ -44,11 +46,24 @@ def run_exit_trap(sh: Process, status: int) -> int:
     sh.status, sh.testing = status, 0
     try:
         run_trap(sh, "EXIT")
+    except Fatal:
+        return status
     except (Unwind, BrokenPipe) as ending:
         return ending.status
     finally:
         set_trap(sh, "EXIT", None)
     return status
+
+
+def run_dying_traps(sh: Process, killed: Killed) -> None:
+    """Under `timeout` or `kill` a shell cannot go on, but it may tidy up, on the time of whoever stopped it."""
+    if killed.status != 128 + SIGNALS.index("KILL") and (outer := killed.budget.parent):
+        sh.budget = outer
+        try:
+            run_trap(sh, SIGNALS[killed.status - 128] if killed.status > 128 else "TERM")
+        except (Unwind, BrokenPipe):
+            pass  # it is ending anyway
+        run_exit_trap(sh, killed.status)
 
 
 def handle_signals(sh: Process) -> None:
@@ -75,11 +90,11 @@ def trace(sh: Process, text: str) -> None:
     if "xtrace" not in sh.options:
         return
     prompt = variables.get(sh, "PS4") or ""
-    if "$" in prompt or "`" in prompt:
+    if "$" in prompt or "`" in prompt or "\\" in prompt:
         before = sh.options, sh.status, sh.substituted
         sh.set_options(sh.options - {"xtrace"})
         try:
-            prompt = expand_as_document(sh, prompt)
+            prompt = expand_prompt(sh, prompt)
         except Unwind:
             pass  # it has been reported, and the prompt is shown as it is
         finally:

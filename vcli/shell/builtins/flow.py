@@ -17,6 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.shell.process import Process
 
+_EXEC_USAGE = "[-cl] [-a name] [command [argument ...]] [redirection ...]"
+
 
 def optional_number(sh: Process, name: str, args: list[str], default: int) -> int | None:
     """The one argument of `exit` and its like. None, after a message, if it is not a number."""
@@ -130,7 +132,7 @@ def source(sh: Process, args: list[str]) -> int:
 dot = builtin(".", "The same as source", source.usage)(source.function)
 
 
-@builtin("exec", "End the script with a program; or, without one, make redirections last", "[-cl] [-a name] [command]")
+@builtin("exec", "End the script with a program; or, without one, make redirections last", _EXEC_USAGE)
 def exec_(sh: Process, args: list[str]) -> int:
     flags, args = parse_flags(args, "cla:")
     if not args:
@@ -141,6 +143,7 @@ def exec_(sh: Process, args: list[str]) -> int:
         if "execfail" in sh.options and not sh.subshells:
             return 127
         raise Exit(127)
+    path = sh.directory.rstrip("/") + path[1:] if path.startswith("./") else path
     program = sh.fork()
     program.given_environment = {} if "c" in flags else sh.environment()
     program.pid, program.parent = sh.pid, sh.parent or sh

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 def switch(sh: Process, name: str, on: bool) -> None:
     options = sh.options - {"vi", "emacs"} if on and name in ("vi", "emacs") else sh.options
-    if name == "posix" and on:
+    if name == "extdebug":
+        options = options | {"errtrace", "functrace"} if on else options - {"errtrace", "functrace"}
+    elif name == "posix" and on:
         options |= {"expand_aliases", "inherit_errexit", "shift_verbose"}
         sh.variables.setdefault("POSIXLY_CORRECT", "y")
     elif name == "posix" and name in options:

@@ -16,7 +16,7 @@ from vcli.shell.values import Variable
 
 _USAGE = "[-abefhilnuvxCE] [-o option] [-O shopt] [-c command | -s | file] [arg ...]"
 _LONG_OPTIONS = {"--login": "login_shell", "--posix": "posix", "--verbose": "verbose"}
-_IGNORED = ("--norc", "--noprofile", "--noediting")
+_IGNORED = ("--noprofile", "--noediting")
 
 
 class SharedInput(BytesSource):
@@ -48,11 +48,15 @@ def _new_shell(parent: Process, name: str) -> Process:
     env = parent.environment()
     sh = Process(parent.registry, parent.fs.view(), env)
     sh.fds, sh.budget, sh.script, sh.depth = dict(parent.fds), parent.budget, parent.script, parent.depth
-    sh.functions = {name: function for name, function in parent.functions.items() if "x" in function.flags}
+    sh.functions = {name: function for name, function in parent.functions.items() if f"BASH_FUNC_{name}%%" in env}
     sh.name, sh.resources = parent.program_name or name, parent.resources
     if parent.given_environment is not None and (starter := parent.parent):
         sh.traps, sh.pid, sh.parent, sh.signals = parent.traps, parent.pid, starter, parent.signals
         sh.variables["PPID"] = Variable(str(starter.pid), "ir")
+    if (job := parent.job) and job.runs(parent.at) and job.receiver is job.process:
+        job.receiver, sh.pid = sh, job.pid
+    if "POSIXLY_CORRECT" in env:
+        switch(sh, "posix", True)
     if "PATH" not in env:
         sh.variables["PATH"] = str(DEFAULT_PATH.value)
     for variable, known in (("SHELLOPTS", SET_OPTIONS), ("BASHOPTS", SHOPT_OPTIONS)):
@@ -65,7 +69,7 @@ def _new_shell(parent: Process, name: str) -> Process:
 def _start(parent: Process, name: str, args: list[str]) -> int:
     sh = _new_shell(parent, name)
     try:
-        args = _apply_long_options(sh, args)
+        args, rc_file = _apply_long_options(sh, args)
         if args[:1] == ["--version"]:
             sh.write(f"GNU bash, version {sh.variables['BASH_VERSION']} (x86_64-pc-linux-gnu)\n")
             return 0
@@ -75,7 +79,7 @@ def _start(parent: Process, name: str, args: list[str]) -> int:
         return failure.status
 
     def work(sh: Process) -> int:
-        startup = sh.environment().get("BASH_ENV")
+        startup = rc_file if "interactive" in sh.options else sh.environment().get("BASH_ENV")
         if startup and name == "bash" and sh.fs.is_file(startup):
             source.run(sh, "source", [startup])
         return run_script(sh, script) if isinstance(script, str) else run_script(sh, script.text, script)
@@ -83,16 +87,20 @@ def _start(parent: Process, name: str, args: list[str]) -> int:
     return run_to_end(sh, work)
 
 
-def _apply_long_options(sh: Process, args: list[str]) -> list[str]:
+def _apply_long_options(sh: Process, args: list[str]) -> tuple[list[str], str]:
+    """Gives the other arguments, and the file that an interactive shell is to read first."""
+    rc_file = sh.environment().get("HOME", "") + "/.bashrc"
     while args and args[0].startswith("--") and args[0] not in ("--", "--version"):
         option, *args = args
         if option in _LONG_OPTIONS:
             switch(sh, _LONG_OPTIONS[option], True)
-        elif option in ("--rcfile", "--init-file"):
-            args = args[1:]
+        elif option in ("--rcfile", "--init-file") and args:
+            rc_file, *args = args
+        elif option == "--norc":
+            rc_file = ""
         elif option not in _IGNORED:
             raise Failure(f"{option}: invalid option", 2)
-    return args
+    return args, rc_file
 
 
 def _choose_script(sh: Process, args: list[str]) -> str | SharedInput:
@@ -101,6 +109,7 @@ def _choose_script(sh: Process, args: list[str]) -> str | SharedInput:
     args = args[1:] if args[:1] in (["-"], ["--"]) else args
     if "i" in letters:
         sh.set_options(sh.options | {"interactive", "expand_aliases", "emacs"})
+        sh.variables.setdefault("PS1", "\\s-\\v\\$ ")
     if "l" in letters:
         switch(sh, "login_shell", True)
     if "c" in letters:
@@ -121,7 +130,8 @@ def _choose_script(sh: Process, args: list[str]) -> str | SharedInput:
     try:
         text = read_script(sh, sh.file)
     except OSError as error:
-        raise Failure(f"{path}: {error.strerror}", 127 if isinstance(error, FileNotFoundError) else 126) from None
+        status = 2 if sh.name == "sh" else 127 if isinstance(error, FileNotFoundError) else 126
+        raise Failure(f"{path}: {error.strerror}", status) from None
     sh.name = path
     if is_binary(encode(text[:80])):
         raise Failure(f"{path}: cannot execute binary file", 126)

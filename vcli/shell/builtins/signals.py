@@ -138,7 +138,7 @@ def _send(sh: Process, target: str, name: str) -> None:
     process: Process | None = sh
     while process and abs(pid) not in (0, process.pid):
         process = process.parent
-    if not (process := process or (job.process if job else None)):
+    if not (process := process or (job.receiver if job else None)):
         raise Failure(f"({pid}) - No such process")
     if name == "EXIT":
         return
@@ -146,7 +146,7 @@ def _send(sh: Process, target: str, name: str) -> None:
         process.signals.append(name)
         process.watched = True
     elif name not in HARMLESS_SIGNALS and name not in ("INT", "QUIT"):  # a job starts out deaf to those two
-        process.budget.stop(Killed(process.budget, 128 + SIGNALS.index(name)))
+        job.process.budget.stop(Killed(job.process.budget, 128 + SIGNALS.index(name)))
 
 
 @builtin("wait", "Wait for jobs to end, and give the last one's status", "[-fn] [-p var] [id ...]")
