@@ -78,7 +78,8 @@ def test_cut_by_block(seed, monkeypatch):
     assert_same(scripts, files, monkeypatch, (cut, "LARGE", 0))
 
 
-def test_sort_by_block_and_by_counting(seed, monkeypatch):
+@pytest.mark.parametrize("shortcut", ["_has_many_repeats", "_has_few_values"])
+def test_sort_by_block_and_by_counting(seed, shortcut, monkeypatch):
     rng = random.Random(seed)
     files = {f"/{name}": table(rng, 20, rng.choice([0, 0.1])) * 3 for name in range(5)}
     scripts = [
@@ -86,9 +87,7 @@ def test_sort_by_block_and_by_counting(seed, monkeypatch):
         for keys in (" ".join(sort_key(rng) for _ in range(rng.randint(0, 2))) for _ in range(200))
     ]
     by_line = (Key, "_texts", lambda key, texts, end: key.texts_by_line(texts))
-    assert_same(
-        scripts, files, monkeypatch, by_line, (sort, "BATCH", 59), (sort, "RUN", 4), (sort, "_has_many_repeats", bool)
-    )
+    assert_same(scripts, files, monkeypatch, by_line, (sort, "BATCH", 59), (sort, "RUN", 4), (sort, shortcut, bool))
 
 
 def test_uniq_by_long_runs(seed, monkeypatch):

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import chain, compress, pairwise
-from operator import ne
+from collections import Counter, defaultdict
+from itertools import chain, compress, islice, pairwise
+from operator import gt, lt, ne
 
 from vcli.core.options import Failure, Option
 from vcli.core.text import decode, encode, split_lines
@@ -170,8 +171,6 @@ class _Sorter:
         if not ((self._unique or self._line_breaks_ties) and _has_many_repeats(lines)):
             lines += chain.from_iterable(batches)
             return self._sorted(lines), None
-        from collections import Counter
-
         copies = Counter(lines)
         for batch in batches:
             copies.update(batch)
@@ -204,22 +203,40 @@ class _Sorter:
                 self._call.tick()
                 values += key.values(lines[start : start + BATCH], self._call.options.end)
             columns.append((values, key.reverse))
-            if len(set(values[:BATCH])) == min(len(values), BATCH) and len(set(values)) == len(values):
+            if _ascends(values, key.reverse) or _has_no_ties(values):
                 return columns
         return [*columns, (lines, self._reverse)] if self._line_breaks_ties else columns
 
     def _sorted(self, lines: list[bytes]) -> list[bytes]:
-        if self._keys:
-            columns = self.columns(lines)
+        if not self._keys:
+            self._sort(lines, None, self._reverse)
+            return list(compress(lines, _changes(lines))) if self._unique else lines
+        columns = self.columns(lines)
+        if self._unique:
             return self._arranged(lines, self._order(columns), columns)
-        self._sort(lines, None, self._reverse)
-        return list(compress(lines, _changes(lines))) if self._unique else lines
+        (values, reverse), *others = columns
+        if others and not _ascends(*others[0]):
+            order = self._order(others)
+            lines, values = list(map(lines.__getitem__, order)), list(map(values.__getitem__, order))
+        if _has_few_values(values):
+            return self._dealt(lines, values, reverse)
+        return self._arranged(lines, self._order([(values, reverse)]), columns)
 
     def _order(self, columns: list[tuple[list[Any], bool]]) -> list[int]:
         order = list(range(len(columns[0][0])))
         for values, reverse in reversed(columns):
             self._sort(order, values.__getitem__, reverse)
         return order
+
+    def _dealt(self, lines: list[bytes], values: list[Any], reverse: bool) -> list[bytes]:
+        """Sort in linear time, by dealing the lines onto a pile for each value."""
+        piles: defaultdict[Any, list[bytes]] = defaultdict(list)
+        for start in range(0, len(lines), RUN):
+            self._call.tick()
+            for value, line in zip(values[start : start + RUN], lines[start : start + RUN], strict=True):
+                piles[value].append(line)
+        self._sort(distinct := list(piles), None, reverse)
+        return list(chain.from_iterable(map(piles.__getitem__, distinct)))
 
     def _arranged(self, lines: list[bytes], order: list[int], columns: list[tuple[list[Any], bool]]) -> list[bytes]:
         arranged = map(lines.__getitem__, order)
@@ -243,6 +260,19 @@ class _Sorter:
 def _changes(values: list[Any]) -> Iterable[bool]:
     """Whether each value differs from the one before it."""
     return map(ne, values, chain([None], values))
+
+
+def _ascends(values: list[Any], reverse: bool) -> bool:
+    """Whether they are in order already, with no ties."""
+    return all(map(gt if reverse else lt, values, islice(values, 1, None)))
+
+
+def _has_no_ties(values: list[Any]) -> bool:
+    return len(set(values[:BATCH])) == min(len(values), BATCH) and len(set(values)) == len(values)
+
+
+def _has_few_values(values: list[Any]) -> bool:
+    return len(values) > BATCH and len(set(values[:BATCH])) < BATCH // 2
 
 
 def _has_many_repeats(lines: list[bytes]) -> bool:
