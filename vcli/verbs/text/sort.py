@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from vcli.verbs.text.sort_keys import Key
 
 BATCH = 4096  # lines whose keys are made between two looks at the clock
+FEW_PILES = 64  # a first key with no more values than this divides the work
 RUN = 1 << 17  # items sorted between two looks at the clock
 _NAMED_ORDERS = {
     "general-numeric": "g",
@@ -155,6 +156,7 @@ class _Sorter:
 
     def __init__(self, call: Call) -> None:
         self._call = call
+        self._end: bytes = call.options.end
         self._keys = _keys(call)
         self._reverse = "r" in call.options.letters
         self._unique = call.options.unique
@@ -162,7 +164,7 @@ class _Sorter:
 
     def sorted(self, sources: list[Channel]) -> tuple[list[bytes], Mapping[bytes, int] | None]:
         """The lines in order. Where many repeat, each comes once, and its number of copies is given beside."""
-        batches = line_batches(self._call, sources, self._call.options.end)
+        batches = line_batches(self._call, sources, self._end)
         lines: list[bytes] = []
         for batch in batches:
             lines += batch
@@ -183,7 +185,7 @@ class _Sorter:
         lines: list[bytes] = []
         starts = [0]
         for source in sources:
-            lines += all_lines(self._call, [source], self._call.options.end)
+            lines += all_lines(self._call, [source], self._end)
             starts.append(len(lines))
             self._call.budget.check_size(sum(map(len, lines[starts[-2] :])) + 16 * len(lines))
         columns = self.columns(lines)
@@ -194,24 +196,34 @@ class _Sorter:
             order.append(index)
         return self._arranged(lines, order, columns)
 
-    def columns(self, lines: list[bytes]) -> list[tuple[list[Any], bool]]:
+    def columns(self, lines: list[bytes], done: int = 0) -> list[tuple[list[Any], bool]]:
         """For each key, its value in each line and whether it is reversed. None follows a key that has no ties."""
         columns = []
-        for key in self._keys:
-            values = []
-            for start in range(0, len(lines), BATCH):
-                self._call.tick()
-                values += key.values(lines[start : start + BATCH], self._call.options.end)
+        for key in self._keys[done:]:
+            values = self._values(key, lines)
             columns.append((values, key.reverse))
             if _ascends(values, key.reverse) or _has_no_ties(values):
                 return columns
         return [*columns, (lines, self._reverse)] if self._line_breaks_ties else columns
 
-    def _sorted(self, lines: list[bytes]) -> list[bytes]:
-        if not self._keys:
+    def _values(self, key: Key, lines: list[bytes]) -> list[Any]:
+        values = []
+        for start in range(0, len(lines), BATCH):
+            self._call.tick()
+            values += key.values(lines[start : start + BATCH], self._end)
+        return values
+
+    def _sorted(self, lines: list[bytes], done: int = 0) -> list[bytes]:
+        """The lines are alike in the first `done` keys."""
+        keys = self._keys[done:]
+        if not keys:
             self._sort(lines, None, self._reverse)
             return list(compress(lines, _changes(lines))) if self._unique else lines
-        columns = self.columns(lines)
+        if len(keys) > 1 and len(lines) > BATCH and len(set(keys[0].values(lines[:BATCH], self._end))) <= FEW_PILES:
+            piles = self._piles(lines, self._values(keys[0], lines), keys[0].reverse)
+            if len(piles) <= 4 * FEW_PILES:  # each fits the processor's cache far better than the whole
+                return list(chain.from_iterable(self._sorted(pile, done + 1) for pile in piles))
+        columns = self.columns(lines, done)
         if self._unique:
             return self._arranged(lines, self._order(columns), columns)
         (values, reverse), *others = columns
@@ -219,7 +231,7 @@ class _Sorter:
             order = self._order(others)
             lines, values = list(map(lines.__getitem__, order)), list(map(values.__getitem__, order))
         if _has_few_values(values):
-            return self._dealt(lines, values, reverse)
+            return list(chain.from_iterable(self._piles(lines, values, reverse)))
         return self._arranged(lines, self._order([(values, reverse)]), columns)
 
     def _order(self, columns: list[tuple[list[Any], bool]]) -> list[int]:
@@ -228,7 +240,7 @@ class _Sorter:
             self._sort(order, values.__getitem__, reverse)
         return order
 
-    def _dealt(self, lines: list[bytes], values: list[Any], reverse: bool) -> list[bytes]:
+    def _piles(self, lines: list[bytes], values: list[Any], reverse: bool) -> list[list[bytes]]:
         """Sort in linear time, by dealing the lines onto a pile for each value."""
         piles: defaultdict[Any, list[bytes]] = defaultdict(list)
         for start in range(0, len(lines), RUN):
@@ -236,7 +248,7 @@ class _Sorter:
             for value, line in zip(values[start : start + RUN], lines[start : start + RUN], strict=True):
                 piles[value].append(line)
         self._sort(distinct := list(piles), None, reverse)
-        return list(chain.from_iterable(map(piles.__getitem__, distinct)))
+        return list(map(piles.__getitem__, distinct))
 
     def _arranged(self, lines: list[bytes], order: list[int], columns: list[tuple[list[Any], bool]]) -> list[bytes]:
         arranged = map(lines.__getitem__, order)
