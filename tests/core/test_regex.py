@@ -90,6 +90,19 @@ def test_finding_and_replacing_in_blocks(seed, budget):
     assert taken > 30
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_short_matches_in_a_long_line(seed, budget):
+    rng = random.Random(seed)
+    for _ in range(100):
+        before, after = (pattern(rng, 0, repeats=["?", "{0,3}", "{2}"]) for _ in "ab")
+        regex = compile_regex(text := f"({before})c1({after})", "extended")
+        regex.safe_length = 3 * regex.node.longest + 2
+        line = "".join(rng.choices([*"aab A-é", "c1"], k=300))
+        spans = [marks[:2] for marks in plain_matches(regex, line, budget)]
+        assert [match.span() for match in regex.finditer(line, budget)] == spans, text
+        assert regex.test(line, budget) == bool(spans), text
+
+
 def replaced(line, matches, template):
     new = line
     for marks in reversed(matches):
@@ -103,10 +116,11 @@ def replaced(line, matches, template):
     [
         ("(a+)+$", "a" * 40 + "b"),
         ("(a|aa)*c", "a" * 200),
+        ("[[:alpha:]é]*[0-9]", "é" * 100),
         ("[a-z]*=", "=" + "a" * 60_000 + "!"),
         (".*a.*b.*c", "cba" + "ab" * 400),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_what_would_backtrack_for_long_is_answered(text, subject):
     match = compile_regex(text, "extended").search(subject, Budget(Limits(seconds=20)), 1)

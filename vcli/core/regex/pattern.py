@@ -115,6 +115,8 @@ class Regex:
             return False
         if pattern := self.quick_on(text, budget):
             return pattern.search(text) is not None
+        if self._window:
+            return self._start_near_word(text, budget, 0) >= 0
         return self.machine.search(text, budget, 0, any_match=True) is not None
 
     def search(self, text: str, budget: Budget, pos: int = 0) -> Match | re.Match[str] | None:
@@ -184,6 +186,10 @@ class Regex:
     def _search(
         self, pattern: re.Pattern[str] | None, text: str, budget: Budget, pos: int
     ) -> Match | re.Match[str] | None:
+        if pattern is None and self._window:
+            if (pos := self._start_near_word(text, budget, pos)) < 0:
+                return None
+            pattern = self.compiled(text.isascii())
         if pattern is None:
             marks = None if not pos and self._lacks_a_word(text) else self.machine.search(text, budget, pos)
         else:
@@ -206,6 +212,27 @@ class Regex:
             if end > last_end or not self.posix:
                 yield match
             pos, last_end = end + (start == end), end
+
+    def _start_near_word(self, text: str, budget: Budget, pos: int) -> int:
+        """Where the next match starts, or -1. It is sought only around each place that has the word."""
+        word, reach = self._window, self.node.longest
+        pattern = self.compiled(text.isascii())
+        while (at := text.find(word, pos)) >= 0:
+            budget.tick()
+            # A match that starts later may have been cut short by the window, or have taken its edge for the end.
+            if (
+                found := pattern.search(text, max(pos, at - reach), at + 2 * reach + 2)
+            ) and found.start() <= at + reach:
+                return found.start()
+            pos = at + reach + 1
+        return -1
+
+    @cached_property
+    def _window(self) -> str:
+        """A word that every match holds, if matches are so short that `re` is quick on all the text around it."""
+        if self.folds or 3 * self.node.longest + 2 > self.safe_length or tree.has(self.node, tree.Look):
+            return ""
+        return next((words[0] for words in self.clues if len(words) == 1), "")
 
     def _lacks_a_word(self, text: str) -> bool:
         return not self.folds and not all(any(word in text for word in words) for words in self.clues)

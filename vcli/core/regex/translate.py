@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     import re
 
 _QUANTIFIERS = {(0, UNBOUNDED): "*", (1, UNBOUNDED): "+", (0, 1): "?"}
+# The wide members of two classes. Listed as ranges they would be slow to compile, and ten times slower to match.
+_LETTERS = {"alnum": r"[^\W\0-\x7f²³¹¼-¾]", "alpha": r"[^\W\0-\x7f²³¹¼-¾\d]"}
 
 
 def compile_source(source: str) -> re.Pattern[str]:
@@ -92,7 +94,8 @@ def ascii_set(mask: int) -> str:
 def _wide_set(node: Chars) -> str:
     members = _members(ASCII & (~node.first if node.negated else node.first))
     members += "".join(_span(max(low, 128), high) for low, high in node.ranges if high > 127)
-    for name in node.classes:
+    letters = _LETTERS.get(min(_LETTERS.keys() & set(node.classes), default=""))
+    for name in (name for name in node.classes if name not in _LETTERS):
         members += r"\w" if name == "word" else "".join(_span(*span) for span in wide_ranges(name))
     if node.valid if node.negated else not node.valid and any(name[0] == "^" for name in node.classes):
         members += _span(*INVALID)
@@ -100,4 +103,7 @@ def _wide_set(node: Chars) -> str:
         return ascii_set(ASCII if node.negated else 0)
     source = f"[{'^' * node.negated}{members}]"
     cased = node.classes or any(high > 127 for _, high in node.ranges)
-    return f"(?i:{source})" if node.fold and cased else source
+    source = f"(?i:{source})" if node.fold and cased else source
+    if not letters:
+        return source
+    return f"(?:(?!{letters}){source})" if node.negated else f"(?>{source}|{letters})"

@@ -75,7 +75,8 @@ def _get(run: Run) -> None:
 
 
 def _get_more(run: Run) -> None:
-    run.space, run.terminated = run.joined(run.space, run.hold), run.hold_terminated
+    run.add_line(run.hold)
+    run.terminated = run.hold_terminated
 
 
 def _hold(run: Run) -> None:
@@ -83,7 +84,9 @@ def _hold(run: Run) -> None:
 
 
 def _hold_more(run: Run) -> None:
-    run.hold, run.hold_terminated = run.joined(run.hold, run.space), run.terminated
+    _exchange(run)
+    _get_more(run)
+    _exchange(run)
 
 
 def _exchange(run: Run) -> None:
@@ -107,7 +110,7 @@ def _next(run: Run) -> int | None:
 def _next_appended(run: Run) -> int | None:
     if run.input.at_end():
         return DELETE if run.call.options.posix else END
-    run.space = run.joined(run.space, run.next_line())
+    run.add_line(run.next_line())
     return None
 
 

@@ -125,9 +125,12 @@ class Run:
         self.budget.check_size(len(self.appended) * 256)
         self.appended.append(write)
 
-    def joined(self, first: str, second: str) -> str:
-        self.budget.check_size(len(first) + len(second))
-        return f"{first}{self.separator}{second}"
+    def add_line(self, line: str) -> None:
+        """Append to the pattern space. A string that only a local holds grows in place, so a loop of N is linear."""
+        self.budget.check_size(len(self.space) + len(line))
+        space, self.space = self.space, ""
+        space += self.separator + line
+        self.space = space
 
     def regex(self, given: Regex | None) -> Regex:
         """The regex to use now: an empty one stands for the last that was used."""
