@@ -129,7 +129,7 @@ def test_endless_work_meets_the_deadline(script):
         ("find -L d", "File system loop detected"),
         ("ls -RL d", "not listing already-listed directory"),
         ("cp -rL d copy", "cannot copy cyclic symbolic link"),
-        ("diff -r d d/.", "recursive directory loop"),
+        ("mkdir -p f/e; ln -s .. f/e/up; diff -r d f", "recursive directory loop"),
         ("tar chf a.tar d", "Too many levels of symbolic links"),
         ("cp a b", "Too many levels of symbolic links"),
         ("stat -L a", "Too many levels of symbolic links"),
@@ -147,7 +147,7 @@ def test_a_loop_of_links_is_reported(script, complaint):
 
 @pytest.mark.parametrize(
     "script",
-    ["find d | wc -l", "du -s d", "cp -r d c", "rm -r d", "tar c d | tar t", "chmod -R 700 d", "tree d", "diff -r d d"],
+    ["find d", "du -s d", "cp -r d c", "rm -r d", "tar c d | tar t", "chmod -R 700 d", "tree d", "diff -rN d no | wc"],
 )
 def test_a_deep_tree_needs_no_recursion(script):
     result = Shell(files={"d/" * 1100 + "f": ""}).run(script)

@@ -164,6 +164,8 @@ class FileSystem:
             else:
                 self.remove(target)
             self.tree.move(old, new)
+            if join(self.cwd, "").startswith(join(old, "")):
+                self.cwd = new + self.cwd[len(old) :]
 
     def chmod(self, path: str, mode: int) -> None:
         with self.tree.lock:

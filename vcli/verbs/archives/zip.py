@@ -54,7 +54,7 @@ class _Refusal(Exception):
     Option("-X", "--no-extra", help="store no owners, and times only to two seconds"),
     Option("-T", "--test", help="check the archive afterwards"),
     Option("--show-files", help="or -sf: list the members"),
-    Option("-g", help="no effect"),
+    Option("-g", "--grow", help="add to the archive (the default)"),
     usage="ARCHIVE [FILE]...",
     raw=True,
     failure_status=15,
@@ -92,7 +92,7 @@ class Job:
             if self.options.show_files or (self.options.test and not names):
                 self._inspect(old, exists)
                 return
-            if self.options.delete and not exists:
+            if (self.options.delete or self.options.update or self.options.grow) and not exists:
                 self._say(f"\tzip warning: {self.path} not found or empty")
             added = {} if self.options.delete else dict(self._files(names))
             with ZipFile(self.buffer, "w") as new:

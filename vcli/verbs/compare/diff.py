@@ -219,6 +219,8 @@ class Differ:
         if kinds == {"d"}:
             if self.form == "merged":
                 raise Failure("-D option not supported with directories", 2)
+            if old.node is new.node and self.form != "columns":
+                return None
             if self.options.recursive or not nested:
                 return old, new
             self.call.print(f"Common subdirectories: {old.path} and {new.path}")

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 OWNER, OWNER_ID = "user", 1000  # the one user, and the one group
 DISK_BLOCK = 4096
 DEVICE_NUMBER = 2049
+LINE_BYTES = 128 << 10  # in one command that xargs or find builds
+BROKEN_PIPE = 141  # the status of a command whose reader has gone
 # The accounts that every Debian has. They own nothing, but scripts may ask.
 _ACCOUNTS = {
     "user": {"man": 6, "sync": 4, "games": 5, "nobody": 65534},

@@ -37,12 +37,18 @@ def _entries(call: Call, paths: list[str], follow: str) -> Iterator[Entry]:
         call.status = 1
         if not call.options.silent:
             report(call, "cannot read directory" if call.fs.is_dir(path) else "cannot access", path, error)
+        _note_unreachable(call, path)
 
     for path in paths:
         for entry in walk(call.fs, call.budget, path, unreachable, follow=follow):
             call.tick()
             entry.skip = not call.options.recursive
             yield entry
+
+
+def _note_unreachable(call: Call, path: str) -> None:
+    if call.name == "chmod" and call.options.say == "all":
+        call.print(f"{quote_name(path)} could not be accessed")
 
 
 def _reference_mode(call: Call) -> int:
@@ -68,6 +74,7 @@ def chmod(call: Call) -> None:
             _change_mode(call, entry, text, warn_of_umask=bool(dashed))
         elif not entry.depth:
             call.error(f"cannot operate on dangling symlink {quote_name(entry.path)}")
+            _note_unreachable(call, entry.path)
         elif call.options.say == "all":
             call.print(f"neither symbolic link {quote_name(entry.path)} nor referent has been changed")
 

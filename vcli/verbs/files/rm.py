@@ -9,6 +9,7 @@ from vcli.core.options import Option
 from vcli.core.quoting import quote_name
 from vcli.core.verb import verb
 from vcli.core.walk import Entry, base_name, walk
+from vcli.fs.filesystem import READ
 from vcli.verbs.files.common import attempting, confirm, kind_name, one_of, operands, report
 
 
@@ -97,7 +98,9 @@ def _remove(call: Call, entry: Entry) -> bool:
     if is_dir and not (options.recursive or options.dir):
         call.error(f"cannot remove {quote_name(path)}: Is a directory")
         return False
-    if options.ask == "always" and not confirm(call, f"rm: remove {kind_name(entry.node)} {quote_name(path)}? "):
+    is_full = is_dir and not options.recursive and entry.node.mode & READ and call.fs.scandir(path)
+    asks = options.ask == "always" and not is_full
+    if asks and not confirm(call, f"rm: remove {kind_name(entry.node)} {quote_name(path)}? "):
         return True
     try:
         call.fs.rmdir(path) if is_dir else call.fs.remove(path)

@@ -105,7 +105,7 @@ def _matcher(call: Call, patterns: Sequence[str]) -> Callable[[str, bool], bool]
 def _grow(call: Call, top: str) -> Branch:
     options, fs = call.options, call.fs
     ignored, wanted = _matcher(call, options.ignore), _matcher(call, options.only)
-    root = Branch(top, fs.lookup(top), fs.lookup(top))
+    root = Branch((top.rstrip("/") or top) if options.f else top, fs.lookup(top), fs.lookup(top))
     open_folders = [root]
 
     def branch_of(path: str) -> Branch:

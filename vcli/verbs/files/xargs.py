@@ -8,8 +8,8 @@ from vcli.core.options import Failure, Option
 from vcli.core.quoting import quote_value
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
-from vcli.verbs.files.common import attempting, number_from, quote_argument
-from vcli.verbs.files.programs import BROKEN_PIPE, LINE_BYTES, require_program
+from vcli.core.walk import base_name
+from vcli.verbs.files.common import BROKEN_PIPE, LINE_BYTES, attempting, number_from, quote_argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,8 @@ def xargs(call: Call) -> None:
     lines = _delimited(source, options.delimiter) if options.delimiter else _Words(call).lines(source)
     commands = _batches(call, command, lines) if options.replace is None else _replaced(call, command, lines)
     for argv in commands:
-        _run(call, argv)
+        if not _run(call, argv):
+            break
 
 
 def _keep_last_grouping(call: Call) -> None:
@@ -205,22 +206,31 @@ def _batches(call: Call, command: list[str], lines: Iterator[list[str]]) -> Iter
         yield command + batch
 
 
-def _run(call: Call, argv: list[str]) -> None:
+def _is_program(call: Call, name: str) -> bool:
+    """Whether `name` can be started. Builtins such as cd cannot."""
+    if (verb := call.process.find_verb(base_name(name))) and getattr(verb, "is_program", True):
+        return True
+    paths = [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in call.env.get("PATH", "").split(":")]
+    return any(node and node.kind == "-" and node.mode & 0o100 for node in map(call.fs.lookup, paths))
+
+
+def _run(call: Call, argv: list[str]) -> bool:
+    """False where the command could not be started."""
     options = call.options
     call.tick()
     if options.verbose or options.interactive:
         call.stderr.write(encode(" ".join(map(quote_argument, argv)) + "\n" * (not options.interactive)))
     if options.interactive:
         raise Failure("failed to open /dev/tty for reading: No such device or address")
-    try:
-        require_program(call, argv[0])
-    except OSError as error:
-        raise Failure(f"{argv[0]}: {error.strerror}", 127 if isinstance(error, FileNotFoundError) else 126) from None
     env = {**call.env, options.process_slot_var: "0"} if options.process_slot_var else None
-    status = call.run(argv, stdin=b"" if options.arg_file == "-" else None, env=env)
+    status = call.run(argv, stdin=b"" if options.arg_file == "-" else None, env=env, wording="{name}: {reason}")
+    if status in (126, 127) and not _is_program(call, argv[0]):
+        call.status = status
+        return False
     if status == 255:
         raise Failure(f"{argv[0]}: exited with status 255; aborting", 124)
     if status == BROKEN_PIPE:
         raise Failure(f"{argv[0]}: terminated by signal 13", 125)
     if status:
         call.status = 123
+    return True

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from vcli.core.options import Failure
 from vcli.core.quoting import quote_value
-from vcli.verbs.files.common import confirm
+from vcli.verbs.files.common import BROKEN_PIPE, LINE_BYTES, confirm
 from vcli.verbs.files.find.search import Output, Quit, Search, primary
 from vcli.verbs.files.paths import folder_of
-from vcli.verbs.files.programs import BROKEN_PIPE, LINE_BYTES, require_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,7 +120,6 @@ def _place(name: str, entry: Entry) -> tuple[str | None, str]:
 def _run(search: Search, argv: list[str], folder: str | None, without_stdin: bool = False) -> bool:
     search.flush()
     try:
-        require_program(search.call, argv[0], folder)
         status = search.call.run(argv, stdin=b"" if without_stdin else None, cwd=folder)
     except OSError as error:
         search.call.warn(f"{quote_value(error.filename)}: {error.strerror}")
