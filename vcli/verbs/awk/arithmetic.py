@@ -11,7 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.verbs.awk.values import Value
 
 INVALID = -math.nan  # the NaN of an invalid operation has its sign bit set on x86
 
@@ -54,12 +53,4 @@ OPERATORS: dict[str, Callable[[float, float], float]] = {
     "/": divide,
     "%": remainder,
     "^": power,
-}
-RELATIONS: dict[str, Callable[[Value, Value], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
 }

@@ -10,7 +10,8 @@ from functools import partial, reduce
 from itertools import accumulate, chain, repeat
 from operator import itemgetter, not_
 
-from vcli.verbs.awk.arithmetic import OPERATORS, RELATIONS
+from vcli.core.relations import RELATIONS
+from vcli.verbs.awk.arithmetic import OPERATORS
 from vcli.verbs.awk.columns import Evaluator, as_array, as_values, field_number, plain_numbers, quick_on_all
 from vcli.verbs.awk.reading import FNR, NR
 from vcli.verbs.awk.rows import Rows, Unsuited
@@ -207,6 +208,8 @@ class _Batch(Evaluator):
             raise Unsuited
         if matched:
             self._edit(number, TEXT, changed, rows)
+        elif number and min(rows.field_counts()) < number:
+            raise Unsuited
 
     def _edit(self, number: int, kind: str, items: list[Value], rows: Rows) -> None:
         self._edits += 1

@@ -5,7 +5,8 @@ from __future__ import annotations
 import operator
 from itertools import chain, compress, repeat
 
-from vcli.verbs.awk.arithmetic import OPERATORS, RELATIONS, truncate
+from vcli.core.relations import RELATIONS
+from vcli.verbs.awk.arithmetic import OPERATORS, truncate
 from vcli.verbs.awk.formatting import parse_format, spells_non_finite
 from vcli.verbs.awk.rows import Unsuited
 from vcli.verbs.awk.text_builtins import change_case, fill, splitter, substring_span
@@ -122,7 +123,10 @@ class Evaluator:
     def totals(self, element: Node, rows: Rows) -> tuple[list[str], dict[str, float]]:
         """For changing an element's number: each row's subscript, and a copy of those elements that is stored later."""
         keys, array = self.texts(element.children[1], rows), as_array(self.writes(element.children[0]))
-        totals = {key: to_number(array.get(key, 0.0)) for key in dict.fromkeys(keys)}
+        distinct = dict.fromkeys(keys)
+        totals = dict(zip(distinct, map(array.get, distinct, repeat(0.0)), strict=True))
+        if set(map(type, totals.values())) != {float}:
+            totals = {key: to_number(value) for key, value in totals.items()}
         self.changes.append(lambda: array.update(totals))
         return keys, totals
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from vcli.verbs.awk.lexer import tokenize, unescape
 from vcli.verbs.awk.tree import ABSENT, BUILTINS, TARGETS, WHOLE_RECORD, Node, Program, ProgramError
 from vcli.verbs.awk.values import number_from_literal
@@ -23,6 +25,8 @@ _PRECEDENCE = {
 }
 _PREFIXES = {"!": "not", "-": "negate", "+": "plus"}
 _UPDATES = frozenset(["+=", "-=", "*=", "/=", "%=", "^="])
+_ESCAPED = re.compile(r"\\(.)")
+_REGEX_ESCAPES = "{}()|*+?.^$\\[]/-<>`'BywWsSabfnrtvx0123456789"
 _STEPS = {"++": 1.0, "--": -1.0}
 
 
@@ -188,6 +192,10 @@ class ExpressionParser:
             compile_regex(self.text, "awk")
         except RegexError as error:
             raise ProgramError(f"error: {error}: /{self.text}/", self.offset) from None
+        for letter in dict.fromkeys(_ESCAPED.findall(self.text)):
+            warning = f"regexp escape sequence `\\{letter}' is not a known regexp operator"
+            if letter not in _REGEX_ESCAPES and warning not in dict(self.program.warnings):
+                self.program.warnings.append((warning, self.offset))
         return Node(kind, self.advance())
 
     def _bracketed(self) -> Node:

@@ -105,8 +105,9 @@ def _convert(conversion: Conversion, value: Value, to_text: Callable[[Value], st
     if letter == "s":
         return conversion.characters(to_text(value), budget)
     if letter == "c":
-        code = comparable_number(value)
-        return conversion.pad((to_text(value)[:1] or "\0") if code is None else _character(to_integer(code)), budget)
+        if (code := comparable_number(value)) is None:
+            return conversion.pad(to_text(value)[:1] or "\0", budget)
+        return Conversion("s", conversion.flags, conversion.width).text(_character(to_integer(code)), budget)
     number = to_number(value)
     if not isfinite(number):
         return _not_finite(number).upper() if letter.isupper() else _not_finite(number)

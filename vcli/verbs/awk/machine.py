@@ -12,7 +12,14 @@ from vcli.verbs.awk.formatting import number_to_text
 from vcli.verbs.awk.lexer import KEYWORDS, unescape
 from vcli.verbs.awk.reading import MainInput
 from vcli.verbs.awk.record import Record
-from vcli.verbs.awk.splitting import listed_characters, simple_splitter, split_at_any, split_by_content, width_splitter
+from vcli.verbs.awk.splitting import (
+    ELEMENT_BYTES,
+    listed_characters,
+    simple_splitter,
+    split_at_any,
+    split_by_content,
+    width_splitter,
+)
 from vcli.verbs.awk.tree import BUILTINS, SLOTS, SPECIAL_ARRAYS, SPECIAL_SCALARS
 from vcli.verbs.awk.values import (
     UNSET,
@@ -39,7 +46,6 @@ if TYPE_CHECKING:
     from vcli.verbs.awk.tree import Program
     from vcli.verbs.awk.values import Value
 
-ELEMENT_BYTES = 64  # what an array's element counts for against the value limit, beside its text
 _ROUND = 0.01  # seconds between two rounds of housekeeping
 _AUDIT_SHARE = 20  # measuring the arrays takes at most one part in this many of the time
 _SEPARATORS = {"FS": " ", "OFS": " ", "ORS": "\n", "RS": "\n", "SUBSEP": "\x1c", "FPAT": "[^[:space:]]+"}

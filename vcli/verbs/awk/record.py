@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.verbs.awk.splitting import split_at_blanks
+from vcli.verbs.awk.splitting import LONG_TEXT, check_field_count, split_at_blanks
 from vcli.verbs.awk.values import Fatal, Input
 
 TYPE_CHECKING = False
@@ -42,7 +42,9 @@ class Record:
 
     def split(self) -> list[str]:
         if self.fields is None:
-            self.fields = self.splitter(self.text) if self.text else []
+            if (text := self.text) and len(text) > LONG_TEXT:
+                check_field_count(self.splitter, text, self._machine.budget)
+            self.fields = self.splitter(text) if text else []
         return self.fields
 
     def field(self, index: int) -> str:
@@ -56,11 +58,15 @@ class Record:
     def resize(self, count: int) -> None:
         if count < 0:
             raise Fatal("NF set to negative value")
+        self.extend(count)
+        del self.split()[count:]
+        self.text = None
+
+    def extend(self, count: int) -> None:
+        """Add empty fields up to `count`. The text stays as it is."""
         self._machine.budget.check_size(count * _FIELD_BYTES)
         fields = self.split()
-        del fields[count:]
         fields += [""] * (count - len(fields))
-        self.text = None
 
     def __getitem__(self, index: int) -> Value:
         text = self.field(index)
@@ -75,7 +81,7 @@ class Record:
             return
         fields = self.fields or self.split()
         if index > len(fields):
-            self.resize(index)
+            self.extend(index)
         fields[index - 1] = assigned = _Assigned(text)
         assigned.value = value
         self.text = None

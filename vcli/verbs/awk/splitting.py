@@ -16,6 +16,19 @@ if TYPE_CHECKING:
 
     Splitter = Callable[[str], list[str]]  # never given empty text, which has no fields
 
+_PLAIN_MEMBERS = frozenset(" \t!\"#$%&'()*+,./:;<=>?@_`{|}~")
+ELEMENT_BYTES = 64  # what a field or an array's element counts for against the value limit, beside its text
+LONG_TEXT = 1 << 18
+
+
+def check_field_count(split: Splitter, text: str, budget: Budget) -> None:
+    """Count the fields of a long text a part at a time, so that too many are refused before they take up memory."""
+    count = 0
+    for start in range(0, len(text), LONG_TEXT):
+        budget.tick()
+        count += len(split(text[start : start + LONG_TEXT]))
+        budget.check_size(count * ELEMENT_BYTES)
+
 
 def split_at_blanks(text: str) -> list[str]:
     if text.isprintable():  # else str.split would also cut at a carriage return or a wide space
@@ -32,8 +45,8 @@ def listed_characters(separator: str) -> str:
     """The characters that FS stands for, if it is one or a plain list such as `[:=]`, without letters to fold."""
     if len(separator) == 1:
         return separator
-    match = re.fullmatch(r"\[([\t -,./:-@_`{-~]+)\]", separator)
-    return match[1] if match else ""
+    is_list = separator.startswith("[") and separator.endswith("]") and _PLAIN_MEMBERS.issuperset(separator[1:-1])
+    return separator[1:-1] if is_list else ""
 
 
 def split_at_any(separators: str, text: str) -> list[str]:

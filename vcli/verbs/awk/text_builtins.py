@@ -7,9 +7,15 @@ from functools import lru_cache, partial
 
 from vcli.verbs.awk.assignments import place
 from vcli.verbs.awk.expressions import value_or_array
-from vcli.verbs.awk.machine import ELEMENT_BYTES
 from vcli.verbs.awk.printing import formatted
-from vcli.verbs.awk.splitting import simple_splitter, split_around, split_by_content
+from vcli.verbs.awk.splitting import (
+    ELEMENT_BYTES,
+    LONG_TEXT,
+    check_field_count,
+    simple_splitter,
+    split_around,
+    split_by_content,
+)
 from vcli.verbs.awk.tree import NUMBER, SLOTS, TEXT
 from vcli.verbs.awk.values import UNSET, Array, Input, Pattern, to_integer, to_number
 
@@ -28,6 +34,8 @@ if TYPE_CHECKING:
     Template = tuple[str | int, ...]  # literal text, and the numbers of groups
 
 _FIRST_KEYS = [str(number) for number in range(1, 65)]
+_SUB_MARKS: dict[str, Template] = {r"\\\&": (r"\&",), r"\\\\": (r"\\",), r"\\&": ("\\", 0), r"\&": ("&",), "&": (0,)}
+_SUB_MARK = re.compile(f"({'|'.join(map(re.escape, _SUB_MARKS))})")
 _LONGEST = 1e15  # past the end of any string
 
 
@@ -99,6 +107,8 @@ def _split(compiler: Compiler, node: Node) -> Typed:
         text, pattern = subject(), separator()
         gaps: list[str] = []
         first = 1
+        if len(text) > LONG_TEXT:
+            check_field_count(splitter(machine, Pattern(pattern) if by_content else pattern), text, machine.budget)
         if not text:
             pieces: list[str] = []
         elif by_content:
@@ -183,6 +193,8 @@ def _sub(compiler: Compiler, node: Node) -> Typed:
             text, count = pattern.subn(expand, machine.to_text(holder[key]), machine.budget, most)
         if count:
             holder[key] = text
+        elif holder is machine.record and key:
+            holder.extend(key)  # gawk makes the field before it looks for a match
         return float(count)
 
     return NUMBER, sub
@@ -221,9 +233,7 @@ def _sub_replacement(text: str) -> str | Template:
     """A plain string if it does not refer to the match."""
     if "&" not in text and "\\" not in text:
         return text
-    meanings: dict[str, Template] = {r"\\\&": (r"\&",), r"\\\\": (r"\\",), r"\\&": ("\\", 0), r"\&": ("&",), "&": (0,)}
-    parts = re.split(f"({'|'.join(map(re.escape, meanings))})", text)
-    return tuple(piece for part in parts for piece in meanings.get(part, (part,)))
+    return tuple(piece for part in _SUB_MARK.split(text) for piece in _SUB_MARKS.get(part, (part,)))
 
 
 @lru_cache(maxsize=256)

@@ -119,7 +119,8 @@ def to_integer(number: float) -> int:
 
 def number_from_literal(text: str) -> float:
     """As in program text and strtonum, where 0x11 is hexadecimal and 011 is octal."""
-    if text.startswith("0") and (match := re.match(r"0[xX]([\da-fA-F]+)|0([0-7]+)(?![\d.eE])", text)):
+    may_have_base = text.startswith("0") and text[1:2].isalnum()
+    if may_have_base and (match := re.match(r"0[xX]([\da-fA-F]+)|0([0-7]+)(?![\d.eE])", text)):
         whole = int(match[1], 16) if match[1] else int(match[2], 8)
         return float(whole) if whole.bit_length() < 1024 else INFINITY
     return text_to_number(text)

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import operator
-
+from vcli.core.relations import RELATIONS
 from vcli.verbs.jq.control import conditional
 from vcli.verbs.jq.filters import IDENTITY, NOTHING, UNREACHED, Filter, apply, constant, singles
 from vcli.verbs.jq.numbers import Literal
@@ -20,20 +19,12 @@ if TYPE_CHECKING:
     from vcli.verbs.jq.run import Run
     from vcli.verbs.jq.values import Value
 
-COMPARISONS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 # For the type of a constant, the types that Python compares with it as jq does. A plain float may be nan.
 COMPARABLE: dict[type, set[type]] = {str: {str}, int: {int, Literal}, Literal: {int, Literal}}
 
 
 def binary(symbol: str, left: Filter, right: Filter) -> Filter:
-    if symbol in COMPARISONS:
+    if symbol in RELATIONS:
         return _comparison(symbol, left, right)
     if symbol == "//":
         return _alternative(left, right)
@@ -54,7 +45,7 @@ def binary(symbol: str, left: Filter, right: Filter) -> Filter:
 
 
 def _comparison(symbol: str, left: Filter, right: Filter) -> Filter:
-    holds = COMPARISONS[symbol]
+    holds = RELATIONS[symbol]
 
     def by_equality(run: Run, first: Value, second: Value) -> Value:
         return holds(equal(run, first, second), True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from codecs import BOM_UTF8
 from json import JSONDecodeError, JSONDecoder
@@ -26,6 +27,7 @@ LONE_SURROGATE = r"(?i)\\ud(?:[89ab]..(?!\\ud[c-f])|[c-f](?<!(?<!\\)\\ud[89ab]..
 RECORD_SEPARATOR = "\x1e"
 # What jq decodes as one string, for `decode_lossily`.
 JSON_STRINGS, BARE_LINES, WHOLE_LINES = (r'[^"\\]', '"'), (".", r"\n|\Z"), (r"(?:(?<!\n)(?s:.))", r"(?<=\n)|\Z")
+LONG_TEXT = 2 << 20
 GROWTH = 16  # an unfinished value is read again from its start, with this many times the text
 _scan_plain: Scan = JSONDecoder(parse_float=literal).scan_once  # type: ignore[attr-defined]
 
@@ -46,6 +48,17 @@ def _fast_scanner(text: str) -> Scan | None:
         decoder = JSONDecoder(parse_float=literal, parse_int=lambda digits: int(digits) or literal(digits))
         return decoder.scan_once  # type: ignore[attr-defined, no-any-return]
     return _scan_plain
+
+
+def _scan_at_once(scan: Scan, text: str, start: int) -> tuple[Value, int]:
+    """JSON has no cycles, yet the collector would search a growing document for them again and again."""
+    if not gc.isenabled():
+        return scan(text, start)
+    gc.disable()
+    try:
+        return scan(text, start)
+    finally:
+        gc.enable()
 
 
 class Reader:
@@ -105,7 +118,7 @@ class Reader:
                 scanned, scan = text, _fast_scanner(text)
             if scan:
                 try:
-                    value, end = scan(text, start)
+                    value, end = scan(text, start) if len(text) < LONG_TEXT else _scan_at_once(scan, text, start)
                 except (StopIteration, ValueError, RecursionError) as error:
                     stopped_at = error.pos if isinstance(error, JSONDecodeError) else getattr(error, "value", 0)
                     if stopped_at == len(text) and self._read_more():

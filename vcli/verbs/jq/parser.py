@@ -96,7 +96,7 @@ class Parser(Lexer):
 
     def _closed_query(self, closing: str) -> Node:
         query = self._query()
-        self.expect(closing, f"'|' or ',' or '{closing}'" if closing != ";" else "';' or '|' or ','")
+        self.expect(closing, f"'|' or ',' or '{closing}'")
         return query
 
     def _query(self) -> Node:

@@ -2,32 +2,21 @@
 
 from __future__ import annotations
 
-import operator
-
 from vcli.core.options import Failure, UsageError
 from vcli.core.quoting import quote_value
+from vcli.core.relations import RELATIONS
 from vcli.core.text import encode
 from vcli.core.verb import verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
 
     from vcli.core.call import Call
     from vcli.limits import Budget
 
 _INVALID = 2
 _MOST_DIGITS = 4000  # within what Python converts between int and str
-_RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    "==": operator.eq,
-    "!=": operator.ne,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
+_RELATIONS = RELATIONS | {"=": RELATIONS["=="]}
 _LEVELS = [("|",), ("&",), tuple(_RELATIONS), ("+", "-"), ("*", "/", "%"), (":",)]  # from the loosest
 _KEYWORDS = {"length": 1, "match": 2, "index": 2, "substr": 3}  # with the number of operands
 

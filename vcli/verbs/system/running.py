@@ -17,6 +17,7 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _SIGNALS = dict(enumerate("HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM".split(), 1))
 _TIMED_OUT = 124
 _OWN_FAILURE = 125
+_NOT_RUN = "failed to run command ‘{name}’: {reason}"
 
 
 def _duration(text: str, status: int) -> float:
@@ -69,7 +70,7 @@ def timeout(call: Call) -> int:
     seconds = _duration(call.args[0], _OWN_FAILURE) or NEVER
     _duration(options.kill_after, _OWN_FAILURE)
     deadline = monotonic() + seconds
-    status = call.run(command, seconds=seconds)
+    status = call.run(command, seconds=seconds, wording=_NOT_RUN)
     if status != _TIMED_OUT or monotonic() < deadline:
         return status
     if options.verbose:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from importlib import import_module
+from itertools import chain
 
 from vcli.verbs.jq.filters import IDENTITY, Filter, apply, combinations
 
@@ -53,10 +54,8 @@ def generator(*signatures: str) -> Callable[[Declared], Declared]:
 
 def _generate(work: Callable[..., Iterable[Value]], arguments: tuple[Filter, ...]) -> Filter:
     return Filter(
-        lambda value, env: (
-            output
-            for backwards in combinations(arguments[::-1], value, env)
-            for output in work(env[0], value, *backwards[::-1])
+        lambda value, env: chain.from_iterable(
+            work(env[0], value, *backwards[::-1]) for backwards in combinations(arguments[::-1], value, env)
         )
     )
 

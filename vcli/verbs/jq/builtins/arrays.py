@@ -7,28 +7,13 @@ from itertools import product
 from vcli.verbs.jq.access import index
 from vcli.verbs.jq.builtins import form, function, generator
 from vcli.verbs.jq.builtins.basics import length, map_members
-from vcli.verbs.jq.filters import (
-    IDENTITY,
-    MEMBERS,
-    Filter,
-    apply,
-    array,
-    array_of,
-    constant,
-    lookup,
-    pipe,
-)
+from vcli.verbs.jq.filters import IDENTITY, MEMBERS, Filter, apply, array, array_of, constant, lookup, pipe
 from vcli.verbs.jq.numbers import INFINITY, NUMBERS, whole
 from vcli.verbs.jq.operators import subtract
 from vcli.verbs.jq.ordering import compare, sort_keys
 from vcli.verbs.jq.output import to_text
 from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import (
-    JqError,
-    members,
-    wrong,
-    wrong_pair,
-)
+from vcli.verbs.jq.values import JqError, members, wrong, wrong_pair
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

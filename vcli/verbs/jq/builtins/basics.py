@@ -5,15 +5,7 @@ from __future__ import annotations
 from vcli.verbs.jq.access import Draft, index
 from vcli.verbs.jq.builtins import form, function
 from vcli.verbs.jq.control import EMPTY, conditional
-from vcli.verbs.jq.filters import (
-    IDENTITY,
-    MEMBERS,
-    NOTHING,
-    Filter,
-    apply,
-    array,
-    pipe,
-)
+from vcli.verbs.jq.filters import IDENTITY, MEMBERS, NOTHING, Filter, apply, array, pipe
 from vcli.verbs.jq.numbers import NUMBERS, negate, parse_number
 from vcli.verbs.jq.operators import add
 from vcli.verbs.jq.ordering import equal

@@ -6,9 +6,7 @@ from vcli.core import dates
 from vcli.verbs.jq.builtins import function
 from vcli.verbs.jq.builtins.strptime import read_time
 from vcli.verbs.jq.numbers import NUMBERS
-from vcli.verbs.jq.values import (
-    JqError,
-)
+from vcli.verbs.jq.values import JqError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,12 +6,7 @@ import re
 
 from vcli.verbs.jq.builtins import function
 from vcli.verbs.jq.output import to_json, to_text
-from vcli.verbs.jq.values import (
-    CONTAINERS,
-    JqError,
-    describe,
-    wrong,
-)
+from vcli.verbs.jq.values import CONTAINERS, JqError, describe, wrong
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

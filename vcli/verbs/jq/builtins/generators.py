@@ -2,31 +2,18 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import chain, islice
 
 from vcli.verbs.jq.builtins import form, generator
 from vcli.verbs.jq.builtins.basics import select
 from vcli.verbs.jq.control import EMPTY, conditional
 from vcli.verbs.jq.expressions import binary
-from vcli.verbs.jq.filters import (
-    IDENTITY,
-    MEMBERS,
-    MEMBERS_IF_ANY,
-    NOTHING,
-    Filter,
-    apply,
-    constant,
-    lookup,
-    pipe,
-)
-from vcli.verbs.jq.numbers import NUMBERS
+from vcli.verbs.jq.filters import IDENTITY, MEMBERS, MEMBERS_IF_ANY, NOTHING, Filter, apply, constant, lookup, pipe
+from vcli.verbs.jq.numbers import NUMBERS, Literal
 from vcli.verbs.jq.operators import add, subtract
 from vcli.verbs.jq.ordering import compare
 from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import (
-    JqError,
-    is_true,
-)
+from vcli.verbs.jq.values import JqError, is_true
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,12 +33,20 @@ def _range(run: Run, value: Value, *bounds: Value) -> Iterator[Value]:
     start, end, stride = (0, *bounds, 1) if len(bounds) == 1 else (*bounds, 1)[:3]
     if len(bounds) < 3 and not {type(start), type(end)} <= NUMBERS:
         raise JqError("Range bounds must be numeric")
+    if type(end) is Literal and end.is_integer():  # as 1e6
+        end = int(end)
     if type(start) is type(end) is type(stride) is int and stride and max(abs(start), abs(end)) < 1 << 53:
-        numbers = range(start, end, stride)
-        for at in range(0, len(numbers), CHUNK):
-            run.tick()
-            yield from numbers[at : at + CHUNK]
-        return
+        return chain.from_iterable(_chunks(run, range(start, end, stride)))
+    return _strides(run, start, end, stride)
+
+
+def _chunks(run: Run, numbers: range) -> Iterator[range]:
+    for at in range(0, len(numbers), CHUNK):
+        run.tick()
+        yield numbers[at : at + CHUNK]
+
+
+def _strides(run: Run, start: Value, end: Value, stride: Value) -> Iterator[Value]:
     direction = compare(run, stride, 0)
     while compare(run, start, end) * direction < 0:
         run.tick()

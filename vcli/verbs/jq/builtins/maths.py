@@ -8,16 +8,11 @@ from functools import partial
 
 from vcli.verbs.jq.builtins import form, function
 from vcli.verbs.jq.builtins.basics import select
-from vcli.verbs.jq.filters import (
-    Filter,
-    constant,
-)
+from vcli.verbs.jq.filters import Filter, constant
 from vcli.verbs.jq.numbers import INFINITY, NAN, NUMBERS, double, whole
 from vcli.verbs.jq.operators import negative
 from vcli.verbs.jq.ordering import compare
-from vcli.verbs.jq.values import (
-    wrong,
-)
+from vcli.verbs.jq.values import wrong
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

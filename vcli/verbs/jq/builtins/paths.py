@@ -5,23 +5,10 @@ from __future__ import annotations
 from vcli.verbs.jq.access import Draft, checked_path, delete_paths, get_path, index
 from vcli.verbs.jq.assignment import editing, update
 from vcli.verbs.jq.builtins import form, function, generator
-from vcli.verbs.jq.filters import (
-    IDENTITY,
-    MEMBERS,
-    NOTHING,
-    Filter,
-    apply,
-    pipe,
-)
+from vcli.verbs.jq.filters import IDENTITY, MEMBERS, NOTHING, Filter, apply, pipe
 from vcli.verbs.jq.ordering import compare
 from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import (
-    CONTAINERS,
-    JqError,
-    entries,
-    is_true,
-    type_name,
-)
+from vcli.verbs.jq.values import CONTAINERS, JqError, entries, is_true, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

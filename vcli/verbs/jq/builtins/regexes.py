@@ -6,18 +6,10 @@ from functools import lru_cache
 from itertools import islice
 
 from vcli.verbs.jq.builtins import form, function, generator
-from vcli.verbs.jq.filters import (
-    Filter,
-    combinations,
-    constant,
-)
+from vcli.verbs.jq.filters import Filter, combinations, constant
 from vcli.verbs.jq.operators import add
 from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import (
-    JqError,
-    type_name,
-    wrong,
-)
+from vcli.verbs.jq.values import JqError, type_name, wrong
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,12 +8,7 @@ from vcli.verbs.jq.numbers import NUMBERS
 from vcli.verbs.jq.operators import add, divide
 from vcli.verbs.jq.output import to_json, to_text
 from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import (
-    CONTAINERS,
-    JqError,
-    members,
-    wrong,
-)
+from vcli.verbs.jq.values import CONTAINERS, JqError, members, wrong
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,18 +5,11 @@ from __future__ import annotations
 import time
 
 from vcli.verbs.jq.builtins import form, function, generator, signatures
-from vcli.verbs.jq.filters import (
-    IDENTITY,
-    Filter,
-)
+from vcli.verbs.jq.filters import IDENTITY, Filter
 from vcli.verbs.jq.numbers import NUMBERS, whole
 from vcli.verbs.jq.output import to_json, to_text
 from vcli.verbs.jq.run import SLOT, Halt
-from vcli.verbs.jq.values import (
-    JqError,
-    from_argument,
-    wrong,
-)
+from vcli.verbs.jq.values import JqError, from_argument, wrong
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

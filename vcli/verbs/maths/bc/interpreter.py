@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import operator
 import re
 from contextlib import suppress
 from decimal import Decimal, localcontext
 
+from vcli.core.relations import RELATIONS
 from vcli.core.stack import with_stack_room
 from vcli.core.text import decode, encode
 from vcli.verbs.maths.bc import numbers
@@ -15,20 +15,11 @@ from vcli.verbs.maths.bc.parser import Halt
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
     from vcli.core.call import Call
     from vcli.verbs.maths.bc.parser import Tree
 
-_RELATIONS: dict[str, Callable[[Decimal, Decimal], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 _SCALED = {"*": numbers.multiply, "/": numbers.divide, "%": numbers.remainder, "^": numbers.power}
 _RANGES = {"scale": (0, (1 << 31) - 1), "ibase": (2, 36), "obase": (2, (1 << 31) - 1)}
 _MOST_SUBSCRIPT = (1 << 24) - 1
@@ -131,8 +122,8 @@ class Interpreter:
         return holder.get(key, ZERO)
 
     def _operate(self, symbol: str, left: Decimal, right: Decimal) -> Decimal:
-        if symbol in _RELATIONS:
-            return Decimal(_RELATIONS[symbol](left, right))
+        if symbol in RELATIONS:
+            return Decimal(RELATIONS[symbol](left, right))
         if symbol == "^" and numbers.scale_of(right):
             self._diagnose("warning", "non-zero scale in exponent")
         if symbol in _SCALED:
