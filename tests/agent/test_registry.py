@@ -84,3 +84,13 @@ def test_with_no_model_curl_is_still_refused_clearly(serve):
     page = serve()
     assert f"--allow {page.host}" in Agent().execute(f"curl http://{page.host}/")
     assert not page.requests
+
+
+def test_a_task_needs_no_room_for_the_manual(scripted):
+    agent, requests = scripted("DONE: ok", limits=Limits(file_bytes=1000))
+    assert agent.ask("go").answer == "ok" and "CMD: a bash command" in requests[0].text
+
+
+def test_a_file_is_text_or_bytes():
+    with pytest.raises(TypeError, match="/a must be str or bytes"):
+        Agent(files={"/a": 1})

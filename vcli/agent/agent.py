@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from _thread import allocate_lock
+from contextlib import suppress
 from functools import cached_property
 
 from vcli.agent.manual import MANUAL, packaged_manual
@@ -134,10 +135,11 @@ class Agent:
         self._configure(settings)
 
     def _install_manual(self) -> None:
-        """Not in a mounted home, where it would count as a change."""
+        """Not in a mounted home, where it would count as a change. Without the file, the loop reads the package's."""
         fs = self.shell.fs
         if not fs.exists(MANUAL) and not any(mount.holds(MANUAL) for mount in fs.tree.mounts):
-            self.shell._write(MANUAL, packaged_manual())
+            with suppress(OSError):
+                self.shell._write(MANUAL, packaged_manual())
 
     def _run(self, script: str, stdin: bytes | Stream, on_output: OnOutput | None) -> Result:
         if not self.shell._container:

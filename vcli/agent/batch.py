@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
-from vcli.core.text import decode, encode
+from vcli.core.text import decode
 
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent
@@ -77,7 +77,7 @@ def _attempt(make_agent: Callable[[], Agent], task: Json) -> Json:
     agent._person.is_absent = True  # many agents cannot share one keyboard
     with agent.shell as shell:
         for path, content in task.get("files", {}).items():
-            shell._write(path, encode(content) if isinstance(content, str) else content)
+            shell._write(path, content)
         result = vars(agent.ask(task["task"]))
         return result | {"patch": decode(shell.changes().patch())} if shell.fs.tree.mounts else result
 

@@ -64,7 +64,7 @@ class Shell:
             self.fs.makedirs(cwd)
             self.fs.chdir(cwd)
         for path, content in (files or {}).items():
-            self._write(path, encode(content) if isinstance(content, str) else content)
+            self._write(path, content)
         if allow:
             self._connect(allow)
         if backend != "virtual":
@@ -169,10 +169,12 @@ class Shell:
         ended = backend.run(script, source, stdout=stdout, stderr=stderr, budget=budget)
         return Result(stdout.value(), stderr.value(), ended.status, ended.limit)
 
-    def _write(self, path: str, data: bytes) -> None:
+    def _write(self, path: str, content: str | bytes) -> None:
         """Put a file where scripts will find it. Raises OSError."""
+        if not isinstance(content, str | bytes | bytearray):
+            raise TypeError(f"the contents of {path} must be str or bytes, not {type(content).__name__}")
         self.fs.makedirs(path[: path.rfind("/") + 1] or ".")
-        self.fs.write_bytes(path, data)
+        self.fs.write_bytes(path, encode(content) if isinstance(content, str) else content)
         if self._container:
             self._container.copy_in(path)
 

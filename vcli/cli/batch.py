@@ -37,7 +37,9 @@ def run_tasks(make_agent: Callable[[], Agent], options: Options) -> int:
             failed += result["reason"] != "done"
             stdout.print(json.dumps(result))
             stderr.print(harmless(f"[{count}/{len(tasks)}] {result['id']}: {result['error'] or 'done'}"))
-    except (OSError, ValueError) as error:
+    except OSError as error:
+        raise Failure(f"--batch: {error.filename or results}: {error.strerror}", 2) from None
+    except ValueError as error:
         raise Failure(f"--batch: {error}", 2) from None
     finally:
         _stop(pool, agents)

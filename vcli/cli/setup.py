@@ -27,7 +27,7 @@ def set_up(agent: Agent, options: Options, with_manual: bool) -> None:
         try:
             shell._mount(mounts_in(options.mount), options.exclude, options.include)
         except (ValueError, OSError) as error:
-            raise Failure(str(error), 2) from None
+            raise Failure(getattr(error, "strerror", None) or str(error), 2) from None
     if options.state:
         from vcli.agent.state import Journal
 
