@@ -106,7 +106,7 @@ class Directory(Node):
     def __init__(self, mode: int, unlisted: Original | None = None) -> None:
         Node.__init__(self, mode)
         self.unlisted = unlisted  # the host folder whose entries are not in the tree yet
-        self.names: set[str] = set()
+        self.names: dict[str, None] = {}  # in order of making, which is mostly quick to sort
 
     @property
     def size(self) -> int:
@@ -114,7 +114,7 @@ class Directory(Node):
 
     def clone(self) -> Self:
         twin = super().clone()
-        twin.names = set(self.names)
+        twin.names = dict(self.names)
         return twin
 
 

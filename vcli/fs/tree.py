@@ -191,14 +191,14 @@ class Tree:
         self._enter(path, node)
         node.epoch = self.epoch
         self._touch(path)
-        self._changed_parent(path).names.add(split(path)[1])
+        self._changed_parent(path).names[split(path)[1]] = None
 
     def drop(self, path: str) -> None:
         """Take away the name of a file, a link or an empty folder."""
         node = self.detach(path, self.nodes[path])
         node.links -= 1
         self.used -= ENTRY_COST + len(path) + (0 if node.links else node.held)
-        self._changed_parent(path).names.discard(split(path)[1])
+        self._changed_parent(path).names.pop(split(path)[1], None)
         del self.nodes[path]
 
     def move(self, source: str, target: str) -> None:
@@ -214,8 +214,8 @@ class Tree:
         for path in moved:
             self.nodes[renamed := target + path[len(source) :]] = self.nodes.pop(path)
             self._touch(renamed)
-        self._changed_parent(source).names.discard(split(source)[1])
-        self._changed_parent(target).names.add(split(target)[1])
+        self._changed_parent(source).names.pop(split(source)[1], None)
+        self._changed_parent(target).names[split(target)[1]] = None
 
     def replace(self, path: str, node: File, data: bytes) -> File:
         node = self.detach(path, node)
@@ -247,7 +247,7 @@ class Tree:
                 for name, child in shown.items():
                     self._enter(join(path, name), child.node())
                 folder = self.nodes[path] = folder.clone()
-                folder.names, folder.unlisted = set(shown), None
+                folder.names, folder.unlisted = dict.fromkeys(shown), None
             return folder
 
     def _touch(self, path: str) -> None:
