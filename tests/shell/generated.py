@@ -24,6 +24,8 @@ OPERANDS += ["é", "1x", "a\\tb", "\\0101", "0.125", "99999.5", "~*"]
 class Generator:
     def __init__(self, seed):
         self.random = random.Random(seed)
+        self.separators = ""
+        self.in_operand = False
 
     def pick(self, *choices):
         """One of the choices; a function is called, so that only the chosen branch is built."""
@@ -43,7 +45,9 @@ class Generator:
         state = f"x={self.value()} y={self.value()} e=; v=({self.some(self.value, 3, 0, ' ')})"
         arguments = f"set -- {self.some(self.value, 3, 0, ' ')}"
         use = self.pick("p {}", "p {}", "p {}", 'z={}; p "$z"', 'z=({}); p "${{z[@]}}"', "[[ $x == {} ]]")
-        return "\n".join([state, arguments, self.pick(*SEPARATORS), use.format(self.word(2))])
+        self.separators = self.pick(*SEPARATORS)
+        word = self.operand(2, quoted=False) if "[[" in use else self.word(2)
+        return "\n".join([state, arguments, self.separators, use.format(word)])
 
     def word(self, depth):
         return self.some(lambda: self.part(depth), 3)
@@ -62,21 +66,30 @@ class Generator:
     def expansion(self, depth, quoted):
         scalar = self.pick("x", "x", "y", "e", "u", "1", "2", "v[1]")
         name = self.pick(scalar, scalar, "@", "*", "v[@]", "v[*]")
-        if not depth:
+        # Three faults of bash's are avoided here. The documentation lists them among the differences.
+        if self.in_operand and "=" in self.separators:
+            return f"${{{scalar}}}"
+        if not depth or (quoted and "*" in name):
             return f"${{{name}}}"
-        operand = (lambda: self.quoted(depth - 1)) if quoted else (lambda: self.word(depth - 1))
+        trimmed = scalar if self.separators == "IFS=" and not quoted else name
         return self.pick(
             f"${{{name}}}",
             f"${{{name}}}",
             lambda: self.pick("$@", "$*", "$#", f"${{#{name}}}"),
-            lambda: f"${{{scalar}{self.pick('-', ':-', '+', ':+')}{operand()}}}",
+            lambda: f"${{{scalar}{self.pick('-', ':-', '+', ':+')}{self.operand(depth - 1, quoted)}}}",
             lambda: f"${{{name}{self.pick('-', ':-', '+', ':+')}{self.pick('a', 'a b', '$x')}}}",
-            lambda: f"${{{name}{self.pick('#', '##', '%', '%%')}{self.pattern()}}}",
+            lambda: f"${{{trimmed}{self.pick('#', '##', '%', '%%')}{self.pattern()}}}",
             lambda: f"${{{name}{self.pick('/', '//', '/#', '/%')}{self.pattern()}/{self.pattern()}}}",
             lambda: f"${{{name}:{self.pick('1', '2', ' -1')}{self.pick('', ':0', ':1', ':2')}}}",
             lambda: f"${{{name}{self.pick('^', '^^', ',,', '@Q', '@U')}}}",
-            lambda: f"$(printf %s. {self.word(0)})",
+            lambda: f"$(printf %s. {self.operand(0, quoted=False)})",
         )
+
+    def operand(self, depth, quoted):
+        outer, self.in_operand = self.in_operand, True
+        text = self.quoted(depth) if quoted else self.word(depth)
+        self.in_operand = outer
+        return text
 
     def pattern(self):
         return self.some(lambda: self.pick("a", "b", "*", "?", "[a:]", "[!a]", "\\*", "' '", "${y}", '"$y"', "é"), 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from functools import lru_cache
 
+from vcli.core.caching import LONGEST_KEPT
 from vcli.core.escapes import byte_character, expand_argument, expand_format, leading
 from vcli.core.printf import INTEGER_LETTERS, REAL_LETTERS, Conversion, read_conversion
 from vcli.core.text import decode, encode
@@ -24,19 +25,23 @@ _REAL = (
 )
 
 
-@lru_cache(maxsize=256)
-def _parse(template: str) -> tuple[tuple[str | Conversion, ...], tuple[str, ...]]:
+def _parse(template: str, budget: Budget | None = None) -> tuple[tuple[str | Conversion, ...], tuple[str, ...]]:
     pieces: list[str | Conversion] = []
     warnings: list[str] = []
     at = 0
     while (start := template.find("%", at)) >= 0:
-        pieces.append(expand_format(template[at:start], warnings))
+        if budget:
+            budget.tick()
+        pieces.append(expand_format(template[at:start], warnings, budget))
         conversion, at = read_conversion(template, start, "hjlLtz")
         if conversion.letter == "(" and (end := template.find(")T", at)) >= 0:
             conversion.letter, conversion.source, at = "(T", template[at:end], end + 2
         pieces.append("%" if conversion.source == "%%" else conversion)
-    pieces.append(expand_format(template[at:], warnings))
+    pieces.append(expand_format(template[at:], warnings, budget))
     return tuple(filter(None, pieces)), tuple(warnings)
+
+
+_parse_cached = lru_cache(maxsize=256)(_parse)
 
 
 class Printer:
@@ -59,7 +64,7 @@ class Printer:
         self.used = 0
 
     def format(self, template: str) -> str:
-        pieces, warnings = _parse(template)
+        pieces, warnings = _parse_cached(template) if len(template) <= LONGEST_KEPT else _parse(template, self.budget)
         self.messages += warnings
         text = self._repeat(pieces)
         return text if text.isascii() else decode(encode(text))
@@ -82,6 +87,7 @@ class Printer:
     def _convert(self, conversion: Conversion) -> str:
         if conversion.source == "%s":
             return self._next()
+        self.budget.tick()
         if conversion.has_star:
             conversion = conversion.with_stars(self._next_integer)
         letter, budget = conversion.letter, self.budget
@@ -92,7 +98,7 @@ class Printer:
         if letter in REAL_LETTERS:
             return conversion.real(self._next_real(conversion), budget)
         if letter == "b":
-            text, self.stopped = expand_argument(self._next(), self.messages)
+            text, self.stopped = expand_argument(self._next(), self.messages, budget)
             return conversion.text(text, budget)
         if letter == "c":
             return conversion.pad(byte_character(encode(self._next()[:1] + "\0")[0]), budget)
@@ -101,7 +107,6 @@ class Printer:
         if letter == "(T":
             return conversion.text(self._time(conversion.source), budget)
         if letter == "n":
-            budget.tick()
             self.counts[self._next()] = len(encode("".join(self.parts)))
             return ""
         self._fail(
@@ -111,9 +116,10 @@ class Printer:
         return ""
 
     def _quoted(self, conversion: Conversion) -> str:
-        from vcli.core.quoting import quote_backslash
+        from vcli.core.quoting import MOST_GROWTH, quote_backslash
 
         text = self._next()
+        self.budget.check_size(len(text) * MOST_GROWTH)
         if conversion.letter == "Q":  # the precision cuts the argument, not its quoted form
             text = decode(encode(text)[: conversion.precision])
             conversion = Conversion("q", conversion.flags, conversion.width)

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from vcli.core.text import decode, encode
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.limits import Budget
+
 _OCTAL = "01234567"
 _HEX = "0123456789abcdefABCDEF"
 _HEX_LENGTHS = {"x": 2, "u": 4, "U": 8}
@@ -11,24 +15,24 @@ _LETTERS = dict(zip("abeEfnrtv\\", "\a\b\x1b\x1b\f\n\r\t\v\\", strict=True))
 _LETTERS_AND_QUOTES = _LETTERS | {"'": "'", '"': '"', "?": "?"}
 
 
-def expand_echo(text: str) -> tuple[str, bool]:
+def expand_echo(text: str, budget: Budget) -> tuple[str, bool]:
     """As `echo -e`. The flag says that `\\c` ended the output."""
-    return _expand(text, "echo", [])
+    return _expand(text, "echo", [], budget)
 
 
-def expand_argument(text: str, warnings: list[str]) -> tuple[str, bool]:
+def expand_argument(text: str, warnings: list[str], budget: Budget) -> tuple[str, bool]:
     """As printf's `%b`: like `echo -e`, but an octal escape needs no leading zero."""
-    return _expand(text, "argument", warnings)
+    return _expand(text, "argument", warnings, budget)
 
 
-def expand_format(text: str, warnings: list[str]) -> str:
+def expand_format(text: str, warnings: list[str], budget: Budget | None = None) -> str:
     """As the literal text of printf's format, where `\\c` means nothing."""
-    return _expand(text, "format", warnings)[0]
+    return _expand(text, "format", warnings, budget)[0]
 
 
-def expand_ansi_c(text: str) -> str:
+def expand_ansi_c(text: str, budget: Budget | None = None) -> str:
     """As the inside of `$'...'`, where `\\cA` is a control character and a NUL ends the string."""
-    return _expand(text, "ansi-c", [])[0].partition("\0")[0]
+    return _expand(text, "ansi-c", [], budget)[0].partition("\0")[0]
 
 
 def byte_character(value: int) -> str:
@@ -43,13 +47,15 @@ def leading(text: str, start: int, most: int, allowed: str) -> str:
     return window[: len(window) - len(window.lstrip(allowed))]
 
 
-def _expand(text: str, dialect: str, warnings: list[str]) -> tuple[str, bool]:
+def _expand(text: str, dialect: str, warnings: list[str], budget: Budget | None) -> tuple[str, bool]:
     if "\\" not in text:
         return text, False
     like_echo = dialect in ("echo", "argument")
     letters = _LETTERS if like_echo else _LETTERS_AND_QUOTES
     parts, at, stopped = [], 0, False
     while not stopped and 0 <= (slash := text.find("\\", at)) < len(text) - 1:
+        if budget:
+            budget.tick()
         parts.append(text[at:slash])
         letter, at = text[slash + 1], slash + 2
         if letter in letters:

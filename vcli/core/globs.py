@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from vcli.core.caching import LONGEST_KEPT
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -76,31 +78,36 @@ class Glob:
 
 def escape_glob(text: str) -> str:
     """A pattern that matches just `text`."""
-    return "".join("\\" + char if char in "\\*?[]()|!@+^-#%" else char for char in text)
+    for char in "" if text.isalnum() else "\\*?[]()|!@+^-#%":
+        if char in text:
+            text = text.replace(char, "\\" + char)
+    return text
 
 
 def _around_stars(pattern: str, extglob: bool) -> list[str] | None:
-    """The text around the stars, or None if the pattern has other wildcards."""
-    special = "?[(" if extglob else "?["
+    """The text around the stars, or None if the pattern has other wildcards, or very many."""
+    bare = pattern.replace("\\\\", "\0b").replace("\\*", "\0s")  # no name or argument holds a NUL
+    if any(bare.count(char) > bare.count("\\" + char) for char in ("?[(" if extglob else "?[") if char in bare):
+        return None
+    if "\0" in pattern or bare.count("*") > LONGEST_KEPT:
+        return None
     if "\\" not in pattern:
-        return None if any(char in pattern for char in special) else pattern.split("*")
-    parts: list[list[str]] = [[]]
-    chars = iter(pattern)
-    for char in chars:
-        if char in special:
-            return None
-        if char == "*":
-            parts.append([])
-        else:
-            parts[-1].append(next(chars, char) if char == "\\" else char)
-    return ["".join(part) for part in parts]
+        return pattern.split("*")
+    bare = bare.replace("\\", "") + "\\" * bare.endswith("\\")
+    return [part.replace("\0s", "*").replace("\0b", "\\") for part in bare.split("*")]
 
 
-@lru_cache(maxsize=512)
 def compile_glob(pattern: str, *, extglob: bool = False, ignore_case: bool = False) -> Glob:
     """Any text is a pattern: a bracket that is never closed stands for itself. Only a huge one raises RegexError."""
+    return (_compile_cached if len(pattern) <= LONGEST_KEPT else _compile)(pattern, extglob, ignore_case)
+
+
+def _compile(pattern: str, extglob: bool, ignore_case: bool) -> Glob:
     if not ignore_case and (parts := _around_stars(pattern, extglob)):
         return Glob(parts)
     from vcli.core.regex.wildcards import TreeGlob
 
     return TreeGlob(pattern, extglob, ignore_case)
+
+
+_compile_cached = lru_cache(maxsize=512)(_compile)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vcli.core.text import encode
 
+MOST_GROWTH = 4  # how many times more bytes a text can take once it is quoted
 _LETTERS = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
 _SPECIAL = frozenset(" \t\n!\"$&'()*;<>?[\\]^`{|}")
 _BACKSLASHED = {ord(character): "\\" + character for character in _SPECIAL | {","}}
@@ -47,7 +48,8 @@ def single_quoted(text: str) -> str:
 def quote_ansi_c(text: str) -> str:
     """As `$'...'`."""
     special = {"\x1b": "\\E", "\\": "\\\\", "'": "\\'"}
-    return "$'" + "".join(special.get(character) or _escaped(character) for character in text) + "'"
+    table = {ord(character): special.get(character) or _escaped(character) for character in set(text)}
+    return f"$'{text.translate(table)}'"
 
 
 def quote_name(name: str) -> str:
@@ -80,7 +82,7 @@ def quote_value(text: str) -> str:
 def _is_printable(text: str) -> bool:
     """As C has it, which unlike Python takes wide spaces and joiners for printable."""
     return text.isprintable() or not any(
-        character < " " or "\x7f" <= character <= "\x9f" or "\ud800" <= character <= "\udfff" for character in text
+        char < " " or "\x7f" <= char <= "\x9f" or "\ud800" <= char <= "\udfff" for char in set(text)
     )
 
 

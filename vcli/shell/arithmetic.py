@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from functools import lru_cache
 
+from vcli.core.caching import cache_short
 from vcli.shell import commands, interpreter, variables
 from vcli.shell.control import Abort, Exit, Fatal, Refused
 from vcli.shell.expansion import words
@@ -182,7 +183,7 @@ def _as_quoted(text: str) -> list[tree.Part]:
         return [tree.Quoted(text)]
 
 
-@lru_cache(maxsize=256)
+@cache_short
 def subscript_of(text: str) -> Subscript:
     """A subscript that was met in a value, as in `unset 'a[$i]'`."""
     try:
@@ -341,11 +342,13 @@ class _Compiler:
         name, reads = target.name, node.operator != "="
         subscript = Subscript(target.index) if target.index else None
         read = _reader(Reference(name, None))
+        if subscript and not reads:
+            return _element_setter(name, subscript, operand)
 
         def run(sh: Process) -> int:
             if subscript:  # evaluated once, for both the reading and the writing
                 element = fixed_subscript(variables.key_for(sh, name, subscript))
-                old = _value_of(sh, name, variables.get_element(sh, name, element) or "") if reads else 0
+                old = _value_of(sh, name, variables.get_element(sh, name, element) or "")
             else:
                 old = read(sh) if reads else 0
             try:
@@ -367,6 +370,15 @@ class _Compiler:
     def _impossible(self, node: Operation) -> BadExpression:
         problem = "exponent less than 0" if node.operator == "**" else "division by 0"
         return BadExpression(self._text, problem, self._text[node.at :])
+
+
+def _element_setter(name: str, subscript: Subscript, operand: Number) -> Number:
+    def run(sh: Process) -> int:
+        value = operand(sh)  # before the subscript, as in bash
+        variables.assign_element(sh, name, subscript, str(value))
+        return value
+
+    return run
 
 
 def _no_element(sh: Process, written: str) -> int:

@@ -6,7 +6,7 @@ from vcli.shell import arithmetic, variables
 from vcli.shell.expansion import words
 from vcli.shell.expansion.tildes import with_assignment_tildes
 from vcli.shell.values import Frame, Variable
-from vcli.syntax.tree import Assignment, Literal, Part, Word
+from vcli.syntax.tree import Assignment, DoubleQuoted, Literal, Parameter, Part, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class Assigner:
     """`plain_value` is set where the assignment is just `name=word`."""
 
-    __slots__ = ("_append", "_items", "_subscript", "_target", "_value", "_written", "name", "plain_value")
+    __slots__ = ("_append", "_items", "_subscript", "_tail", "_target", "_value", "_written", "name", "plain_value")
 
     def __init__(self, node: Assignment) -> None:
         self.name = node.name
@@ -32,10 +32,17 @@ class Assigner:
         self._items = None if isinstance(node.value, Word) else compile_items(node.value)
         self._value = _compile_value(node)
         self._written = node.text if isinstance(node.value, Word) else f"{node.target}({_listed(node.value)})"
-        self.plain_value = None if node.index or node.append or self._items else self._value
+        self._tail = _compile_tail(node) if "$" + node.name in node.text or "${" + node.name in node.text else None
+        self.plain_value = None if node.index or node.append or self._items or self._tail else self._value
 
     def assign(self, sh: Process) -> None:
-        if self._items is None:
+        if self._tail and not sh.watched and isinstance(head := sh.variables.get(self.name), str):
+            tail = self._tail(sh)
+            if sh.variables.get(self.name) is not head:
+                variables.assign(sh, self.name, head)
+            del head  # so that the text can grow in place
+            variables.assign(sh, self.name, tail, append=True)
+        elif self._items is None:
             value = self._expand(sh)
             if self._subscript:
                 variables.assign_element(sh, self.name, self._subscript, value, self._append)
@@ -89,6 +96,18 @@ def _compile_value(node: Assignment) -> Text:
     return words.compile_text(with_assignment_tildes(items.parts) if "~" in items.text else items.parts)
 
 
+def _compile_tail(node: Assignment) -> Text | None:
+    """Of `x="$x..."`, which is an append: what follows `$x`."""
+    if node.index or node.append or not isinstance(node.value, Word) or "~" in node.text or not node.value.parts:
+        return None
+    first, *rest = node.value.parts
+    if isinstance(first, DoubleQuoted) and (inner := first.parts):
+        first, rest = inner[0], [DoubleQuoted(inner[1:]), *rest]
+    if not isinstance(first, Parameter) or first.name != node.name or first.prefix or first.operator or first.index:
+        return None
+    return words.compile_text(rest)
+
+
 def _parts(node: Word | Assignment) -> list[Part]:
     """As if it were no assignment."""
     if isinstance(node, Word):
@@ -106,8 +125,12 @@ def compile_items(nodes: list[Word | Assignment]) -> Items:
         if associative not in compiled:
             compiled[associative] = [_compile_item(node, associative) for node in nodes]
         items: list[Item] = []
-        for item in compiled[associative]:
-            items += item(sh)
+        size = 0
+        for compiled_item in compiled[associative]:
+            items += (more := compiled_item(sh))
+            size += sum([len(item) if isinstance(item, str) else len(item[0]) + len(item[2]) for item in more])
+            sh.budget.tick()
+            sh.budget.check_size(size)
             sh.budget.check_words(len(items))
         return items
 

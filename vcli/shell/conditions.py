@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
+from vcli.core.caching import cache_short
 from vcli.shell import arithmetic, checks, variables
 from vcli.shell.expansion import words
 from vcli.shell.expansion.characters import in_locale
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
 
     Compare = Callable[[Process, str, str], int]
 
+_LONGEST_STUDIED = 8192  # a longer regex is passed on as it is: finding its brackets can take quadratic time
 _QUOTE = "\0"  # marks the next character of a regex as quoted. No script can hold it
 _BRACKETS = r"\[\^?\]?(?:\[:[^]]*\]|\0.|[^]\0])*+\]"
 
@@ -127,23 +127,33 @@ def _matches(sh: Process, text: str, pattern: str) -> bool:
     return glob_for(sh, pattern, "nocasematch", extended=True).matches(in_locale(sh, text), sh.budget)
 
 
+def _marked(text: str) -> str:
+    for char in "].[\\()*+?{|^$":
+        text = text.replace(char, _QUOTE + char)
+    return text
+
+
 def _compile_regex(word: Word) -> Text:
     """What is quoted stands for itself, so it gets a backslash; but not between brackets, where that would match."""
-    marked = compile_pattern(word.parts, lambda text: regex(r"(?=[].[\\()*+?{|^$])").sub(_QUOTE, text))
+    marked = compile_pattern(word.parts, _marked)
 
     def unmark(found: Match[str]) -> str:
         return found[0].replace(_QUOTE, "" if found[1] else "\\")
 
     def expand(sh: Process) -> str:
         text = marked(sh)
-        return regex(rf"(?s)[\\\0].|({_BRACKETS})").sub(unmark, text) if _QUOTE in text else text
+        if _QUOTE not in text or len(text) > _LONGEST_STUDIED:
+            return text.replace(_QUOTE, "\\")
+        return regex(rf"(?s)[\\\0].|({_BRACKETS})").sub(unmark, text)
 
     return expand
 
 
-@lru_cache(maxsize=128)
+@cache_short
 def _as_library_reads(pattern: str) -> str | None:
     """Bash uses the C library, which refuses a repeat of nothing and a stray `{`, and takes `[:a:]` for a plain set."""
+    if len(pattern) > _LONGEST_STUDIED:
+        return pattern
     atom = regex(rf"(?s)\\.|{_BRACKETS}")
     if regex(r"(?:\A|[(|^])[*+?{]|\{(?![0-9]*,?[0-9]*\})").search(atom.sub("a", pattern)):
         return None

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 ELEMENT_COST = 16  # bytes charged for an element beside its text, so that empty ones count towards the limit too
-_MOST_HASHED = 4 << 20  # bytes. Hashing more would keep the deadline waiting, so such an array stays in order of arrival
+_MOST_HASHED = 4 << 20  # bytes. Hashing more would outrun the deadline, so a larger array keeps its order of arrival
 
 
 class Array:
@@ -29,6 +29,13 @@ class Array:
         old = self.items.get(key)
         self.size += len(value) + (self._cost(key) if old is None else -len(old))
         self.items[key] = value
+
+    def extend(self, key: Any, tail: str) -> None:
+        """Add to the text of an element that exists."""
+        text, self.items[key] = self.items[key], ""  # leaves one reference, which Python then extends in place
+        text += tail
+        self.items[key] = text
+        self.size += len(tail)
 
     def remove(self, key: Any) -> None:
         if (old := self.items.pop(key, None)) is not None:
@@ -85,7 +92,8 @@ class Associative(Array):
         while len(keys) > 2 * buckets:  # the table grows, which turns each bucket round
             keys[: 2 * buckets] = reversed(keys[: 2 * buckets])
             buckets *= 4
-        return sorted(reversed(keys), key=lambda key: _hash(key) % buckets)
+        keys.reverse()
+        return sorted(keys, key=lambda key: _hash(key) % buckets)
 
 
 def _hash(key: str) -> int:

@@ -14,6 +14,8 @@ from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from vcli.shell.arithmetic import Subscript
     from vcli.shell.process import Process
 
@@ -166,7 +168,8 @@ def store(sh: Process, name: str, variable: Variable, value: str, append: bool) 
     elif "n" in flags and not split_reference(value):
         raise sh.error(f"`{value}': not a valid identifier", Refused)
     else:
-        if append and not flags.strip("xt") and isinstance(text := variable.value, str) and not characters.is_tail(value):
+        is_plain = not flags.strip("xt") and not characters.is_tail(value)
+        if append and is_plain and isinstance(text := variable.value, str):
             sh.budget.check_size(len(text) + len(value))
             variable.value = None  # as in `assign`
             text += value
@@ -197,7 +200,7 @@ def assign_element(sh: Process, name: str, subscript: Subscript, value: str, app
     _put(sh, variable.flags, array, key, value, append)
 
 
-def assign_array(sh: Process, name: str, items: list[Item] | list[str], append: bool = False) -> None:
+def assign_array(sh: Process, name: str, items: Sequence[Item], append: bool = False) -> None:
     name = resolve(sh, name)
     if "[" in name:
         raise sh.error(f"`{name}': not a valid identifier", Refused)
@@ -206,6 +209,11 @@ def assign_array(sh: Process, name: str, items: list[Item] | list[str], append: 
         sh.complain(f"warning: {name}: removing nameref attribute")
         variable.flags = variable.flags.replace("n", "")
     old = array_in(variable)
+    if not append and variable.flags == "a" and all(isinstance(item, str) for item in items):
+        whole = Indexed(items)  # type: ignore[arg-type]
+        sh.budget.check_size(whole.size)
+        variable.value = whole
+        return
     array = variable.value = old if append else type(old)()
     if isinstance(array, Indexed):
         _fill_indexed(sh, variable.flags, array, items)
@@ -213,7 +221,7 @@ def assign_array(sh: Process, name: str, items: list[Item] | list[str], append: 
         _fill_associative(sh, name, variable.flags, array, old, items)
 
 
-def _fill_indexed(sh: Process, flags: str, array: Indexed, items: list[Item] | list[str]) -> None:
+def _fill_indexed(sh: Process, flags: str, array: Indexed, items: Sequence[Item]) -> None:
     index = array.end
     for item in items:
         sh.budget.tick()
@@ -231,9 +239,7 @@ def _fill_indexed(sh: Process, flags: str, array: Indexed, items: list[Item] | l
         index += 1
 
 
-def _fill_associative(
-    sh: Process, name: str, flags: str, array: Array, old: Array, items: list[Item] | list[str]
-) -> None:
+def _fill_associative(sh: Process, name: str, flags: str, array: Array, old: Array, items: Sequence[Item]) -> None:
     if items and isinstance(items[0], str):  # keys and values by turns
         words = [item if isinstance(item, str) else f"[{item[0]}]={item[2]}" for item in items] + [""]
         items = [(key, False, value) for key, value in zip(words[::2], words[1::2], strict=False)]
@@ -256,15 +262,16 @@ def array_in(variable: Variable) -> Array:
     array = variable.value = Associative() if "A" in variable.flags else Indexed()
     variable.add_flag("A" if "A" in variable.flags else "a")
     if value is not None:
-        array.put(array.first, value)
+        Array.put(array, array.first, value)
     return array
 
 
 def _put(sh: Process, flags: str, array: Array, key: int | str, value: str, append: bool) -> None:
-    if append or len(flags) > 1:
+    extends = append and len(flags) == 1 and key in array.items and not characters.is_tail(value)
+    if not extends and (append or len(flags) > 1):
         value = converted(sh, flags, array.items.get(key, "") if append else "", value)
     sh.budget.check_size(array.size + len(value))
-    array.put(key, value)
+    (array.extend if extends else array.put)(key, value)
 
 
 def converted(sh: Process, flags: str, before: str, value: str) -> str:

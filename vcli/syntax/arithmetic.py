@@ -33,7 +33,7 @@ class Reference:
 
 
 class Operation:
-    """`at` is where an error's token starts. Increments are `++x`, `x++` and so on; a HOLE's operand is its number."""
+    """`at` is where an error's token starts. Increments are `++x`, `x++` and such; a HOLE's operand is its number."""
 
     __slots__ = ("at", "operands", "operator")
 
@@ -123,7 +123,7 @@ class _ExpressionParser:
         return Operation("?", condition, chosen, self._binary(_CHOICE))
 
     def _name_follows(self) -> bool:
-        return self._text[self._end :].lstrip()[:1].isidentifier()
+        return bool(regex(r"[ \t\n]*[A-Za-z_]").match(self._text, self._end))
 
     def _unary(self) -> Expression:
         if self._token in ("++", "--"):

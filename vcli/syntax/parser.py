@@ -41,7 +41,7 @@ class Parser(Tokenizer):
             if self.token != ")":
                 raise self.unexpected("unexpected EOF while looking for matching `)'")
         except ParseError as error:
-            error.status = 2 if error.incomplete else 127
+            error.status, error.keeps_status = 2 if error.incomplete else 127, False
             raise
         self.documents, self.substitutes = outer[0] + self.documents, outer[1]
         return body
@@ -218,7 +218,7 @@ class Parser(Tokenizer):
                 return tree.ArithmeticCommand(expression, self.line_at(self.previous_end))
             self.position = start + 1
         self.advance()
-        return tree.Subshell(self._commands_until(")"))
+        return tree.Subshell(self._commands_until(")"), self.line_at(self.previous_end))
 
     def _if(self) -> Command:
         branches: list[tuple[Command, Command]] = []
@@ -254,7 +254,8 @@ class Parser(Tokenizer):
         for ending in (";", ";", "))"):
             clauses.append(self.arithmetic(";)"))
             if not self.source.startswith(ending, self.position):
-                raise self.error_here("syntax error: arithmetic expression required", self.position)
+                problem = "`;' unexpected" if ending == "))" else "arithmetic expression required"
+                raise self.error_here(f"syntax error: {problem}", self.position)
             self.position += len(ending)
         self.advance()
         return clauses
@@ -332,13 +333,13 @@ class Parser(Tokenizer):
             right = self.scan_regex()
             self.advance()
         else:
-            right = self._operand("unexpected argument `{}' to conditional binary operator")
+            right = self._operand("unexpected argument `{}' to conditional binary operator", "=" in operator)
         return Test(operator, [left, right], [])
 
-    def _operand(self, complaint: str) -> Word:
+    def _operand(self, complaint: str, is_pattern: bool = False) -> Word:
         if not self.at_word or self.token == "]]":
             raise self._bad_test(complaint.format(self.token))
-        extglob, self.extglob = self.extglob, True
+        extglob, self.extglob = self.extglob, self.extglob or is_pattern
         word = self.word()
         self.extglob = extglob
         return word
@@ -346,7 +347,9 @@ class Parser(Tokenizer):
     def _bad_test(self, message: str) -> ParseError:
         if self.kind == END:
             return self.unexpected("unexpected EOF while looking for `]]'")
-        return ParseError(message.replace("`\n'", "`newline'"), self.line_at(self.start))
+        error = ParseError(message.replace("`\n'", "`newline'"), self.line_at(self.start))
+        error.keeps_status = True
+        return error
 
 
 def _sequence(commands: list[Command]) -> Command:

@@ -105,7 +105,7 @@ class _Printer:
         body = node.body.body if isinstance(node.body, tree.Substituting) else node.body
         redirects = []
         if isinstance(body, tree.Redirected) and isinstance(body.body, tree.Group):
-            body, redirects = body.body, body.redirects
+            redirects, body = body.redirects, body.body
         outer, self._in_function = self._in_function, True
         self._write(f"{keyword}{node.name} () ")
         self._new_line("")

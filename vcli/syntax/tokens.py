@@ -185,12 +185,11 @@ class Tokenizer(WordScanner):
             delimiter = unquote(written)
             line = self.line_at(self.position)
             text = self._document_text(delimiter, redirect.operator == "<<-", joins_lines=delimiter == written)
-            parts = self._document_parts(text, line) if delimiter == written else [Quoted(text)]
-            redirect.body = Word(parts, text)
+            redirect.body = Word(self._document_parts(text, line) if delimiter == written else [Quoted(text)], text)
 
     def _document_text(self, delimiter: str, strips_tabs: bool, joins_lines: bool) -> str:
         source, began = self.source, self.position
-        lines = []
+        lines: list[str] = []
         while self.position < len(source):
             self.budget.tick()
             start, line = self.position, self._line()
@@ -216,9 +215,11 @@ class Tokenizer(WordScanner):
         scanner = type(self)(text, self.budget, 0, line, self.extglob)
         scanner.depth, scanner.in_document = self.depth, True
         try:
-            return scanner.quoted("", "$`\\")
+            parts = scanner.quoted("", "$`\\")
         except ParseError:
             return [BadSubstitution(text)]
+        scanner.widen_complaint(text)
+        return parts
 
 
 def unquote(written: str) -> str:
@@ -227,5 +228,7 @@ def unquote(written: str) -> str:
         return written
     from vcli.core.escapes import expand_ansi_c
 
-    quoting = regex(r"""\\(.)|\$?"([^"]*)"|'([^']*)'|\$'([^']*)'""")
-    return quoting.sub(lambda found: found[1] or found[2] or found[3] or expand_ansi_c(found[4] or ""), written)
+    def inside(found: re.Match[str]) -> str:
+        return found[1] or found[3] or regex(r'\\([$`"\\])').sub(r"\1", found[2] or "") or expand_ansi_c(found[4] or "")
+
+    return regex(r"""\\(.)|\$?"((?:[^"\\]|\\.)*)"|'([^']*)'|\$'([^']*)'""").sub(inside, written)

@@ -191,7 +191,13 @@ class Group(Wrapper):
 
 
 class Subshell(Wrapper):
-    __slots__ = ()
+    """`line` is that of the closing bracket."""
+
+    __slots__ = ("line",)
+
+    def __init__(self, body: Command, line: int) -> None:
+        self.body = body
+        self.line = line
 
 
 class Negated(Wrapper):

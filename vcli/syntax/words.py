@@ -35,7 +35,11 @@ _SHORT_PARAMETER = rf"{NAME}(?:\\\n[A-Za-z0-9_]+)*|[0-9@*#?$!-]"
 _PARAMETER_HEAD = rf"([#!](?=[A-Za-z0-9_*]|@(?![A-Za-z])|[#?$!-]\}}|(?<=!)#))?({NAME}|[0-9]+|[@*#?$!-])"
 _PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@\w*(?=\})|\*(?=\})|(?=\})"
 
-regex = cache(re.compile)  # each is compiled when a script first needs it
+
+@cache
+def regex(pattern: str) -> re.Pattern[str]:
+    """Each is compiled when a script first needs it."""
+    return re.compile(pattern)
 
 
 @cache
@@ -51,6 +55,7 @@ class ParseError(Exception):
     """`incomplete` says that more text could mend it. `context` is the line to show after the message."""
 
     status = 2  # of `bash -c`. It is 1 in an array's list, where bash goes on to the next line, and 127 in `$( )`
+    keeps_status = False  # inside `[[ ]]`: a script ends with the status that it had, though `eval` and `source` give 2
 
     def __init__(self, message: str, line: int, incomplete: bool = False, context: str | None = None) -> None:
         super().__init__(message)
@@ -63,6 +68,7 @@ class WordScanner:
     """The lower half of the parser. Each method starts at `position` and leaves it after what it scanned."""
 
     in_document = False
+    _bad: BadSubstitution | None = None  # its message is to show all of the word or the quotes that it is in
 
     def __init__(
         self, source: str, budget: Budget | None = None, position: int = 0, line: int = 1, extglob: bool = True
@@ -106,8 +112,14 @@ class WordScanner:
             elif source.startswith("(", at) and self.extglob and _ends_with(parts, ("?", "*", "+", "@", "!")):
                 parts += self.bracketed("(", ")")
             else:
+                if self._bad:
+                    self.widen_complaint(source[start:at])
                 return Word(parts, source[start:at])
             parts += self.unquoted(METACHARACTERS)
+
+    def widen_complaint(self, text: str) -> None:
+        if self._bad:
+            self._bad.text, self._bad = text, None
 
     def scan_regex(self) -> Word:
         """The word after `=~`, where `|` and round brackets are ordinary."""
@@ -241,6 +253,8 @@ class WordScanner:
         self.position += 1
         parts = self.quoted('"', "") if drops_backslashes else self.quoted('"')
         self._close('"', start)
+        if self._bad:
+            self.widen_complaint(self.source[start + 1 : self.position - 1])
         return parts[0] if len(parts) == 1 and isinstance(parts[0], Quoted) else DoubleQuoted(parts)
 
     def _backquoted(self, quoted: bool) -> Part:
@@ -290,16 +304,18 @@ class WordScanner:
         if not found:
             raise self._unclosed("'", self.position)
         self.position = found.end()
-        return Quoted(expand_ansi_c(found[1]))
+        return Quoted(expand_ansi_c(found[1], self.budget))
 
     def _braced(self, quoted: bool) -> Part:
         start = self.position
         self.position += 1
-        parameter = self._parameter(quoted)
-        if parameter is None:
-            self.unquoted("}")
+        if parameter := None if self.source.startswith("${", self.position) else self._parameter(quoted):
+            self._close("}", start)
+            return parameter
+        self.unquoted("}")
         self._close("}", start)
-        return parameter or BadSubstitution("$" + self.source[start : self.position])
+        self._bad = bad = BadSubstitution("$" + self.source[start : self.position])
+        return bad
 
     def _parameter(self, quoted: bool) -> Parameter | None:
         source = self.source
@@ -338,7 +354,7 @@ class WordScanner:
             if self.source.startswith("/", self.position):
                 self.position += 1
                 node.second = self.unquoted("}")
-        elif quoted and operator[-1] in "-=?+":
+        elif quoted and operator[-1] in "-=+":
             node.operand = self._quoted_operand()
         else:
             node.operand = self.unquoted("}")

@@ -25,7 +25,7 @@ def echo(sh: Process, args: list[str]) -> int:
     if escapes and "\\" in text:
         from vcli.core.escapes import expand_echo
 
-        text, stopped = expand_echo(text)
+        text, stopped = expand_echo(text, sh.budget)
         end = "" if stopped else end
     sh.write(text + end)
     return 0

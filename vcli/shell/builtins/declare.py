@@ -44,6 +44,7 @@ class _Declaration:
             return listings.show_variables(self._sh, self._command, self._on, operands)
         status = 0
         for operand in operands:
+            self._sh.budget.tick()
             try:
                 self._declare(operand)
             except Failure as failure:
@@ -101,7 +102,7 @@ class _Declaration:
         is_temporary = holder is not None and not holder.name
         if outer is not None and (is_temporary or "I" in self._on or "localvar_inherit" in sh.options):
             local = outer.copy(sh.owner) if isinstance(outer, Variable) else Variable(outer, "", sh.owner)
-        if holder and sh.frames.index(holder) > sh.frames.index(frame):  # `x=1 local x`
+        if holder and is_temporary and sh.frames.index(holder) >= sh.frames.index(frame) - 1:  # it takes over
             frame.hidden[name] = holder.hidden.pop(name)
         variables.hide(sh, frame, name, local)
 
@@ -114,6 +115,8 @@ class _Declaration:
 
     def _define(self, name: str, subscript: str | None, append: bool, value: str | None) -> None:
         sh, marks = self._sh, self._command in _MARKERS
+        if marks and self._off and value is None and name not in sh.variables:
+            return
         variable = variables.own(sh, name)
         if "r" in variable.flags and (value is not None or "r" in self._off):
             if marks:
@@ -122,22 +125,26 @@ class _Declaration:
         on = self._on.replace("a", "").replace("A", "") if marks and value is None else self._on
         self.set_attributes(name, on, is_array=subscript is not None)
         kinds = on if marks else variable.flags
-        if value is None:
-            pass
-        elif subscript is not None:
+        if value is not None and subscript is not None:
             variables.assign_element(sh, name, arithmetic.subscript_of(subscript), value, append)
-        elif ("a" in kinds or "A" in kinds) and value.startswith("(") and value.endswith(")"):
+        elif value and ("a" in kinds or "A" in kinds) and value.startswith("(") and value.endswith(")"):
             variables.assign_array(sh, name, _parse_items(sh, value, "A" in variable.flags), append)
-        else:
+        elif value is not None:
             variables.store(sh, name, variable, value, append)
         if "r" in on:
             variable.add_flag("r")
+        if marks and value is not None and "xtrace" in sh.options:
+            from vcli.shell.traps import trace_assignment
+
+            trace_assignment(sh, name + ("+=" if append else "="), value)
         if not variable.flags and isinstance(variable.value, str):
             sh.variables[name] = variable.value
 
     def set_attributes(self, name: str, on: str, is_array: bool) -> None:
         variable = variables.own(self._sh, name)
         flags = variable.flags
+        if not (on or self._off or is_array):
+            return
         if "A" in on and "a" in flags:
             raise Failure(f"{name}: cannot convert indexed to associative array")
         if "a" in on and "A" in flags:
@@ -161,7 +168,8 @@ def declare_list(sh: Process, command: str, letters: str, node: Assignment, expa
         raise sh.error(f"{node.target.rstrip('+=')}: cannot assign list to array member")
     frame = None if "g" in letters or command in _MARKERS else variables.function_frame(sh)
     is_new = frame is not None and node.name not in frame.hidden
-    items = expand(sh, "A" in letters or (not is_new and "A" in variables.flags_of(sh, variables.resolve(sh, node.name))))
+    flags = "" if is_new else variables.flags_of(sh, variables.resolve(sh, node.name))
+    items = expand(sh, "A" in letters + flags)
     declaration = _Declaration(sh, command, "".join(set(letters) & set("aAcgIilu")), "", frame)
     if "xtrace" in sh.options:
         _trace_list(sh, node.target, items)
@@ -237,12 +245,16 @@ def local(sh: Process, args: list[str]) -> int:
     frame = variables.function_frame(sh)
     if frame is None:
         raise Failure("can only be used in a function")
-    if len(args) == 1 and "allexport" not in sh.options:
-        name, equals, value = args[0].partition("=")
-        if equals and is_name(name) and isinstance(sh.variables.get(name, ""), str) and sh.frames[-1] is frame:
-            variables.hide(sh, frame, name, value)
-            return 0
-    return _declare(sh, "local", args)
+    if not args or sh.frames[-1] is not frame or "allexport" in sh.options or "localvar_inherit" in sh.options:
+        return _declare(sh, "local", args)
+    for index, operand in enumerate(args):  # plain names, where no attribute has a say
+        name, equals, value = operand.partition("=")
+        if not is_name(name) or not isinstance(sh.variables.get(name, ""), str):
+            rest = args[index:]
+            return _Declaration(sh, "local", "", "", frame).run(rest) if index else _declare(sh, "local", rest)
+        if equals or name not in frame.hidden:
+            variables.hide(sh, frame, name, value if equals else Variable(None))
+    return 0
 
 
 @builtin("export", "Pass variables or functions on to programs", "[-fn] [name[=value] ...] or export -p")
@@ -266,6 +278,7 @@ def unset(sh: Process, args: list[str]) -> int:
         raise Failure("cannot simultaneously unset a function and a variable")
     status = 0
     for operand in operands:
+        sh.budget.tick()
         try:
             reference = variables.split_reference(operand)
             if "f" in flags or (not flags and (not reference or reference[0] not in sh.variables)):

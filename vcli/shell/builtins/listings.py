@@ -5,7 +5,7 @@ from __future__ import annotations
 from vcli.core.options import Failure
 from vcli.core.quoting import quote_if_needed, quote_single
 from vcli.shell import variables
-from vcli.shell.expansion.transforms import declaration, own_value, shown_array
+from vcli.shell.expansion.transforms import declaration, own_value, quoted, shown_array
 from vcli.shell.values import Array
 from vcli.syntax.printer import function_text
 from vcli.syntax.words import is_name
@@ -20,9 +20,10 @@ def show_everything(sh: Process) -> None:
     for name in sorted(filter(is_name, sh.variables)):
         value = own_value(sh, name)
         if isinstance(value, Array):
-            sh.write(f"{name}={shown_array(value)}\n")
+            sh.write(f"{name}={shown_array(sh, value)}\n")
         elif value is not None:
-            sh.write(f"{name}={value and (quote_if_needed(value) if value.isprintable() else quote_single(value))}\n")
+            style = quote_if_needed if value.isprintable() else quote_single
+            sh.write(f"{name}={value and quoted(sh, value, style)}\n")
     for name in [] if "posix" in sh.options else sorted(sh.functions):
         sh.write(function_text(sh.functions[name].definition) + "\n")
 
@@ -31,7 +32,7 @@ def show_variables(sh: Process, command: str, letters: str, names: list[str]) ->
     """Those named, or else all that have one of the attributes among `letters`."""
     frame = variables.function_frame(sh) if command == "local" else None
     known = frame.hidden if frame else sh.variables
-    if not (names or letters or frame):
+    if not (names or letters.strip("g") or frame):
         show_everything(sh)
         return 0
     status = 0

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @builtin("printf", "Print the arguments in a format, or store that in a variable", "[-v var] format [arguments]", True)
 def printf(sh: Process, args: list[str]) -> int:
-    flags, args = parse_flags(args, "v:")
+    flags, args = parse_flags(args, "v:") if args and args[0].startswith("-") else ({}, args)
     if "v" in flags and not variables.split_reference(flags["v"]):
         raise Failure(f"`{flags['v']}': not a valid identifier", 2)
     if not args:

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from vcli.core.options import Failure
 from vcli.core.pipe import Pipe
-from vcli.core.streams import CLOSED, Stream
-from vcli.core.text import decode, encode
+from vcli.core.streams import CLOSED, Channel, Stream
+from vcli.core.text import decode, encode, split_lines
 from vcli.limits import Budget, Killed
 from vcli.shell import variables
 from vcli.shell.builtins import builtin, parse_flags, parse_integer
@@ -50,7 +50,7 @@ class _Request:
     def __init__(self, args: tuple[str, ...]) -> None:
         flags, self.names = parse_flags(list(args), "a:d:ei:n:N:p:rst:u:")
         self.array, self.prompt, self.raw, self.exact = flags.get("a"), flags.get("p"), "r" in flags, "N" in flags
-        self.count = _count(flags, "N" if self.exact else "n", "invalid number")
+        self.count = _count(flags, ["n", *[letter for letter in flags if letter in "nN"]][-1], "invalid number")
         self.descriptor = _count(flags, "u", "invalid file descriptor specification")
         self.terminator = b"" if self.exact else _terminator(flags)
         if self.terminator == b"\\" and not self.raw:
@@ -130,7 +130,7 @@ def _gather(data: bytearray, stream: Stream, budget: Budget, request: _Request, 
             return 1
         if character == request.terminator and not escaped:
             break
-        for _ in range(0 if by_bytes else (character >= b"\xc2") + (character >= b"\xe0") + (character >= b"\xf0")):
+        for _ in range(0 if by_bytes else sum(character >= lead for lead in (b"\xc2", b"\xe0", b"\xf0"))):
             character += stream.take(budget, 1)
         data += character
         joins_lines = escaped and character == b"\n"
@@ -142,6 +142,7 @@ def _gather(data: bytearray, stream: Stream, budget: Budget, request: _Request, 
 def _store(sh: Process, request: _Request, line: str) -> None:
     names, escaped = request.names, ""
     if not request.raw and "\\" in line:
+        sh.budget.check_words(line.count("\\") // 2)
         escape = regex(r"(?s)\\(.?)")
         escaped = "".join(escape.findall(line)).replace("\n", "")
         line = escape.sub(lambda found: _MASK if found[1].strip("\n") else "", line)
@@ -211,6 +212,7 @@ def mapfile(sh: Process, args: list[str]) -> int:
         return 0
     variables.assign_array(sh, name, [], append=origin is not None)
     for count, line in enumerate(lines, 1):
+        sh.budget.tick()
         index = (origin or 0) + count - 1
         if "C" in flags and count % quantum == 0:
             _call_back(sh, flags["C"], index, line)
@@ -221,18 +223,20 @@ def mapfile(sh: Process, args: list[str]) -> int:
 def _read_lines(sh: Process, flags: dict[str, str]) -> list[str]:
     skipped, wanted = _count(flags, "s", "invalid line count") or 0, _count(flags, "n", "invalid line count")
     stream = _input(sh, _count(flags, "u", "invalid file descriptor specification"))
-    terminator, budget = _terminator(flags), sh.budget
+    terminator, channel = _terminator(flags), Channel(stream, sh.budget)
     lines: list[str] = []
     size = 0
     try:
-        while (not wanted or len(lines) < wanted) and (line := stream.read_line(budget, terminator)):
-            budget.tick()
-            if skipped:
-                skipped -= 1
-                continue
-            size += len(line) + ELEMENT_COST
-            budget.check_size(size)
-            lines.append(decode(line.removesuffix(terminator) if "t" in flags else line).partition("\0")[0])
+        for block in iter(lambda: channel.readline(terminator), b"") if wanted else channel.blocks(terminator):
+            more = split_lines(block, terminator)
+            if "t" not in flags:
+                more = [line + terminator for line in more[:-1]] + [more[-1] + terminator * block.endswith(terminator)]
+            more, skipped = more[skipped:], max(skipped - len(more), 0)
+            size += sum(map(len, more)) + ELEMENT_COST * len(more)
+            sh.budget.check_size(size)
+            lines += map(decode, [line.partition(b"\0")[0] for line in more] if b"\0" in block else more)
+            if wanted and len(lines) == wanted:
+                break
     except OSError:
         pass  # bash takes input that cannot be read for empty
     return lines

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
+from vcli.core.caching import cache_short
 from vcli.shell.expansion import words
 from vcli.shell.expansion.fields import has_wildcard
 from vcli.syntax.parser import Parser
@@ -19,26 +18,30 @@ if TYPE_CHECKING:
 
 def compile_braces(word: Word) -> Arguments:
     unbraced = words.compile_unbraced(word)
-    tokens = _tokens(word.text)
+    tokens: list[str] = []
     inert = not has_wildcard(word.text) and set(word.text).isdisjoint("~$`'\"\\")
 
     def expand(sh: Process) -> list[str]:
-        texts = _expand(tokens, sh.budget, 0) if "braceexpand" in sh.options else [word.text]
+        if not tokens:
+            tokens[:] = _tokens(word.text, sh.budget)
+        texts = _expand(tokens, sh.budget) if "braceexpand" in sh.options else [word.text]
         if texts == [word.text]:
             return unbraced(sh)
         if inert:
             return list(filter(None, texts))
         arguments: list[str] = []
+        size = 0
         for text in filter(None, texts):
             sh.budget.tick()
-            arguments += _compile_result(text)(sh)
+            arguments += (fields := _compile_result(text)(sh))
+            sh.budget.check_size(size := size + sum(map(len, fields)))
             sh.budget.check_words(len(arguments))
         return arguments
 
     return expand
 
 
-@lru_cache(maxsize=256)
+@cache_short
 def _compile_result(text: str) -> Arguments:
     try:
         word = Parser(text).scan_word()
@@ -47,11 +50,12 @@ def _compile_result(text: str) -> Arguments:
     return words.compile_unbraced(word if word.text == text else Word([Literal(text)], text))
 
 
-def _tokens(text: str) -> list[str]:
+def _tokens(text: str, budget: Budget) -> list[str]:
     """The text cut so that each brace and comma that counts is a token by itself."""
-    scanner = Parser(text)
+    scanner = Parser(text, budget)
     tokens = []
     while (start := scanner.position) < len(text):
+        budget.tick()
         scanner.position += 1
         if text[start] not in "{,}":
             scanner.position = start
@@ -60,9 +64,8 @@ def _tokens(text: str) -> list[str]:
     return tokens
 
 
-def _expand(tokens: list[str], budget: Budget, depth: int) -> list[str]:
-    budget.check_depth(depth)
-    partners = _partners(tokens)
+def _expand(tokens: list[str], budget: Budget) -> list[str]:
+    partners = _partners(tokens, budget)
     results, done = [""], 0
     for start in partners:
         cuts = _cuts(tokens, partners, start, budget) if start >= done else []
@@ -71,28 +74,31 @@ def _expand(tokens: list[str], budget: Budget, depth: int) -> list[str]:
         inside = tokens[start + 1 : cuts[-1]]
         choices = [] if "," in inside else _sequence("".join(inside), budget) or ["{" + "".join(inside) + "}"]
         for left, right in zip([start, *cuts], cuts, strict=False) if not choices else ():
-            choices += _expand(tokens[left + 1 : right], budget, depth + 1)
+            choices += _expand(tokens[left + 1 : right], budget)
             budget.check_words(len(choices))
         results = _product(results, "".join(tokens[done:start]), choices, budget)
         done = cuts[-1] + 1
     return _product(results, "".join(tokens[done:]), [""], budget) if done < len(tokens) else results
 
 
-def _partners(tokens: list[str]) -> dict[int, int]:
+def _partners(tokens: list[str], budget: Budget) -> dict[int, int]:
     """For each opening brace, from the left, where it is closed; or else the end."""
     partners, unclosed = {}, []
     for index, token in enumerate(tokens):
+        budget.tick()
         if token == "{":
             partners[index] = len(tokens)
             unclosed.append(index)
         elif token == "}" and unclosed:
+            budget.check_depth(len(unclosed))
             partners[unclosed.pop()] = index
     return partners
 
 
 def _cuts(tokens: list[str], partners: dict[int, int], start: int, budget: Budget) -> list[int]:
     """The commas of the group at `start`, and its end. A closing brace counts only after a comma or `..`."""
-    commas, is_range, index = [], False, start + 1
+    commas: list[int] = []
+    is_range, index = False, start + 1
     while index < len(tokens):
         budget.tick()
         token = tokens[index]

@@ -34,5 +34,7 @@ def change_case(text: str, change: Callable[[str], str]) -> str:
     """One character for one, as C does it: ß has no capital."""
     if text.isascii():
         return change(text)
+    if len(whole := change(text)) == len(text) and "Σ" not in text:  # Python has a rule for a last sigma
+        return whole
     changed = {char: change(char).removesuffix("\u0307") for char in set(text)}
     return text.translate({ord(char): new for char, new in changed.items() if len(new) == 1})

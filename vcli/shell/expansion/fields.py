@@ -68,11 +68,15 @@ def has_wildcard(text: str) -> bool:
 
 def split_text(sh: Process, text: str) -> list[str]:
     """The arguments that one unquoted expansion comes to."""
-    if separators(sh) != DEFAULT_IFS or has_wildcard(text):
+    ifs, most = separators(sh), sh.budget.limits.words
+    if (ifs != DEFAULT_IFS and len(ifs) != 1) or has_wildcard(text):
         return to_arguments(sh, [(text, EXPANDED)])
+    if len(ifs) == 1:
+        words = text.split(ifs, most + 1)
+        sh.budget.check_words(len(words) - 1)
+        return list(filter(None, words)) if blanks_in(ifs) else words if words[-1] else words[:-1]
     if text.isalnum():
         return [text]
-    most = sh.budget.limits.words
     if text.isascii() and text.replace("\n", " ").isprintable():  # else `split` would know other blanks than bash's
         words = text.split(None, most)
     else:
@@ -81,13 +85,19 @@ def split_text(sh: Process, text: str) -> list[str]:
     return words
 
 
-def to_arguments(sh: Process, pieces: list[Piece]) -> list[str]:
-    """Split into fields, and put the files that each one matches in its place."""
+def to_arguments(sh: Process, pieces: list[Piece], has_spread: bool = False) -> list[str]:
+    """Split into fields, and put the files that each one matches in its place.
+
+    In a word that `has_spread`, bash takes leading blanks and the separator after them for no field at all.
+    """
     budget = sh.budget
     budget.check_size(sum([len(text) for text, _ in pieces]))
     matching = "noglob" not in sh.options
     arguments: list[str] = []
-    for field in _split(sh, pieces):
+    found = _split(sh, pieces)
+    if has_spread and found and not found[0] and _first_character(sh, pieces) in blanks_in(separators(sh)):
+        del found[0]
+    for field in found:
         budget.tick()
         text = field[0][0] if len(field) == 1 else "".join([text for text, _ in field])
         if matching and has_wildcard(text) and has_wildcard("".join([text for text, kind in field if kind])):
@@ -98,6 +108,10 @@ def to_arguments(sh: Process, pieces: list[Piece]) -> list[str]:
         else:
             arguments.append(text)
     return arguments
+
+
+def _first_character(sh: Process, pieces: list[Piece]) -> str:
+    return next(separators(sh)[0] if kind == GAP else text[0] for text, kind in pieces if text or kind == GAP)
 
 
 def _split(sh: Process, pieces: list[Piece]) -> list[list[Piece]]:

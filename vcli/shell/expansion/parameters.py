@@ -13,7 +13,8 @@ from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
+    from typing import Any
 
     from vcli.shell.expansion.fields import Piece
     from vcli.shell.expansion.words import Expansion
@@ -54,7 +55,7 @@ def joins_by_ifs(node: Parameter, quoted: bool) -> bool:
     """Whether `@` acts like `*` where the word is one string. In bash most operators do that to it."""
     if node.prefix:
         return node.operator == "@"
-    return node.operator not in _CHOICES and node.operator != "" and (quoted or node.operator[0] in "@^,#%")
+    return node.operator not in _CHOICES and node.operator != "" and (quoted or node.operator[0] in "@#%")
 
 
 def compile_parameter(node: Parameter, quoted: bool) -> Expansion:
@@ -190,7 +191,7 @@ def _pointed_at(sh: Process, target: str) -> _Pointed:
 
 
 def _names_starting(sh: Process, prefix: str) -> list[str]:
-    names = [name for name in sh.variables if name.startswith(prefix)]
+    names = [name for name in sh.variables if name.startswith(prefix) and is_name(name)]
     return sorted(name for name in names if _has_value(sh, name))
 
 
@@ -254,36 +255,41 @@ def _compile_remedy(node: Parameter, parts: list[Part], quoted: bool) -> Expansi
 def _slice(node: Parameter) -> Value:
     fetch, offset = compile_fetch(node), arithmetic.compile_bound(node.operand, _written(node))
     length = None if node.second is None else arithmetic.compile_bound(node.second, _written(node))
+    of_array, star = node.index is not None and takes_all(node), (node.index.text if node.index else node.name) == "*"
 
     def run(sh: Process) -> str | Spread:
-        value = fetch(sh)
+        value = variables.lookup(sh, node.name) if of_array else fetch(sh)
         if value is None:
-            return unset_value(sh, node)
+            return Spread([], star) if of_array else unset_value(sh, node)
         start, count = offset(sh), length(sh) if length else None
-        array = value if isinstance(value, str) else variables.lookup(sh, node.name) if node.index else None
-        if isinstance(array, str):
-            return characters.rejoined(_substring(sh, characters.in_locale(sh, array), start, count))
-        values = value.values if node.index else [sh.name, *value.values]
-        start = _first_element(array, len(values), start)
-        if not 0 <= start < len(values) + (not node.index):
-            return Spread([], value.star)
-        if count is not None and count < 0:
-            raise sh.error(f"{count}: substring expression < 0", arithmetic.BadArithmetic)
-        return Spread(values[start : None if count is None else start + count], value.star)
+        if isinstance(value, str):
+            return characters.rejoined(_substring(sh, characters.in_locale(sh, value), start, count))
+        if isinstance(value, Spread):
+            return Spread(_some(sh, [sh.name, *value.values], start, count, end_counts=True), star)
+        keys, start = _keys_from(value, start)
+        return Spread([value.items[key] for key in (_some(sh, keys, start, count) if start >= 0 else [])], star)
 
     return run
 
 
-def _first_element(array: Array | None, count: int, offset: int) -> int:
-    """Where among the values a slice starts. An indexed array's offset is an index, and the array may have gaps."""
+def _keys_from(array: Array, offset: int) -> tuple[Sequence[Any], int]:
+    """The keys, and where among them a slice starts. An indexed array may have gaps; the other kind counts from one."""
     if not isinstance(array, Indexed):
-        if array is None:
-            return offset + count if offset < 0 else offset
-        offset += count + 1 if offset < 0 else 0  # an associative array counts from one
-        return offset - (offset > 0)
-    if offset < 0:
-        offset += array.end
-    return offset if offset < 0 or array.end == count else sum(index < offset for index in array.items)
+        offset += len(array.items) + 1 if offset < 0 else 0
+        return array.keys(), offset - (offset > 0)
+    offset += array.end if offset < 0 else 0
+    if offset < 0 or array.end == len(array.items):
+        return range(array.end), offset
+    return array.keys(), sum(index < offset for index in array.items)
+
+
+def _some(sh: Process, items: Sequence[Any], start: int, count: int | None, end_counts: bool = False) -> list[Any]:
+    start += len(items) if start < 0 else 0
+    if not 0 <= start < len(items) + end_counts:
+        return []
+    if count is not None and count < 0:
+        raise sh.error(f"{count}: substring expression < 0", arithmetic.BadArithmetic)
+    return list(items[start : None if count is None else start + count])
 
 
 def _substring(sh: Process, text: str, start: int, count: int | None) -> str:

@@ -8,7 +8,6 @@ from vcli.shell.expansion import parameters, words
 from vcli.shell.expansion.characters import change_case, in_locale, rejoined
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread
 from vcli.syntax.tree import Literal, Quoted
-from vcli.syntax.words import regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +38,8 @@ def compile_pattern(parts: list[Part], escape: Callable[[str], str] = escape_glo
 
 def glob_for(sh: Process, pattern: str, case_option: str = "", extended: bool = False) -> Glob:
     """`case_option` is the shopt that makes this kind of match ignore case."""
-    pattern = in_locale(sh, pattern)
+    if not pattern.isascii():
+        pattern = in_locale(sh, pattern)
     try:
         return compile_glob(pattern, extglob=extended or "extglob" in sh.options, ignore_case=case_option in sh.options)
     except RegexError as error:
@@ -132,11 +132,14 @@ def _around_matches(sh: Process, pieces: list[Piece]) -> list[str]:
     around = [""]
     for text, kind in pieces:
         active = kind in (LITERAL, EXPANDED) and "patsub_replacement" in sh.options and ("&" in text or "\\" in text)
-        for index, token in enumerate(regex(r"(\\[\\&]|&)").split(text) if active else [text]):
-            if index % 2 and token == "&":
-                around.append("")
-            else:
-                around[-1] += token[index % 2 :]
+        if not active:
+            around[-1] += text
+            continue
+        sh.budget.check_words(text.count("&"))
+        cut = text.replace("\\\\", "\0b").replace("\\&", "\0a").split("&")  # no value holds a NUL
+        first, *rest = [part.replace("\0a", "&").replace("\0b", "\\") for part in cut]
+        around[-1] += first
+        around += rest
     return around
 
 

@@ -6,6 +6,7 @@ import time
 
 from vcli.core.escapes import expand_ansi_c
 from vcli.shell import variables
+from vcli.shell.control import Abort
 from vcli.shell.expansion.words import expand_as_document
 from vcli.syntax.words import regex
 
@@ -31,7 +32,10 @@ def expand_prompt(sh: Process, text: str) -> str:
         pieces += [text[done : found.start()], meaning]
         done = found.end()
     text = "".join(pieces) + text[done:]
-    return expand_as_document(sh, text) if expands else text
+    try:
+        return expand_as_document(sh, text) if expands else text
+    except Abort:
+        return text  # it has been reported
 
 
 def _meaning(sh: Process, letter: str) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from vcli.core.escapes import expand_ansi_c
-from vcli.core.quoting import quote_double, quote_single
+from vcli.core.quoting import MOST_GROWTH, quote_double, quote_single
 from vcli.shell import variables
 from vcli.shell.control import Fatal
 from vcli.shell.expansion import parameters
 from vcli.shell.expansion.characters import change_case
 from vcli.shell.expansion.fields import Spread
 from vcli.shell.expansion.patterns import each
+from vcli.shell.expansion.words import join
 from vcli.shell.values import Array, Associative, Variable
 from vcli.syntax.words import regex
 
@@ -21,14 +22,21 @@ if TYPE_CHECKING:
     from vcli.shell.process import Process
     from vcli.syntax.tree import Parameter
 
-_EDITS: dict[str, Callable[[str], str]] = {
-    "Q": quote_single,
-    "K": quote_single,
-    "k": quote_single,
-    "E": expand_ansi_c,
-    "U": lambda text: change_case(text, str.upper),
-    "L": lambda text: change_case(text, str.lower),
-    "u": lambda text: change_case(text[:1], str.upper) + text[1:],
+
+def quoted(sh: Process, text: str, style: Callable[[str], str] = quote_single) -> str:
+    sh.budget.tick()
+    sh.budget.check_size(len(text) * MOST_GROWTH)
+    return style(text)
+
+
+_EDITS: dict[str, Callable[[Process, str], str]] = {
+    "Q": quoted,
+    "K": quoted,
+    "k": quoted,
+    "E": lambda sh, text: expand_ansi_c(text, sh.budget),
+    "U": lambda sh, text: change_case(text, str.upper),
+    "L": lambda sh, text: change_case(text, str.lower),
+    "u": lambda sh, text: change_case(text[:1], str.upper) + text[1:],
 }
 
 
@@ -54,8 +62,8 @@ def compile_transform(node: Parameter) -> Value:
         if letter not in _EDITS:
             raise sh.error(f"${{{node.name}{node.operator}}}: bad substitution", Fatal)
         if letter in "Kk" and isinstance(value, Spread) and isinstance(array := variables.lookup(sh, name), Array):
-            return _with_keys(array, letter, value.star)
-        return each(sh, value, _EDITS[letter])
+            return _with_keys(sh, array, letter, value.star)
+        return each(sh, value, lambda text: _EDITS[letter](sh, text))
 
     return run
 
@@ -64,20 +72,25 @@ def _as_assignment(sh: Process, name: str, value: str | Spread | None) -> str | 
     flags = shown_flags(sh, name)
     if isinstance(value, Spread):
         if name in ("@", "*"):
-            return Spread(["set", "--", *map(quote_single, value.values)] if value.values else [], value.star)
+            arguments = [quoted(sh, text) for text in value.values]
+            return Spread(arguments and ["set", "--", *arguments], value.star)
         if not isinstance(scalar := variables.lookup(sh, name), str):
             return Spread(declaration(sh, name).split(" ", 2) if flags else [], value.star)
         value = scalar
     if name not in sh.variables or (value is None and not flags):
         return ""
-    return (f"declare -{flags} " if flags else "") + name + ("" if value is None else "=" + quote_single(value))
+    return (f"declare -{flags} " if flags else "") + name + ("" if value is None else "=" + quoted(sh, value))
 
 
-def _with_keys(array: Array, letter: str, star: bool) -> str | Spread:
+def _with_keys(sh: Process, array: Array, letter: str, star: bool) -> str | Spread:
     if letter == "k" or not array.items:
         return Spread([text for key in array.keys() for text in (str(key), array.items[key])], star)
-    pairs = [f"{_shown_key(key)} {quote_double(array.items[key])}" for key in array.keys()]
-    return " ".join(pairs) + " " * isinstance(array, Associative)
+    return _pairs(sh, array, "{} {}")
+
+
+def _pairs(sh: Process, array: Array, layout: str) -> str:
+    pairs = [layout.format(_shown_key(sh, key), quoted(sh, array.items[key], quote_double)) for key in array.keys()]
+    return join(sh, pairs, " ") + " " * (isinstance(array, Associative) and bool(pairs))
 
 
 def shown_flags(sh: Process, name: str) -> str:
@@ -93,15 +106,16 @@ def own_value(sh: Process, name: str) -> str | Array | None:
 
 def declaration(sh: Process, name: str) -> str:
     value = own_value(sh, name)
-    shown = "" if value is None else "=" + (shown_array(value) if isinstance(value, Array) else quote_double(value))
-    return f"declare -{shown_flags(sh, name) or '-'} {name}{shown}"
+    head = f"declare -{shown_flags(sh, name) or '-'} {name}"
+    if value is None:
+        return head
+    return f"{head}={shown_array(sh, value) if isinstance(value, Array) else quoted(sh, value, quote_double)}"
 
 
-def shown_array(array: Array) -> str:
-    pairs = [f"[{_shown_key(key)}]={quote_double(array.items[key])}" for key in array.keys()]
-    return "(" + " ".join(pairs) + " " * (isinstance(array, Associative) and bool(pairs)) + ")"
+def shown_array(sh: Process, array: Array) -> str:
+    return f"({_pairs(sh, array, '[{}]={}')})"
 
 
-def _shown_key(key: int | str) -> str:
-    special = regex(r"[][\x00-\x20'\"\\|&;()<>!{}*?^$`]|^[~#]|^@$")
-    return quote_double(key) if isinstance(key, str) and special.search(key) else str(key)
+def _shown_key(sh: Process, key: int | str) -> str:
+    special = regex(r"[][\x00-\x20\x7f'\"\\|&;()<>!{}*?^$`\udc80-\udcff]|^[~#]|^@$")
+    return quoted(sh, key, quote_double) if isinstance(key, str) and special.search(key) else str(key)

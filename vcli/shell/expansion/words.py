@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     Pieces = Callable[[Process], list[Piece]]
     Arguments = Callable[[Process], list[str]]
 
+_WORTH_CHECKING = 4096  # characters in a command's arguments, below which no limit is looked at
+
 
 def has_braces(word: Word) -> bool:
     return "{" in word.text and any(isinstance(part, Literal) and "{" in part.text for part in word.parts)
@@ -189,15 +191,20 @@ def compile_pieces(parts: list[Part], quoted: bool = False, literal_kind: int = 
     steps = [_compile_step(part, quoted, literal_kind) for part in parts]
     if len(steps) == 1:
         return steps[0]
+    return lambda sh: [piece for group in _run_steps(sh, steps) for piece in group]
 
-    def expand(sh: Process) -> list[Piece]:
-        pieces: list[Piece] = []
-        for step in steps:
-            pieces += step(sh)
-            sh.budget.check_words(len(pieces) // 2)
-        return pieces
 
-    return expand
+def _run_steps(sh: Process, steps: list[Pieces]) -> list[list[Piece]]:
+    groups, count, size = [], 0, 0
+    for step in steps:
+        groups.append(group := step(sh))
+        count += len(group)
+        size += len(group[0][0]) if len(group) == 1 else sum([len(text) for text, _ in group])
+        if count + size > _WORTH_CHECKING:
+            sh.budget.tick()
+            sh.budget.check_words(count // 2)
+            sh.budget.check_size(size)
+    return groups
 
 
 def _compile_step(part: Part, quoted: bool, literal_kind: int) -> Pieces:
@@ -225,7 +232,7 @@ def _compile_double_quoted(part: DoubleQuoted) -> Pieces:
     steps = [_compile_step(inner, True, QUOTED) for inner in part.parts]
 
     def expand(sh: Process) -> list[Piece]:
-        groups = [step(sh) for step in steps]
+        groups = _run_steps(sh, steps)
         pieces = [piece for group in groups for piece in group]
         vanishes = not all(groups) and not any(text or kind for text, kind in pieces)  # as "$empty$@" does
         return [] if vanishes else pieces
@@ -272,7 +279,12 @@ def compile_unbraced(word: Word) -> Arguments:
 
         return elements
     pieces = compile_pieces(parts)
-    return lambda sh: fields.to_arguments(sh, pieces(sh))
+    has_spread = any(may_spread(part) or (isinstance(part, Parameter) and _is_star(part)) for part in parts)
+    return lambda sh: fields.to_arguments(sh, pieces(sh), has_spread)
+
+
+def _is_star(part: Parameter) -> bool:
+    return not part.prefix and parameters.takes_all(part)
 
 
 def compile_words(nodes: Sequence[Word | tree.Assignment]) -> Arguments:
@@ -289,9 +301,11 @@ def compile_words(nodes: Sequence[Word | tree.Assignment]) -> Arguments:
             singles.append((index, single))
 
     def fill(sh: Process) -> list[str]:
-        arguments = template.copy()
+        arguments, size = template.copy(), 0
         for index, expand in singles:
-            arguments[index] = expand(sh)
+            arguments[index] = text = expand(sh)
+            if (size := size + len(text)) > _WORTH_CHECKING:
+                sh.budget.check_size(size)
         return arguments
 
     if not several:
@@ -301,12 +315,18 @@ def compile_words(nodes: Sequence[Word | tree.Assignment]) -> Arguments:
 
     def gather(sh: Process) -> list[str]:
         arguments: list[str] = []
+        size = 0
         for text, one, many in steps:
             if many:
-                arguments += many(sh)
+                arguments += (texts := many(sh))
+                size += sum(map(len, texts))
                 sh.budget.check_words(len(arguments) - len(steps))
             else:
-                arguments.append(one(sh) if one else text)
+                arguments.append(text := one(sh) if one else text)
+                size += len(text)
+            if size > _WORTH_CHECKING:
+                sh.budget.tick()
+                sh.budget.check_size(size)
         return arguments
 
     return gather
