@@ -72,7 +72,7 @@ class RgPrinter(Printer):
             number, offset, done = number + passed.count(b"\n"), offset + len(passed), start
             column = len(passed) - passed.rindex(b"\n") - 1 if b"\n" in passed else column + len(passed)
             shown = self._painted(line[start:end], [(0, end - start)]) if self.only_matching else line
-            self._show(shown, number, column + 1, offset, SELECTED)
+            self._show(shown, number, column + 1, offset, kind)
 
     def _show(self, text: str, number: int, column: int, offset: int, kind: str) -> None:
         self.call.tick()
