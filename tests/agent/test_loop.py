@@ -169,6 +169,12 @@ def test_a_repeated_failure_is_named_and_then_stopped(scripted, reply):
     assert ["repeated" in seen.last for seen in requests] == [False, False, True, True, True]
 
 
+def test_a_command_that_only_repeats_its_output_is_pointed_out(scripted):
+    agent, requests = scripted("CMD: echo 17", "CMD: echo 17", *["CMD: echo $((++n))"] * 2, "DONE: 17")
+    agent.ask("count")
+    assert [corrections.SAME_AGAIN in seen.last for seen in requests[1:]] == [False, True, False, False]
+
+
 def test_a_failure_between_successes_is_no_repetition(scripted):
     agent, _ = scripted(*["CMD: false", "CMD: true"] * 6, "DONE: ok")
     assert agent.ask("go").reason == "done"

@@ -24,6 +24,7 @@ PLACEHOLDER = "{path} is a placeholder, not a real path. Use the name from the t
 REPEATING = (
     "You have repeated this same failing command {times} times. Try something else, or the task will be stopped."
 )
+SAME_AGAIN = "That command had just given this very output. If it is what the task asks for, give your final answer."
 # This one is for the operator.
 CONTEXT_HINT = "If the model is local, raise its server's context size (llama-server -c, OLLAMA_CONTEXT_LENGTH)."
 

@@ -65,6 +65,7 @@ class Progress:
     slips: int = 0  # replies in a row that gave nothing to run
     reminded: bool = False
     failures: dict[str, int] = field(default_factory=dict)  # how often each command has failed since one last worked
+    last_success: tuple[str, str] = ("", "")  # the command, and its output
     answer: str | None = None
 
     @property

@@ -184,6 +184,9 @@ class SelfCall:
                 remarks.append(corrections.for_failure(command, failures[command]))
         else:
             failures.clear()
+            if stdout and self._progress.last_success == (command, stdout):
+                remarks.append(corrections.SAME_AGAIN)
+            self._progress.last_success = command, stdout
         self.conversation.add_result("\n".join(filter(None, [report(stdout, stderr, status), *remarks])))
 
     def _clipped(self, step: Step) -> tuple[str, str]:
