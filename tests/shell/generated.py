@@ -66,7 +66,7 @@ class Generator:
     def expansion(self, depth, quoted):
         scalar = self.pick("x", "x", "y", "e", "u", "1", "2", "v[1]")
         name = self.pick(scalar, scalar, "@", "*", "v[@]", "v[*]")
-        # Three faults of bash's are avoided here. The documentation lists them among the differences.
+        # Some faults of bash's are avoided here. The documentation lists them among the differences.
         if self.in_operand and "=" in self.separators:
             return f"${{{scalar}}}"
         if not depth or (quoted and "*" in name):

@@ -6,6 +6,7 @@ import operator
 from functools import lru_cache
 
 from vcli.core.caching import cache_short
+from vcli.core.relations import RELATIONS
 from vcli.shell import commands, interpreter, variables
 from vcli.shell.control import Abort, Exit, Fatal, Refused
 from vcli.shell.expansion import words
@@ -224,14 +225,6 @@ def _power(base: int, exponent: int) -> int:
     return pow(base, exponent, 1 << 64)
 
 
-_COMPARISONS: dict[str, Callable[[int, int], bool]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -275,7 +268,7 @@ class _Compiler:
         if len(operands) == 1:
             sign, operand = _SIGNS[symbol], self.compile(first)
             return lambda sh: sign(operand(sh))
-        if symbol.endswith("=") and symbol not in _COMPARISONS:
+        if symbol.endswith("=") and symbol not in RELATIONS:
             return self._update(first, _OPERATIONS[symbol[:-1]], self.compile(operands[1]), node)
         if symbol in _OPERATIONS:
             return self._chain(node)
@@ -290,7 +283,7 @@ class _Compiler:
             return lambda sh: 1 if left(sh) and right(sh) else 0
         if symbol == "||":
             return lambda sh: 1 if left(sh) or right(sh) else 0
-        compare, constant = _COMPARISONS[symbol], operands[1]
+        compare, constant = RELATIONS[symbol], operands[1]
         if isinstance(constant, int):
             return lambda sh: 1 if compare(left(sh), constant) else 0
         return lambda sh: 1 if compare(left(sh), right(sh)) else 0

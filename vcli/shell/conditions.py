@@ -7,6 +7,7 @@ from vcli.shell import arithmetic, checks, variables
 from vcli.shell.expansion import words
 from vcli.shell.expansion.characters import in_locale
 from vcli.shell.expansion.patterns import compile_pattern, glob_for
+from vcli.shell.expansion.tildes import with_tilde
 from vcli.shell.interpreter import conclude
 from vcli.shell.values import Indexed, Variable
 from vcli.syntax.arithmetic import BadExpression
@@ -61,7 +62,7 @@ def _compile_test(node: Test, shown: str = "") -> Run:
 
 
 def _operand(word: Word) -> Text:
-    return words.compile_text(words.with_tilde(word.parts))
+    return words.compile_text(with_tilde(word.parts))
 
 
 def _trace(sh: Process, shown: str, *texts: str) -> None:

@@ -60,7 +60,8 @@ def _redirect(node: Redirect) -> str:
     if operator in ("<<", "<<-") and (delimiter := unquote(target)) != target:
         target = "'" + delimiter.replace("'", "'\\''") + "'"
     descriptor = "" if node.descriptor == usual else node.descriptor
-    return descriptor + operator + ("" if operator in ("<<", "<<-", "<&", ">&") else " ") + target
+    is_tight = operator in ("<<-", "<&", ">&") or (operator == "<<" and not target.startswith("-"))
+    return descriptor + operator + " " * (not is_tight) + target
 
 
 class _Printer:

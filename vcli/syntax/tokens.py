@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
     r"|(\Z)|())"
 ).match
-_CUT_TOKEN = re.compile(r"""(?:[^\s'"\\`#]++(?:\\\n)+(?=\S))+""").match
+_CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+(?=\S))+"""
 
 
 class Tokenizer(WordScanner):
@@ -49,7 +49,7 @@ class Tokenizer(WordScanner):
 
     def _join_lines(self) -> None:
         """A backslash and a newline may cut a keyword, an operator or a name in two. They are moved before it."""
-        if cut := _CUT_TOKEN(self.source, self.start):
+        if cut := regex(_CUT_TOKEN).match(self.source, self.start):
             source, start, previous_end = self.source, self.start, self.previous_end
             self.line_at(start)
             joined = cut[0].replace("\\\n", "")

@@ -216,6 +216,7 @@ class WordScanner:
         start = self.position
         parts: list[Part] = []
         level = choices = 0
+        brackets = "[]" if stops == "]" else "()"
         while True:
             before = self.position
             parts += self.quoted("()[]" + stops)
@@ -231,7 +232,7 @@ class WordScanner:
             if char == "[" and (source[at - 1].isalnum() or source[at - 1] == "_"):
                 self.scan_subscript()
             else:
-                level += (char in "([") - (char in ")]")
+                level += (char == brackets[0]) - (char == brackets[1])
                 self.position += 1
             parts.append(Quoted(self.source[at : self.position]))
 

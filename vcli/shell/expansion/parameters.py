@@ -6,6 +6,7 @@ from vcli.shell import arithmetic, variables
 from vcli.shell.control import Fatal
 from vcli.shell.expansion import characters, words
 from vcli.shell.expansion.fields import EXPANDED, QUOTED, Spread, separators
+from vcli.shell.expansion.tildes import with_tilde
 from vcli.shell.options import LETTERS
 from vcli.shell.values import Array, Indexed, Variable
 from vcli.syntax.tree import Parameter, Part, Quoted
@@ -207,7 +208,7 @@ def _keys(value: str | Array | None) -> list[str]:
 def _choice(node: Parameter, quoted: bool) -> Expansion:
     """`${x:-word}`, `${x:+word}`, `${x:=word}` and `${x:?word}`, with or without the colon."""
     fetch, action, colon = compile_fetch(node), node.operator[-1], node.operator[0] == ":"
-    parts = node.operand if quoted else words.with_tilde(node.operand)
+    parts = node.operand if quoted else with_tilde(node.operand)
     otherwise = _compile_operand(parts, quoted) if action in "-+" else _compile_remedy(node, parts, quoted)
 
     def choose(sh: Process) -> str | Spread | list[Piece]:

@@ -7,6 +7,7 @@ from vcli.core.regex.tree import RegexError
 from vcli.shell.expansion import parameters, words
 from vcli.shell.expansion.characters import change_case, in_locale, rejoined
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread
+from vcli.shell.expansion.tildes import with_tilde
 from vcli.syntax.tree import Literal, Quoted
 
 TYPE_CHECKING = False
@@ -27,7 +28,7 @@ def pattern_text(pieces: list[Piece], escape: Callable[[str], str] = escape_glob
 
 def compile_pattern(parts: list[Part], escape: Callable[[str], str] = escape_glob) -> Text:
     """The word as the text of a pattern, in which what was quoted is escaped."""
-    parts = words.with_tilde(parts)
+    parts = with_tilde(parts)
     if words.constant_text(parts) is None:
         pieces = words.compile_pieces(parts)
         return lambda sh: pattern_text(pieces(sh), escape)
@@ -110,7 +111,7 @@ def _case_changer(node: Parameter) -> Callable[[Process], Edit]:
 
 def _replacer(node: Parameter) -> Callable[[Process], Edit]:
     pattern = compile_pattern(node.operand)
-    replacement = words.compile_pieces(words.with_tilde(node.second or []))
+    replacement = words.compile_pieces(with_tilde(node.second or []))
 
     def prepare(sh: Process) -> Edit:
         written, mode = pattern(sh), node.operator[1:]
