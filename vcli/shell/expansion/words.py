@@ -8,7 +8,6 @@ from vcli.shell import arithmetic, assignments, commands, interpreter
 from vcli.shell.expansion import characters, fields, parameters
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, QUOTED, Spread, has_wildcard
 from vcli.shell.expansion.tildes import Tilde, with_argument_tildes
-from vcli.shell.expansion.tildes import with_tilde as with_tilde
 from vcli.syntax import tree
 from vcli.syntax.parser import Parser
 from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, Part, Quoted, Word
