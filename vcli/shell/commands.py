@@ -5,7 +5,8 @@ from __future__ import annotations
 from importlib import import_module
 
 from vcli.shell import arithmetic, functions, interpreter, pipelines, redirections, simple
-from vcli.shell.expansion import words
+from vcli.shell.control import Exit
+from vcli.shell.expansion import tildes, words
 from vcli.syntax import tree
 
 TYPE_CHECKING = False
@@ -100,7 +101,7 @@ def _subshell(node: tree.Subshell, judged: bool = True) -> Run:
         child = sh.fork()
         child.loops, child.jobs = 0, []
         sh.status = sh.statuses = status = interpreter.run_subshell(child, body)
-        sh.at = node if hasattr(node, "line") else sh.at
+        sh.at = node
         if status and judged and not sh.testing:
             interpreter.failed(sh, status)
         return status
@@ -142,6 +143,11 @@ def compile_redirected(node: tree.Redirected, body: Run) -> Run:
             return interpreter.conclude(sh, 1)
         try:
             return body(sh)
+        except Exit as ending:
+            # In `bash -c`, and wherever tracing is deeper (`eval`, `source`, `$( )`), the redirections go first.
+            if sh.trace_level == 1 and (sh.subshells or sh.invocation != "c"):
+                interpreter.exit_here(sh, ending)
+            raise
         finally:
             redirections.undo(sh, saved)
 
@@ -164,7 +170,7 @@ def _if(node: tree.If) -> Run:
 def _case(node: tree.Case) -> Run:
     from vcli.shell.expansion.patterns import compile_matcher
 
-    subject = words.compile_text(words.with_tilde(node.subject.parts))
+    subject = words.compile_text(tildes.with_tilde(node.subject.parts))
     arms = [
         ([compile_matcher(pattern.parts) for pattern in patterns], compile_lazily(body), ending)
         for patterns, body, ending in node.arms

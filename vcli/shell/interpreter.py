@@ -49,6 +49,8 @@ def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: Sha
             _report(sh, label, error.line, str(error))
             if error.context is not None:
                 _report(sh, label, error.line, f"`{error.context}'")
+            if error.keeps_status and label in ("", "-c") and not sh.frames and "errexit" not in sh.options:
+                return status
             status = sh.status = 2 if error.status == 127 and label != "-c" else error.status
             if status != 1 and (label or "interactive" not in sh.options):
                 return Blunder(status)
@@ -149,6 +151,14 @@ def run_to_end(sh: Process, work: Run) -> int:
         sh.fds, sh.shelved = {}, ()
         release_pipes(sh)
     return status
+
+
+def exit_here(sh: Process, ending: Exit) -> None:
+    """Run the EXIT trap before an `exit` unwinds any further, so that it sees the locals or redirections there."""
+    if "EXIT" in sh.traps and "EXIT" not in sh.running_traps and not isinstance(ending, Fatal):
+        from vcli.shell.traps import run_exit_trap
+
+        ending.status = run_exit_trap(sh, ending.status)
 
 
 def run_subshell(child: Process, work: Run) -> int:

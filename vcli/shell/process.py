@@ -72,14 +72,31 @@ class Process:
     budget: Budget
     script: Script
 
+    # These seldom change, so they start out on the class, where a fork need not copy them.
+    program_name = ""  # what `exec -a` has it call itself
+    wording = ""  # how whoever spawned it reports a program that cannot be run
+    parent_traps: Mapping[str, str] = _NOTHING
+    completions: Mapping[str, str] = _NOTHING
+    history: tuple[str, ...] = ()
+    resources: Mapping[str, tuple[float, float]] = _NOTHING  # the soft and hard limits of `ulimit`
+    directories: tuple[str, ...] = ()  # below the top of the stack of `pushd`
+    name = "bash"
+    file = ""  # the script being run, if it is a file
+    invocation = "c"  # the last letter of `$-`
+    set_arguments: list[str] | None = None  # the last that `set` gave: those outlast a sourced file
+    last_job = ""
+    running_traps: tuple[str, ...] = ()
+    trapped: Located | None = None  # while a trap runs, the command that set it off
+    last_call: tuple[Located, Located] = (NOWHERE, NOWHERE)  # a function's call, and the last command that it ran
+    status_before_trap = 0
+    job: Job | None = None  # the one that this process is part of
+
     def __init__(self, registry: Registry, fs: FileSystem, env: Mapping[str, str]) -> None:
         """A shell that has just started."""
         self.registry = registry
         self.fs = fs
         self.fds: dict[int, Stream] = {}
         self.given_environment: Mapping[str, str] | None = None  # a spawned program's, in the place of variables
-        self.program_name = ""  # what `exec -a` has it call itself
-        self.wording = ""  # how whoever spawned it reports a program that cannot be run
 
         self.owner = object()  # see Variable
         self.variables = DEFAULT_VARIABLES.copy()
@@ -88,19 +105,10 @@ class Process:
         self.aliases: dict[str, str] = {}
         self.options = DEFAULTS
         self.traps: Mapping[str, str] = _NOTHING  # replaced whole, never changed
-        self.parent_traps = self.traps
-        self.completions: Mapping[str, str] = _NOTHING
-        self.history: tuple[str, ...] = ()
         self.hashed: dict[str, tuple[str, int]] = {}  # each program's path, and how often it was run
         self.hashed_for: object = None  # the value of PATH that those were found by
-        self.resources: Mapping[str, tuple[float, float]] = _NOTHING  # the soft and hard limits of `ulimit`
-        self.directories: tuple[str, ...] = ()  # below the top of the stack of `pushd`
 
-        self.name = "bash"
-        self.file = ""  # the script being run, if it is a file
-        self.invocation = "c"  # the last letter of `$-`
         self.arguments: list[str] = []  # replaced whole, never changed
-        self.set_arguments: list[str] | None = None  # the last that `set` gave: those outlast a sourced file
         self.shell = self  # the process that `$$` names
         self.parent: Process | None = None
         self.pid = new_pid()
@@ -113,19 +121,14 @@ class Process:
         self.statuses: int | list[int] = 0  # PIPESTATUS
         self.substituted = 0  # the status of this command's last `$( )`
         self.last_argument = "bash"
-        self.last_job = ""
         self.holes: list[int] = []  # the numbers that were expanded into the arithmetic being evaluated
         self.depth = 0  # calls of functions, `eval`, `source` and programs under way
         self.loops = 0
         self.testing = 0  # above zero where a failure is only an answer, as after `if`
         self.trace_level = 1
-        self.running_traps: tuple[str, ...] = ()
-        self.trapped: Located | None = None  # while a trap runs, the command that set it off
-        self.status_before_trap = 0
         self.watched = False  # whether commands must take their slow path: see `set_options`
         self.signals: list[str] = []  # received and not yet acted on
         self.jobs: list[Job] = []  # replaced whole, never changed
-        self.job: Job | None = None  # the one that this process is part of
         self.pipes: list[PipeEnd] = []
         self.shelved: tuple[Mapping[int, Stream | None], ...] = ()  # what the redirections in force have replaced
         self._inherit(env)
