@@ -1,6 +1,7 @@
 """Streaming, cancelling, and shells side by side."""
 
 import threading
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -122,3 +123,15 @@ def test_a_verb_may_run_a_script_on_its_own_shell_under_the_same_clock():
     agent.cmd(name="inner")(lambda args: agent.execute(args[0]))
     assert agent.execute("x=1; inner 'echo $x; x=2'; echo $x") == "1\n2"
     assert agent.shell.run("inner 'sleep 100'; sleep 100").limit == "seconds"
+
+
+def test_a_streaming_pipeline_holds_little_beside_its_file():
+    data = (b"2026-01-01 INFO user=u17 " + b"x" * 500 + b"\n") * 80_000
+    shell = Shell(files={"/log": data})
+    script = "{ read first; cat; } </log | grep INFO | sed s/u17/anon/ | cut -d' ' -f3 | wc -l"
+    tracemalloc.start()
+    try:
+        assert shell.run(script).stdout == "79999\n"
+        assert tracemalloc.get_traced_memory()[1] < len(data) / 2
+    finally:
+        tracemalloc.stop()

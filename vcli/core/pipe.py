@@ -29,7 +29,8 @@ class Pipe(Stream):
     __slots__ = ("_chunks", "_lock", "_size", "_waiters", "readers", "writers")
 
     def __init__(self) -> None:
-        Stream.__init__(self)
+        self.buffer = b""
+        self.position = 0
         self._chunks: list[bytes] = []
         self._size = 0
         self._lock = allocate_lock()
@@ -54,24 +55,31 @@ class Pipe(Stream):
                     self._wake()
 
     def fill(self, budget: Budget) -> bytes:
-        while not self._size and self.writers:
+        while self.writers and not self._size:
             self._wait(budget, for_room=False)
+        if not self.writers and not self._size:
+            return b""
         with self._lock:
             chunks = self._chunks
-            # A huge last chunk is some file's contents: joining it to the others would copy it.
-            count = len(chunks) - (len(chunks) > 1 and len(chunks[-1]) > 4 * CAPACITY)
-            data = b"".join(chunks[:count])
-            del chunks[:count]
+            if len(chunks) == 1:
+                data = chunks.pop()
+            else:
+                # A huge last chunk is some file's contents: joining it to the others would copy it.
+                count = len(chunks) - (len(chunks) > 1 and len(chunks[-1]) > 4 * CAPACITY)
+                data = b"".join(chunks[:count])
+                del chunks[:count]
             self._size -= len(data)
-            self._wake()
-            return data
+            if self._waiters:
+                self._wake()
+        return data or self.fill(budget)  # another reader may have been quicker
 
     def share(self, readers: int = 0, writers: int = 0) -> None:
         """Count holders of the ends in or out. No writers means the end of input, and no readers a broken pipe."""
         with self._lock:
             self.readers += readers
             self.writers += writers
-            self._wake()
+            if self._waiters:
+                self._wake()
 
     def _wait(self, budget: Budget, for_room: bool) -> None:
         budget.before_blocking()

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from vcli.shell import commands, interpreter, variables
 from vcli.shell.builtins import parse_integer
-from vcli.shell.control import Exit, Fatal, Return
+from vcli.shell.control import Exit, Return
 from vcli.shell.options import SET_OPTIONS, SPECIAL_BUILTINS
 from vcli.shell.values import Frame
 
@@ -55,7 +55,8 @@ def compile_definition(node: FunctionDefinition) -> Run:
             sh.complain(f"`{name}': is a special builtin")
             raise Exit(2)
         flags = (old.flags if old else "") or "x" * ("allexport" in sh.options)
-        sh.functions[name] = Function(node, body, sh.source or "environment", flags)
+        source = sh.source or ("main" if sh.invocation == "s" else "environment")
+        sh.functions[name] = Function(node, body, source, flags)
         sh.status = 0
         return 0
 
@@ -85,14 +86,11 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
     except Return as returned:  # from that trap
         return returned.status
     except Exit as ending:
-        # The EXIT trap runs where `exit` was called, so it sees the function's locals.
-        if "EXIT" in sh.traps and "EXIT" not in sh.running_traps and not isinstance(ending, Fatal):
-            from vcli.shell.traps import run_exit_trap
-
-            ending.status = run_exit_trap(sh, ending.status)
+        interpreter.exit_here(sh, ending)
         raise
     finally:
         variables.pop_frame(sh)
+        sh.last_call = outer[2], sh.last_call[1] if sh.last_call[0] is sh.at else sh.at
         sh.arguments, sh.loops, sh.at = outer
         if suspended:
             sh.traps = {**suspended, **sh.traps}

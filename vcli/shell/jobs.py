@@ -77,9 +77,18 @@ class Script:
                 return  # another thread took the last one
             job.thread = self.start_thread(job.run)
 
-    def wait_for_holders(self, stream: Stream, budget: Budget) -> None:
-        """Wait until no background job has `stream` open, as its reader would."""
-        while holders := [job for job in list(self.jobs.values()) if job.holds(stream)]:
+    def wait_for_holders(
+        self, stream: Stream, budget: Budget, writer: Process | None = None, reader: Process | None = None
+    ) -> None:
+        """Wait until no background job has `stream` open for writing, as its reader would.
+
+        A pipe is one object for both ends, so its writers are known by descent: from `writer`, and not from `reader`.
+        """
+        while holders := [
+            job
+            for job in list(self.jobs.values())
+            if job.holds(stream) and (not writer or job.descends_from(writer)) and not job.descends_from(reader)
+        ]:
             holders[0].pause(budget)
 
     def wait_for_all(self) -> None:
@@ -148,6 +157,12 @@ class Job:
     def runs(self, command: object) -> bool:
         return command is self.command
 
+    def descends_from(self, ancestor: Process | None) -> bool:
+        process = self.process.parent
+        while process and process is not ancestor:
+            process = process.parent
+        return process is not None
+
     def holds(self, stream: Stream) -> bool:
         return self.command is not None and stream in list(self.process.fds.values())
 
@@ -193,7 +208,7 @@ def release_pipes(sh: Process) -> None:
     for end in unused:
         sh.pipes.remove(end)
         if not end.reads and end.job.command is None:
-            sh.script.wait_for_holders(end.pipe, sh.budget)
+            sh.script.wait_for_holders(end.pipe, sh.budget, sh, end.job.process)
         end.pipe.share(readers=-end.reads, writers=-(not end.reads))
     for end in unused:
         if not end.reads and end.job.command is None:

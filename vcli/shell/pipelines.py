@@ -84,7 +84,7 @@ class _Flow:
         try:
             self._run_stage(index, child)
             if child.script.jobs:
-                child.script.wait_for_holders(pipe, budget)
+                child.script.wait_for_holders(pipe, budget, child)
         finally:
             mine = _claim(unclaimed)
             pipe.share(writers=-1)

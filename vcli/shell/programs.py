@@ -46,6 +46,8 @@ def verb_at(sh: Process, path: str) -> Verb | None:
 def search_path(sh: Process) -> list[str]:
     if sh.given_environment is None:
         path = variables.get(sh, "PATH") or ""
+        if "~/" in path and (home := variables.get(sh, "HOME")):
+            path = f":{path}".replace(":~/", f":{home}/")[1:]
     else:
         path = sh.given_environment.get("PATH", "/bin:/usr/bin")
     return [folder or "." for folder in path.split(":")]

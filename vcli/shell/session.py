@@ -115,9 +115,9 @@ class Session:
     def _execute(
         self, work: Run, stdin: bytes | Stream, stdout: Stream | None, stderr: Stream | None, budget: Budget
     ) -> Result:
-        output = Capture(self.limits, "output_bytes")
-        errors = Capture(self.limits, "output_bytes")
-        fds = {0: stdin if isinstance(stdin, Stream) else BytesSource(stdin), 1: stdout or output, 2: stderr or errors}
+        output = stdout or Capture(self.limits, "output_bytes")
+        errors = stderr or Capture(self.limits, "output_bytes")
+        fds = {0: stdin if isinstance(stdin, Stream) else BytesSource(stdin), 1: output, 2: errors}
         inside = INSIDE.get()
         token = INSIDE.set((*inside, self))
         try:
@@ -129,8 +129,8 @@ class Session:
         finally:
             INSIDE.reset(token)
         if stop:
-            (stderr or errors).write_last(encode(f"bash: {stop}\n"), self.limits)
-        return Result(output.value(), errors.value(), int(status), stop.limit if stop else None)
+            errors.write_last(encode(f"bash: {stop}\n"), self.limits)
+        return Result(_captured(output, stdout), _captured(errors, stderr), int(status), stop.limit if stop else None)
 
     def _run_in_turn(self, work: Run, fds: dict[int, Stream], budget: Budget) -> tuple[int, LimitExceeded | None]:
         try:
@@ -170,6 +170,10 @@ class Session:
         sh.budget.check_depth(sh.depth)
         _forget_script(sh)
         return sh
+
+
+def _captured(stream: Stream, given: Stream | None) -> bytes:
+    return stream.value() if stream is not given and isinstance(stream, Capture) else b""
 
 
 def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, LimitExceeded | None]:

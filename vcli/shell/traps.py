@@ -5,6 +5,7 @@ from __future__ import annotations
 from vcli.core.pipe import BrokenPipe
 from vcli.core.quoting import quote_if_needed
 from vcli.shell import variables
+from vcli.shell.builtins import parse_integer
 from vcli.shell.control import Exit, Fatal, Unwind
 from vcli.shell.expansion.prompts import expand_prompt
 from vcli.shell.interpreter import deeper, run_text
@@ -34,7 +35,8 @@ def run_trap(sh: Process, name: str) -> int:
         return 0
     before = sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.status_before_trap, sh.trace_level
     line = sh.at.line if name in ("ERR", "DEBUG", "RETURN") else 1
-    sh.trapped, sh.running_traps, sh.status_before_trap = sh.trapped or sh.at, (*sh.running_traps, name), sh.status
+    culprit = sh.last_call[1] if name == "ERR" and sh.last_call[0] is sh.at else sh.at
+    sh.trapped, sh.running_traps, sh.status_before_trap = sh.trapped or culprit, (*sh.running_traps, name), sh.status
     sh.trace_level += name != "EXIT"
     try:
         return deeper(sh, lambda sh: run_text(sh, code, f"{name.lower()} trap", line))
@@ -100,9 +102,9 @@ def trace(sh: Process, text: str) -> None:
         finally:
             options, sh.status, sh.substituted = before
             sh.set_options(options)
-    descriptor = variables.get(sh, "BASH_XTRACEFD") or ""
+    descriptor = parse_integer(variables.get(sh, "BASH_XTRACEFD") or "")
     line = f"{prompt[:1] * (sh.trace_level - 1)}{prompt}{text}\n"
-    sh.write_error(line, int(descriptor[:9]) if descriptor.isdecimal() else 2)
+    sh.write_error(line, descriptor if descriptor is not None and descriptor in sh.fds else 2)
 
 
 def trace_words(sh: Process, words: list[str]) -> None:

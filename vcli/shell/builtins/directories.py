@@ -101,7 +101,8 @@ def _parse(sh: Process, args: list[str], letters: str) -> tuple[str, int | None,
         elif not arg[1:].isdecimal():
             raise Misuse(f"{arg}: invalid number")
         elif (number := int(arg[1:10])) >= size:
-            raise Failure(f"{arg}: directory stack index out of range" if size > 1 else "directory stack empty")
+            shown = arg[1:] if "v" in letters else arg  # `dirs` drops the sign
+            raise Failure(f"{shown}: directory stack index out of range" if size > 1 else "directory stack empty")
         else:
             place = number if arg[0] == "+" else size - 1 - number
     return flags, place, []

@@ -66,7 +66,7 @@ _RESOURCES = {  # each one's title, unit and usual soft limit
 }
 
 
-@builtin("ulimit", "Show or note resource limits, which are not enforced", "[-SHacdefilmnpqrstuvxR] [limit]")
+@builtin("ulimit", "Show or note resource limits; only -n is enforced", "[-SHacdefilmnpqrstuvxR] [limit]")
 def ulimit(sh: Process, args: list[str]) -> int:
     kinds, requests = "", list[list[str]]()  # a letter, and the limit to set if there is one
     for index, arg in enumerate(args):
