@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -105,8 +106,11 @@ class Driver:
 
 def _start(argv: list[str], output: int) -> subprocess.Popen[bytes]:
     """In a session of its own, where the terminal's Ctrl-C does not reach it."""
+    folder = tempfile.gettempdir()  # Podman leaves a file named oom where it was started
     try:
-        return subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=output, stderr=output, start_new_session=True)
+        return subprocess.Popen(
+            argv, stdin=subprocess.PIPE, stdout=output, stderr=output, cwd=folder, start_new_session=True
+        )
     except OSError as error:
         raise ContainerError(f"cannot run {argv[0]}: {error.strerror}") from None
 

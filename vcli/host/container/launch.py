@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import subprocess
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ class Launch:
 def find_runtime(given: str | None, usual: Sequence[str]) -> str:
     for name in [given] if given else usual:
         if path := shutil.which(name):
-            return path
+            return os.path.abspath(path)
     missing = f"the container runtime {given!r} was not found" if given else "no container runtime was found"
     raise ContainerError(f"{missing}: install {' or '.join(usual)}, or give its path with --runtime")
 
