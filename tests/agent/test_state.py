@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.agent.fixtures import command
+from tests.agent.servers import Say
 from vcli import ApplyError, Limits, Shell
 from vcli.agent.state import Journal
 from vcli.host.state.format import StateError, seal
@@ -39,18 +41,22 @@ def test_a_loaded_shell_is_as_it_was_saved():
     assert (loaded.stdout, loaded.stderr) == (expected.stdout, "")
 
 
-def test_a_file_of_format_1_still_opens(tmp_path):
+def test_a_file_of_format_1_still_opens(tmp_path, serve):
     """Every later release must pass this. Never write the file again."""
     (tmp_path / "notes.txt").write_text("from the host\n")
     (tmp_path / "gone.txt").write_text("to be deleted\n")
     (tmp_path / "state").write_bytes((Path(__file__).parent / "format-1.state").read_bytes())
-    shell, conversation = reopened(tmp_path / "state", mounts={"/project": tmp_path})
+    shell, _ = reopened(tmp_path / "state", mounts={"/project": tmp_path})
     assert shell.run(LOOK).stdout == (Path(__file__).parent / "format-1.txt").read_text(encoding="utf-8")
     assert [(change.kind, change.name) for change in shell.changes()] == [
         ("deleted", "gone.txt"),
         ("modified", "notes.txt"),
     ]
-    assert "count the lines" in str(conversation)
+    server = serve(Say("one line"), wire="messages")
+    flags = ["--state", "state", "--mount", ".", "--protocol", "tool", "--quiet", "--resume"]
+    assert command("vcli.llm_agent", *flags, server=server, cwd=tmp_path).stdout == "one line\n"
+    (seen,) = server.requests
+    assert seen.last.startswith("resumed\n") and "count the lines" in seen.text and '"signed"' in seen.text
 
 
 def test_any_damage_is_refused_and_the_file_is_left_alone(tmp_path):
@@ -199,9 +205,9 @@ def test_the_state_opens_after_a_kill_at_any_moment(tmp_path):
         assert saved_step(tmp_path / "state") in (finished, finished + 1)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs a limit on file size")
 @pytest.mark.parametrize("room", [25_000, 45_000, 70_000, 100_000])
 def test_the_state_opens_after_a_full_disk(tmp_path, room):
+    pytest.importorskip("resource", reason="needs a limit on file size")
     prelude = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"
     printed, errors = start_writer(tmp_path / "state", prelude).communicate(timeout=60)
     assert "it cannot be saved" in errors
