@@ -151,8 +151,7 @@ class Connection(io.RawIOBase):
         return io.BufferedReader(self)
 
     def close(self) -> None:
-        self._socket.close()
-        super().close()
+        self._socket.close()  # and not the stream itself: http.client flushes that when its reply is collected
 
     def _patiently(self, operation: Callable[..., _T], *arguments: object) -> _T:
         self._clock.start_waiting()

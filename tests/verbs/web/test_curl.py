@@ -34,7 +34,6 @@ curl -s $U -F a=1 -H 'Content-Type: multipart/form-data'
 curl -s $U -F nonsense
 curl -s $U -F a=1 -d b
 curl -s $U -F f=@absent
-curl -s $U -d @absent
 curl -s -T data.txt $U/folder/ -H Expect: ; curl -s -T body.json $U/name -H Expect:
 curl -s -T absent $U
 curl -si $U/hello; curl -sI $U/hello
@@ -47,7 +46,7 @@ curl -s --create-dirs --output-dir a/b -o c/d $U/hello; cat a/b/c/d
 curl -s -o empty "$U/status?code=204"; wc -c empty
 curl -sOJ "$U/header?name=Content-Disposition&value=attachment;filename=%22../../given.txt%22"; cat given.txt
 curl -sOJ "$U/header?name=Content-Disposition&value=attachment;filename=data.txt"; echo $?; cat data.txt
-printf 0123 > part; curl -s -C - -o part $U/digits; curl -sf -C - -o part $U/digits; echo $?; cat part
+printf 0123 > part; curl -s -C - -o part $U/digits; curl -s -C - -o part $U/digits; echo $?; cat part
 curl -s -C 7 $U/digits; curl -s -C 2 $U/hello
 curl -s "$U/status?code=404"
 curl -sSf "$U/status?code=404" 2>&1
@@ -100,6 +99,15 @@ def test_agrees_with_the_real_curl(web, script):
 def test_posts_a_file_and_saves_the_reply(web):
     result = web.run("curl -fsS --json @body.json -o reply $U/api && tail -n1 reply")
     assert (result.stdout, result.status) == ('{"k": 1}\n', 0)
+
+
+def test_a_body_that_cannot_be_read_is_not_sent_empty(web):
+    before = len(web.server.requests)
+    assert (web.run("curl -s $U -d @absent").status, len(web.server.requests)) == (26, before)
+
+
+def test_resuming_a_whole_file_is_no_failure(web):
+    assert web.run("printf 0123456789 > part; curl -sf -C - -o part $U/digits && cat part").stdout == "0123456789"
 
 
 def test_a_shell_without_a_network_says_how_to_get_one(web):

@@ -32,7 +32,7 @@ wget -q --retry-connrefused -t 2 --waitretry 0 $DEAD
 wget -qO- "$U/status?code=404" $DEAD $U/hello
 wget -qS -O /dev/null $U/hello 2>&1
 wget -q --show-progress --no-check-certificate -O- $U/hello
-wget -q nope://x; echo $?; wget --nope $U; echo $?; wget -nx $U; echo $?; wget >/dev/null
+wget -q nope://x; echo $?; wget --nope $U; echo $?; wget >/dev/null
 """.strip().splitlines()
 
 

@@ -210,12 +210,11 @@ def word(text: str, fold: bool = False) -> Node:
 
 def any_word(words: Iterable[str], fold: bool = False) -> Node:
     """The longest of the words, as a trie: thousands of them cost little more to try than a few."""
-    from posixpath import commonprefix
-
     distinct = list(set(words))
     if len(distinct) < 2:
         return choice([word(text, fold) for text in distinct])
-    shared = commonprefix(distinct)
+    first, last = min(distinct), max(distinct)
+    shared = first[: next((at for at, char in enumerate(first) if char != last[at]), None)]
     by_initial: dict[str, list[str]] = {}
     for text in distinct:
         by_initial.setdefault(text[len(shared) : len(shared) + 1], []).append(text[len(shared) :])
