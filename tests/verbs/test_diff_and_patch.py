@@ -7,6 +7,7 @@ import pytest
 
 from tests.recorded import ask_bash, ask_vcli, missing
 from vcli import Shell
+from vcli.core import linediff
 
 WORDS = ["a", "b", "c", "", "}", "a b", "a  b ", "\tA", "x\r", "café", "--- x", "@@ y", ".", "\\ z"]
 NO_GNU = missing("diff", r"diffutils\) 3\.([89]|1\d)") or missing("patch", r"GNU patch 2\.7")
@@ -81,3 +82,17 @@ def test_patching_a_file_that_has_changed_agrees_with_gnu(seed):
             f"diff {form} -L f -L f old new | patch {flags} f; echo $?; tail -n +1 f*"
         )
     assert_agreement(scripts)
+
+
+def test_moved_lines_get_as_short_an_answer_from_either_method(monkeypatch):
+    rng = random.Random(0)
+    for _ in range(100):
+        lines = [f"{rng.randrange(60)}\n" for _ in range(rng.randrange(80))]
+        old, new = "".join(lines), "".join(rng.sample(lines, len(lines)))
+        answers = []
+        for patience in (1, 1000):
+            monkeypatch.setattr(linediff, "SPARSE_PATIENCE", patience)
+            shell = Shell(files={"old": old, "new": new})
+            answers.append(shell.run("diff -d old new > p; grep -c '^[<>]' p; patch -s old p; cat old").stdout)
+        assert answers[0] == answers[1]
+        assert answers[0].partition("\n")[2] == new

@@ -114,7 +114,7 @@ def test_a_patch_past_the_limit_leaves_its_file():
         "gzip < /dev/zero > /dev/null",
         "dd if=/dev/zero of=/dev/null",
         "yes | xargs -n1 true",
-        "diff -d <(seq 30000) <(seq 30000 | tac)",
+        "diff -d <(seq 30000 | cut -c3-) <(seq 30000 | tac | cut -c3-)",
         # Each folder links twice to the next, so there are 2**30 paths and no loop.
         "mkdir {0..30}; for n in {0..29}; do ln -s ../$((n+1)) $n/a; ln -s ../$((n+1)) $n/b; done; find -L 0 -false",
     ],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter
 from itertools import compress, count, groupby
 from operator import ne
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 NO_NEWLINE = b"\n\\ No newline at end of file\n"
 EFFORT = 10_000_000  # about the most steps spent on a shortest answer; past it, a longer one will do
+SPARSE_PATIENCE = 400  # rounds of the search that places changes as GNU does, where a quicker one is as short
 SHARED, ALONE, COMMON = 0, 1, 2  # a line is in the other file a few times, never, or too often to be a landmark
 
 
@@ -159,6 +161,9 @@ def _matches(old: list[bytes], new: list[bytes], budget: Budget, minimal: bool) 
     """The stretches that stay, as (old start, new start, length): Myers's method, in linear space."""
     size = len(old) + len(new) + 1
     patience = size if minimal else max(EFFORT // size, 32)
+    is_sparse = sum(map(Counter(new).__getitem__, old)) <= 4 * size  # in pairs of equal lines
+    if is_sparse:
+        patience = min(patience, SPARSE_PATIENCE)
     boxes = [(0, len(old), 0, len(new))]
     while boxes:
         left, right, top, bottom = boxes.pop()
@@ -172,12 +177,38 @@ def _matches(old: list[bytes], new: list[bytes], budget: Budget, minimal: bool) 
         yield right - tail, bottom - tail, tail
         if head + tail < most:
             left, right, top, bottom = left + head, right - tail, top + head, bottom - tail
-            x, y = _midpoint(old, new, (left, right, top, bottom), patience, budget)
-            boxes += (left, x, top, y), (x, right, y, bottom)
+            x, y, met = _midpoint(old, new, (left, right, top, bottom), patience, budget)
+            if met or not is_sparse:
+                boxes += (left, x, top, y), (x, right, y, bottom)
+            else:
+                yield from ((left + x, top + y, 1) for x, y in _longest_chain(old[left:right], new[top:bottom], budget))
 
 
-def _midpoint(old: list[bytes], new: list[bytes], box: Change, patience: int, budget: Budget) -> tuple[int, int]:
-    """Search from both corners until the searches meet. Each maps a diagonal, x - y, to the x that it reached."""
+def _longest_chain(old: list[bytes], new: list[bytes], budget: Budget) -> Iterator[tuple[int, int]]:
+    """The most pairs of equal lines that are in order on both sides: Hunt and Szymanski's method."""
+    places: dict[bytes, list[int]] = {}
+    for y in reversed(range(len(new))):
+        places.setdefault(new[y], []).append(y)
+    ends: list[int] = []  # the least y at which a chain of each length can end
+    chains = [-1]  # for each length, the last link of that chain
+    links: list[tuple[int, int, int]] = []  # x, y and the link before
+    for x, line in enumerate(old):
+        budget.tick()
+        for y in places.get(line, ()):
+            length = bisect_left(ends, y)
+            ends[length : length + 1], chains[length + 1 : length + 2] = [y], [len(links)]
+            links.append((x, y, chains[length]))
+    link = chains[-1]
+    while link >= 0:
+        x, y, link = links[link]
+        yield x, y
+
+
+def _midpoint(old: list[bytes], new: list[bytes], box: Change, patience: int, budget: Budget) -> tuple[int, int, bool]:
+    """Search from both corners, and say where the searches met, or else how far one came.
+
+    Each maps a diagonal, x - y, to the x that it reached.
+    """
     left, right, top, bottom = box
     lowest, highest = left - bottom, right - top
     forward, backward = {left - top: left}, {right - bottom: right}
@@ -189,7 +220,7 @@ def _midpoint(old: list[bytes], new: list[bytes], box: Change, patience: int, bu
             while x < right and x - diagonal < bottom and old[x] == new[x - diagonal]:
                 x += 1
             if diagonal in backward and backward[diagonal] <= x:
-                return x, x - diagonal
+                return x, x - diagonal, True
             forward[diagonal] = x
         reached, backward = backward, {}
         for diagonal in _next_diagonals(reached, lowest, highest):
@@ -197,10 +228,10 @@ def _midpoint(old: list[bytes], new: list[bytes], box: Change, patience: int, bu
             while x > left and x - diagonal > top and old[x - 1] == new[x - diagonal - 1]:
                 x -= 1
             if diagonal in forward and x <= forward[diagonal]:
-                return x, x - diagonal
+                return x, x - diagonal, True
             backward[diagonal] = x
     ends = [(min(x, right, bottom + diagonal), diagonal) for diagonal, x in forward.items()]
-    return max(((x, x - diagonal) for x, diagonal in ends), key=sum)
+    return max(((x, x - diagonal, False) for x, diagonal in ends), key=sum)
 
 
 def _next_diagonals(reached: dict[int, int], lowest: int, highest: int) -> range:
