@@ -24,7 +24,8 @@ FORMS = """@ | @; @ | @; @, @; [@]; {a: @, b: @}; @ + @; @ - @; @ * @; @ == @; @
     # = @; # |= @; # += @; # //= @; del(#); [path(#)]; first(@); limit(2;; @); try @ catch 0; @ as $v | @; any(@)
     reduce .[]? as $v ([@];; # = @); reduce (1, [2]) as $v (.;; # += @ | # = @); reduce (.[]?, .) as $v ([];; . + [@])
     foreach (1, 2) as $v (.;; # |= @); def f(g): g | @;; f(@); walk(@); has("a"); contains(@)
-    max_by(@); with_entries(.value |= @)"""
+    reduce ({a: {b: @}}, {a: {c: .}}, .) as $v ({};; . * $v); reduce (1, 2) as $v ({a: {a: .}};; . * .a | .b *= .)
+    # *= @; max_by(@); with_entries(.value |= @)"""
 
 
 def document(rng, depth, scalars=SCALARS, blank=""):

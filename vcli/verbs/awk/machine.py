@@ -85,16 +85,24 @@ class Machine:
         self.seed = 1.0
         self.random: Random | None = None
         self.next_round = self._next_audit = monotonic() + _ROUND
+        self._fitting_length = 0
 
     def tick(self) -> None:
         """Call in every loop. Now and then it checks the limits and passes output on."""
         if monotonic() >= self.next_round:
             self.budget.tick()
             self.files.flush_full_buffers()
-            if (began := monotonic()) >= self._next_audit:
-                self.budget.check_size(_total_size(chain(self.slots, *self.saved_locals)))
-                self._next_audit = began + (monotonic() - began) * _AUDIT_SHARE
+            self._audit()
             self.next_round = monotonic() + _ROUND
+
+    def _audit(self) -> None:
+        """Measure the arrays when it is due, or sooner if they have grown to a length that would not fit."""
+        arrays = _arrays_among(chain(self.slots, *self.saved_locals))
+        length, began = sum(map(len, arrays)), monotonic()
+        if began >= self._next_audit or length > self._fitting_length:
+            self.budget.check_size(size := _total_size(arrays))
+            self._next_audit = began + (monotonic() - began) * _AUDIT_SHARE
+            self._fitting_length = max(length * self.budget.limits.value_bytes // (size + 1), length * 17 // 16)
 
     def warn(self, message: str) -> None:
         self.files.stdout.flush()
@@ -202,12 +210,15 @@ def _compile_pattern(pattern: str, ignore_case: bool) -> Regex:
         raise Fatal(f"invalid regexp: {error}: /{pattern}/") from None
 
 
-def _total_size(values: Iterable[Value]) -> int:
-    """The bytes that the arrays among these count for. One that several names share counts once."""
-    arrays = {id(value): value for value in values if type(value) is Array}
+def _arrays_among(values: Iterable[Value]) -> list[Array]:
+    """One that several names share is given once."""
+    return list({id(value): value for value in values if type(value) is Array}.values())
+
+
+def _total_size(arrays: list[Array]) -> int:
     size = 0
-    for array in arrays.values():
+    for array in arrays:
         size += len(array) * ELEMENT_BYTES + sum(map(len, array)) + sum(map(length_hint, array.values()))
         if Array in map(type, array.values()):
-            size += _total_size(array.values())
+            size += _total_size(_arrays_among(array.values()))
     return size

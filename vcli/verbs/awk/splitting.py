@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     Splitter = Callable[[str], list[str]]  # never given empty text, which has no fields
 
 _PLAIN_MEMBERS = frozenset(" \t!\"#$%&'()*+,./:;<=>?@_`{|}~")
-ELEMENT_BYTES = 64  # what a field or an array's element counts for against the value limit, beside its text
+ELEMENT_BYTES = 96  # what a field or an array's element counts for against the value limit, beside its text
 LONG_TEXT = 1 << 18
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.verbs.jq.numbers import NUMBERS, whole
-from vcli.verbs.jq.operators import add
+from vcli.verbs.jq.operators import add, multiply
 from vcli.verbs.jq.ordering import equal
 from vcli.verbs.jq.run import SLOT
 from vcli.verbs.jq.values import CONTAINERS, JqError, describe, type_name
@@ -125,6 +125,22 @@ class Draft:
         if copy is not old:
             self.set(path, copy)
 
+    def multiply(self, path: Path, factor: Value) -> None:
+        """`*=`, which merges objects in place."""
+        old = get_path(self.run, self.value, path)
+        if type(old) is dict is type(factor):
+            self.run.weigh(factor)
+            self._merge(path, old, factor)
+        else:
+            self.set(path, multiply(self.run, old, factor))
+
+    def _merge(self, path: Path, old: dict[str, Value], more: dict[str, Value]) -> None:
+        self.run.tick()
+        inner = {key: old[key] for key, member in more.items() if type(member) is dict is type(old.get(key))}
+        self.add(path, {key: member for key, member in more.items() if key not in inner})
+        for key, member in inner.items():
+            self._merge((*path, key), member, more[key])
+
     def _own(self, path: Path, container: Value) -> Value:
         """`container`, which is at `path`, or a copy of it: one that may be changed."""
         while len(self._copies) <= len(path):
@@ -138,6 +154,9 @@ class Draft:
         self.run.allocate(SLOT * len(container))
         copy = copies[path] = container.copy()
         return copy
+
+
+IN_PLACE = {"+": Draft.add, "*": Draft.multiply}
 
 
 def _container_for(run: Run, parent: Value, key: Value) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.verbs.jq.access import Draft, delete_paths, get_path
+from vcli.verbs.jq.access import IN_PLACE, Draft, delete_paths, get_path
 from vcli.verbs.jq.filters import NOTHING, Filter
 from vcli.verbs.jq.operators import ARITHMETIC
 from vcli.verbs.jq.values import is_true
@@ -75,8 +75,8 @@ def _paths(target: Filter, draft: Draft, env: Env) -> Iterable[Path]:
 
 
 def _change(symbol: str) -> Callable[[Draft, Path, Value], None]:
-    if symbol in ("=", "+="):
-        return Draft.set if symbol == "=" else Draft.add
+    if symbol == "=" or symbol[:-1] in IN_PLACE:
+        return IN_PLACE.get(symbol[:-1], Draft.set)
     combine = ARITHMETIC.get(symbol[:-1], lambda run, old, operand: old if is_true(old) else operand)
 
     def change(draft: Draft, path: Path, operand: Value) -> None:

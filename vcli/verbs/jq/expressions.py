@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.relations import RELATIONS
+from vcli.verbs.jq.access import IN_PLACE
 from vcli.verbs.jq.control import conditional
 from vcli.verbs.jq.filters import IDENTITY, NOTHING, UNREACHED, Filter, apply, constant, singles
 from vcli.verbs.jq.numbers import Literal
@@ -33,13 +34,14 @@ def binary(symbol: str, left: Filter, right: Filter) -> Filter:
         branches = (truth, constant(False)) if symbol == "and" else (constant(True), truth)
         return conditional(left, *branches)
     made = apply(ARITHMETIC[symbol], [left, right], min(left.reach, right.reach))
-    if symbol != "+" or left is not IDENTITY or not (addend := right.one):
+    if symbol not in IN_PLACE or left is not IDENTITY or not (operand := right.one):
         return made
+    change = IN_PLACE[symbol]
 
     def edit(draft: Draft, env: Env) -> None:
-        more = addend(draft.value, env)
+        more = operand(draft.value, env)
         draft.release(more, right.reach)
-        draft.add((), more)
+        change(draft, (), more)
 
     return Filter(one=made.one, edit=edit)
 
