@@ -9,6 +9,7 @@ from vcli.core.modes import mode_string
 from vcli.core.options import Failure
 from vcli.core.text import encode
 from vcli.verbs.archives.formats import STEP, BadData, as_channel, decompressed, format_of
+from vcli.verbs.archives.tar import headers
 from vcli.verbs.files.common import c_escaped
 
 TYPE_CHECKING = False
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from vcli.core.streams import Channel
 
 _FATAL = "Error is not recoverable: exiting now"
+_KINDS = {tarfile.DIRTYPE: "d", tarfile.SYMTYPE: "l", tarfile.LNKTYPE: "h", tarfile.CHRTYPE: "c", tarfile.FIFOTYPE: "p"}
 _LONGEST_HEADER = 16 << 10  # tarfile holds a header whole, and some versions search it in quadratic time
 
 
@@ -110,17 +112,34 @@ class Reader:
                     self.call.warn("Skipping to next header")
             return
         try:
-            while member := self.archive.next():
+            member = self.archive.next()
+            while member:
                 vars(self.archive)["members"].clear()  # it would keep them all
                 self.end = self.archive.offset
                 yield member
                 file.in_header = True
+                member = self._usual_member() or self.archive.next()
         except (tarfile.ReadError, ValueError):
             raise fatal("Unexpected EOF in archive") from None
         if len(file.last) == BLOCKSIZE and any(file.last):
             self.call.error("Damaged header: the rest of the archive is skipped", 2)
         for _ in self.source.chunks():  # a compressed archive's checksum is at its very end
             pass
+
+    def _usual_member(self) -> TarInfo | None:
+        """The next member, if it is near and has a usual header. Otherwise nothing is consumed."""
+        archive, gap = self.archive, self.end - self.file.offset
+        if not 0 <= gap <= STEP or archive.pax_headers:
+            return None
+        data = self.source.read(gap + BLOCKSIZE)
+        if not (member := headers.unpack(data[gap:])):
+            self.source.unread(data)
+            return None
+        member.offset = self.end
+        member.offset_data = self.file.offset = self.end + BLOCKSIZE
+        stored = member.size if member.type == tarfile.REGTYPE else 0
+        archive.offset = member.offset_data + stored + -stored % BLOCKSIZE
+        return member
 
     def contents(self, member: TarInfo) -> Iterator[bytes]:
         self.file.in_header = False
@@ -164,18 +183,11 @@ class Lister:
         names = ("", "") if options.numeric_owner else (member.uname, member.gname)
         owner = f"{names[0] or member.uid}/{names[1] or member.gid} "
         self.width = max(self.width, len(f"{owner}{member.size}"))
-        kind = {
-            tarfile.DIRTYPE: "d",
-            tarfile.SYMTYPE: "l",
-            tarfile.LNKTYPE: "h",
-            tarfile.CHRTYPE: "c",
-            tarfile.FIFOTYPE: "p",
-        }
         time = strftime(
             "%F %T" if options.full_time else "%F %R", member.mtime, UTC if options.utc else zone(self.call.env)
         )
         link = " -> " if member.issym() else " link to " if member.islnk() else ""
         return (
-            f"{mode_string(member.mode, kind.get(member.type, '-'))} {owner}{member.size:{self.width - len(owner)}} "
+            f"{mode_string(member.mode, _KINDS.get(member.type, '-'))} {owner}{member.size:{self.width - len(owner)}} "
             f"{time} {name}{link}{c_escaped(member.linkname) if link else ''}"
         )

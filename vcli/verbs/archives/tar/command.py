@@ -11,7 +11,8 @@ from vcli.core.verb import verb
 from vcli.verbs.archives.tar import writing
 from vcli.verbs.archives.tar.names import Scope
 from vcli.verbs.archives.tar.reading import Unpacker
-from vcli.verbs.files.common import number_from, one_of
+from vcli.verbs.files.common import number_from
+from vcli.verbs.text.common import one_of
 
 _FACTOR = number_from(1, 1 << 16)
 _MODES: dict[str, Callable[[Call, Scope], None]] = {
@@ -84,7 +85,7 @@ def _program(command: str) -> str:
     Option("-P", "--absolute-names", help="keep a leading / or .."),
     Option("--transform", "--xform", value="s/A/B/", repeat=True, help="rename members"),
     Option("--strip-components", value="N", convert=int, help="drop the first N names of each path"),
-    Option("--show-transformed-names", help="list the new names"),
+    Option("--show-transformed-names", "--show-stored-names", help="list the new names"),
     Option("--one-top-level", value="FOLDER", optional=True, help="unpack into a folder named like the archive"),
     Option("-O", "--to-stdout", help="unpack to stdout"),
     Option("--to-command", value="SCRIPT", help="unpack each file into SCRIPT, with TAR_FILENAME and TAR_SIZE set"),
@@ -116,6 +117,8 @@ def _program(command: str) -> str:
     Option("-o", "-S", "--no-same-owner", "--sparse", "--one-file-system", "--verbatim-files-from", help="no effect"),
     Option("--same-owner", "--xattrs", "--no-xattrs", "--acls", "--no-acls", "--force-local", help="no effect"),
     Option("--atime-preserve", "--no-selinux", "--delay-directory-restore", help="no effect"),
+    Option("--wildcards-match-slash", "--no-unquote", "-B", "--read-full-records", help="no effect"),
+    Option("--checkpoint", value="N", optional=True, convert=int, help="no effect: progress is not shown"),
     usage="[NAME]...",
     raw=True,
     stop_at_operand=True,

@@ -12,7 +12,8 @@ from vcli.core.sizes import human_size
 from vcli.core.text import encode
 from vcli.core.walk import ALWAYS, NEVER, Entry, walk
 from vcli.fs.nodes import File, Link
-from vcli.verbs.archives.formats import SUFFIXES, as_channel, compressed, format_of
+from vcli.verbs.archives.formats import STEP, SUFFIXES, as_channel, compressed, format_of
+from vcli.verbs.archives.tar import headers
 from vcli.verbs.archives.tar.archive import Lister, Reader, cannot, fatal, open_archive
 from vcli.verbs.archives.tar.names import Operand, Renamer, Scope, files_in
 from vcli.verbs.archives.tar.reading import Selection, Unpacker
@@ -117,13 +118,25 @@ def _rewrite(call: Call, chunks: list[bytes]) -> None:
 def _finished(call: Call, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """An archive ends with two empty blocks, and then fills its last record."""
     size = 2 * BLOCKSIZE
-    for chunk in chunks:
+    for chunk in _gathered(chunks):
         size += len(chunk)
         yield chunk
     padding = -size % (call.options.blocking_factor * BLOCKSIZE)
     yield bytes(2 * BLOCKSIZE + padding)
     if call.options.totals:
         call.stderr.write(encode(f"Total bytes written: {size + padding} ({human_size(size + padding)}iB)\n"))
+
+
+def _gathered(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes in fewer pieces. A large one is not copied."""
+    small = bytearray()
+    for chunk in chunks:
+        if len(small) + len(chunk) < STEP:
+            small += chunk
+        else:
+            yield from (bytes(small), chunk)
+            small.clear()
+    yield bytes(small)
 
 
 def _account(text: str | None, kind: str) -> tuple[str, int]:
@@ -194,12 +207,14 @@ class Packer:
 
     def _member(self, entry: Entry) -> Iterator[bytes]:
         node, member = entry.node, self._header(entry)
-        if int(node.mtime) <= self.archived.get(member.name, float("-inf")):
+        if member.name in self.archived and int(node.mtime) <= self.archived[member.name]:
             return
-        shown = member.name if self.options.show_transformed_names else entry.path
-        self.lister.show(member, shown + "/" * (member.isdir() and shown != "/"))
+        if self.lister.level:
+            shown = member.name if self.options.show_transformed_names else entry.path
+            self.lister.show(member, shown + "/" * (member.isdir() and shown != "/"))
         try:
-            yield member.tobuf(FORMATS[self.options.format], "utf-8")
+            format = self.options.format
+            yield (format == "gnu" and headers.pack(member)) or member.tobuf(FORMATS[format], "utf-8")
         except ValueError as error:
             self.call.error(f"{entry.path}: {error}; not dumped", 2)
             return
@@ -210,7 +225,8 @@ class Packer:
     def _header(self, entry: Entry) -> TarInfo:
         node, options = entry.node, self.options
         member = TarInfo(self.renamer.transformed(self.renamer.relative(entry.path)))
-        member.mode = apply_mode(options.permissions or "+", node.mode, is_dir=node.kind == "d")
+        changes = options.permissions
+        member.mode = apply_mode(changes, node.mode, is_dir=node.kind == "d") if changes else node.mode
         mtime = node.mtime if self.mtime is None else self.mtime
         member.mtime = int(min(mtime, node.mtime) if options.clamp_mtime else mtime)
         (member.uname, member.uid), (member.gname, member.gid) = self.owner, self.group
