@@ -10,7 +10,7 @@ from vcli.verbs import archives, files, system, text
 _PACKAGES = {
     "archives": archives.VERBS,
     "awk": {"command": "awk gawk"},
-    "compare": {"cmp": "cmp", "diff": "diff", "patch": "patch"},
+    "compare": {"cmp": "cmp", "diff": "diff", "patch": "patch", "sdiff": "sdiff"},
     "files": files.VERBS,
     "grep": {"command": "grep egrep fgrep", "rg": "rg"},
     "jq": {"command": "jq"},

@@ -8,6 +8,6 @@ VERBS = {
     "encodings": "base32 base64",
     "tar.command": "tar",
     "unzip": "unzip zipinfo",
-    "zgrep": "zgrep",
+    "wrappers": "bzgrep xzgrep zcmp zdiff zegrep zfgrep zgrep zless",
     "zip": "zip",
 }

@@ -8,7 +8,7 @@ from vcli.core.call import Call
 from vcli.core.options import Option
 from vcli.core.streams import Channel
 from vcli.core.verb import verb
-from vcli.verbs.files.common import one_of
+from vcli.verbs.text.common import one_of
 
 _MIRRORED = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 

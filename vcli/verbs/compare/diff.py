@@ -15,7 +15,8 @@ from vcli.fs.nodes import Link
 from vcli.fs.tree import os_error
 from vcli.verbs.compare import diff_forms
 from vcli.verbs.compare.comparison import Comparison, line_key
-from vcli.verbs.files.common import c_escaped, kind_name, number_from, one_of, quote_argument
+from vcli.verbs.files.common import c_escaped, kind_name, number_from, quote_argument
+from vcli.verbs.text.common import one_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -26,9 +26,10 @@ LINE_BYTES = 128 << 10  # in one command that xargs or find builds
 BROKEN_PIPE = 141  # the status of a command whose reader has gone
 # The accounts that every Debian has. They own nothing, but scripts may ask.
 _ACCOUNTS = {
-    "user": {"man": 6, "sync": 4, "games": 5, "nobody": 65534},
-    "group": {"adm": 4, "tty": 5, "disk": 6, "sudo": 27, "staff": 50, "games": 60, "users": 100, "nogroup": 65534},
-    "both": {OWNER: OWNER_ID, "root": 0, "daemon": 1, "bin": 2, "sys": 3, "mail": 8, "www-data": 33, "backup": 34},
+    "user": "sync:4 games:5 man:6 nobody:65534",
+    "group": "adm:4 tty:5 disk:6 man:12 dialout:20 cdrom:24 sudo:27 audio:29 operator:37 src:40 shadow:42 utmp:43"
+    " video:44 plugdev:46 staff:50 games:60 users:100 nogroup:65534",
+    "both": f"{OWNER}:{OWNER_ID} root:0 daemon:1 bin:2 sys:3 lp:7 mail:8 news:9 uucp:10 proxy:13 www-data:33 backup:34",
 }
 
 
@@ -80,16 +81,6 @@ def confirm(call: Call, prompt: str) -> bool:
     return call.stdin.readline()[:1] in (b"y", b"Y")
 
 
-def one_of(*choices: str) -> Callable[[str], str]:
-    """An option's `convert` that takes one of `choices`, or the start of just one."""
-
-    def convert(text: str) -> str:
-        (choice,) = [text] if text in choices else [choice for choice in choices if choice.startswith(text)]
-        return choice
-
-    return convert
-
-
 def number_from(least: int, most: float = float("inf")) -> Callable[[str], int]:
     """An option's `convert` that takes a whole number in a range."""
 
@@ -129,7 +120,9 @@ def kind_name(node: Node) -> str:
 
 def account_id(name: str, kind: str = "user") -> int | None:
     """The number of a user or a group, given by name or by number."""
-    return int(name) if name.isdecimal() and len(name) < 11 else (_ACCOUNTS["both"] | _ACCOUNTS[kind]).get(name)
+    numbers = dict(pair.split(":") for pair in f"{_ACCOUNTS['both']} {_ACCOUNTS[kind]}".split())
+    number = numbers.get(name, name)
+    return int(number) if number.isdecimal() and len(number) < 11 else None
 
 
 def time_of(node: Node, which: str | None) -> float:
@@ -163,7 +156,7 @@ def quote_argument(word: str) -> str:
 
 def c_escaped(name: str) -> str:
     """With backslashes doubled, and C's escapes for what cannot be printed."""
-    return quote_value(name)[1:-1]
+    return name if name.isprintable() and "\\" not in name else quote_value(name)[1:-1]
 
 
 def resize(call: Call, path: str, size: int) -> None:

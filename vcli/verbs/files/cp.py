@@ -11,7 +11,7 @@ from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, Entry, LinkLoop, base_name, child_path, walk
 from vcli.fs.nodes import Directory, File, Link, Node
 from vcli.fs.tree import os_error
-from vcli.verbs.files.common import attempting, one_of, report
+from vcli.verbs.files.common import attempting, report
 from vcli.verbs.files.targets import (
     TARGET_OPTIONS,
     TARGET_USAGE,
@@ -23,6 +23,7 @@ from vcli.verbs.files.targets import (
     may_replace,
     wants_backup,
 )
+from vcli.verbs.text.common import one_of
 
 ATTRIBUTES = ("mode", "timestamps", "ownership", "links", "context", "xattr")
 USUAL_ATTRIBUTES = frozenset(ATTRIBUTES[:3])

@@ -9,7 +9,8 @@ from vcli.core.sizes import parse_size
 from vcli.core.text import decode
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, Entry, LinkLoop, walk
-from vcli.verbs.files.common import disk_bytes, one_of, report, size_format, time_of
+from vcli.verbs.files.common import disk_bytes, report, size_format, time_of
+from vcli.verbs.text.common import one_of
 
 
 def _threshold(text: str) -> int:

@@ -32,19 +32,34 @@ _INTERPRETERS = {
     "python": ("Python script, {} executable", "text/x-script.python"),
     "perl": ("Perl script text executable", "text/x-perl"),
     "ruby": ("Ruby script, {} executable", "text/x-ruby"),
-    "node": ("Node.js script, {} executable", "application/javascript"),
+    "zsh": ("Paul Falstad's zsh script, {} executable", "text/x-shellscript"),
+    "node": ("Node.js script executable, {}", "application/javascript"),
     "awk": ("awk script, {} executable", "text/x-awk"),
 }
-_LANGUAGES = [  # each pattern takes linear time
+_LANGUAGES = [  # sought in 4 KB, so even a pattern that backtracks over a line is quick
     (r"\A<\?xml[^>]{0,200}>\s{0,200}<svg|\A<svg", "SVG Scalable Vector Graphics image", "image/svg+xml"),
     (r"\A<\?xml version=.1\.0", "XML 1.0 document, {}", "text/xml"),
     (r"\A<\?php", "PHP script, {}", "text/x-php"),
     (r"(?i)<(!doctype html|html|head|title|script|table|a href=)\b", "HTML document, {}", "text/html"),
     (r"\A--- .*\n\+\+\+ .*\n@@", "unified diff output, {}", "text/x-diff"),
     (r"\Adiff ", "diff output, {}", "text/x-diff"),
-    (r'^#include ?[<"]', "C source, {}", "text/x-c"),
+    (r"\A-----BEGIN CERTIFICATE-", "PEM certificate", "text/plain"),
+    (r"\A-----BEGIN RSA PRIVATE KEY-", "PEM RSA private key", "text/plain"),
+    (r"\\documentclass", "LaTeX 2e document, {}", "text/x-tex"),
+    (r"(?i)\A@echo off", "DOS batch file, {}", "text/x-msdos-batch"),
     (
-        r'\A"""|^from [\w.]+ import |^def \w+\([\w, ]*\):$|^class \w+(\([\w., ]*\))?:$|^if __name__',
+        r"^([\"']use strict[\"']|module\.exports\b|export (default|function|const|class)\b"
+        r"|(const|var|let) \w+ = require\(|import .* from [\"'])",
+        "JavaScript source, {}",
+        "application/javascript",
+    ),
+    (r"^import [\w.* ]+;$", "Java source, {}", "text/x-java"),
+    (r"^using namespace |^#include ?<(iostream|vector|string|map)>", "C++ source, {}", "text/x-c++"),
+    (r'^#include ?[<"]|^#ifn?def |^struct \w|^\w+ main\(.*\)\s*\{', "C source, {}", "text/x-c"),
+    (r"^(all:|CFLAGS|LDFLAGS|\.PRECIOUS)", "makefile script, {}", "text/x-makefile"),
+    (r"^require '[\w/.]+'$", "Ruby script, {}", "text/x-ruby"),
+    (
+        r'\A"""|^from [\w.]+ import |^def \w+\([\w, ]*\):$|^class \w+(\([\w., ]*\))?:$|^if __name__|^try:$',
         "Python script, {} executable",
         "text/x-script.python",
     ),

@@ -5,12 +5,13 @@ from __future__ import annotations
 from vcli.core.call import Call
 from vcli.core.options import Option
 from vcli.core.quoting import quote_name_if_needed
-from vcli.core.verb import verb
+from vcli.core.verb import Verb, verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, child_path
 from vcli.fs.filesystem import EXECUTE
 from vcli.fs.nodes import Directory, Link, Node
-from vcli.verbs.files.common import one_of, report, size_format, time_of
+from vcli.verbs.files.common import report, size_format, time_of
 from vcli.verbs.files.ls_layout import QUOTING_STYLES, Item, Layout
+from vcli.verbs.text.common import one_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,6 +104,16 @@ def ls(call: Call) -> None:
     if call.options.f:
         call.options.hidden, call.options.sort = "all", "none"
     Lister(call).list_operands(call.args or ["."])
+
+
+def _ls_with(name: str, flags: str) -> Verb:
+    def work(call: Call) -> int:
+        return ls.run(call.process, name, [flags, *call.args])
+
+    return Verb(name, f"As ls {flags}", work, usage="[OPTION]... [FILE]...", raw=True)
+
+
+dir_, vdir = _ls_with("dir", "-Cb"), _ls_with("vdir", "-lb")
 
 
 def _sort_key(layout: Layout, order: str | None) -> Callable[[Item], Any] | None:

@@ -107,14 +107,31 @@ def _described(mode: int) -> str:
     return f"{mode:04o} ({mode_string(mode)})"
 
 
-@verb("chown", "Change the owner and group", *_SHARED, *_LINKS, usage="OWNER[:GROUP] FILE...")
+@verb(
+    "chown",
+    "Change the owner and group",
+    *_SHARED,
+    *_LINKS,
+    Option("--from", dest="former", value="OWNER[:GROUP]", default="", help="only files that belong to these"),
+    usage="OWNER[:GROUP] FILE...",
+)
 def chown(call: Call) -> None:
     spec, paths = _account_and_paths(call, f"{OWNER}:{OWNER}")
+    owner, group = _owner_and_group(spec)
+    permitted = _are_the_users(owner, group) or not _are_the_users(*_owner_and_group(call.options.former))
+    _give(call, paths, permitted, "ownership" if owner else "group", spec)
+
+
+def _owner_and_group(spec: str) -> tuple[str, str]:
     owner, _, group = spec.partition(":" if ":" in spec else ".")
     for what, name in ("user", owner), ("group", group):
         if name and account_id(name, what) is None:
             raise Failure(f"invalid {what}: {quote_value(spec)}")
-    _give(call, paths, [owner, group], "ownership" if owner else "group", spec)
+    return owner, group
+
+
+def _are_the_users(*accounts: str) -> bool:
+    return all(account_id(name) == OWNER_ID for name in accounts if name)
 
 
 @verb("chgrp", "Change the group", *_SHARED, *_LINKS, usage="GROUP FILE...")
@@ -122,7 +139,7 @@ def chgrp(call: Call) -> None:
     group, paths = _account_and_paths(call, OWNER)
     if group and account_id(group, "group") is None:
         raise Failure(f"invalid group: {quote_value(group)}")
-    _give(call, paths, [group], "group", group)
+    _give(call, paths, _are_the_users(group), "group", group)
 
 
 def _account_and_paths(call: Call, of_any_file: str) -> tuple[str, list[str]]:
@@ -132,9 +149,8 @@ def _account_and_paths(call: Call, of_any_file: str) -> tuple[str, list[str]]:
     return of_any_file, operands(call)
 
 
-def _give(call: Call, paths: list[str], accounts: list[str], what: str, spec: str) -> None:
+def _give(call: Call, paths: list[str], permitted: bool, what: str, spec: str) -> None:
     options = call.options
-    permitted = all(account_id(name) == OWNER_ID for name in accounts if name)
     for entry in _entries(call, paths, options.follow):
         if not (options.no_dereference or options.recursive or call.fs.exists(entry.path)):
             call.error(f"cannot dereference {quote_name(entry.path)}: No such file or directory")

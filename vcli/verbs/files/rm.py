@@ -10,7 +10,8 @@ from vcli.core.quoting import quote_name
 from vcli.core.verb import verb
 from vcli.core.walk import Entry, base_name, walk
 from vcli.fs.filesystem import READ
-from vcli.verbs.files.common import attempting, confirm, kind_name, one_of, operands, report
+from vcli.verbs.files.common import attempting, confirm, kind_name, operands, report
+from vcli.verbs.text.common import one_of
 
 
 @verb(

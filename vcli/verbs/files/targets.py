@@ -5,7 +5,8 @@ from __future__ import annotations
 from vcli.core.options import Failure, Option, UsageError
 from vcli.core.quoting import quote_name
 from vcli.core.walk import base_name, child_path
-from vcli.verbs.files.common import attempting, confirm, for_each, one_of, require_folder
+from vcli.verbs.files.common import attempting, confirm, for_each, require_folder
+from vcli.verbs.text.common import one_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

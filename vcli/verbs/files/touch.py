@@ -12,7 +12,8 @@ from vcli.core.sizes import parse_size
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
 from vcli.fs.tree import os_error
-from vcli.verbs.files.common import attempting, for_each, one_of, report, resize
+from vcli.verbs.files.common import attempting, for_each, report, resize
+from vcli.verbs.text.common import one_of
 
 
 @verb(

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from vcli.core.call import Call
 from vcli.core.modes import mode_string
 from vcli.core.options import Failure, Option
-from vcli.core.text import encode
+from vcli.core.text import decode, encode
 from vcli.core.verb import verb
-from vcli.core.walk import ALWAYS, TOP, LinkLoop, walk
-from vcli.fs.nodes import Link, Node
-from vcli.verbs.files.common import OWNER, c_escaped, one_of, time_of, type_mark
+from vcli.core.walk import ALWAYS, TOP, Entry, LinkLoop, walk
+from vcli.fs.nodes import File, Link, Node
+from vcli.verbs.files.common import OWNER, c_escaped, time_of, type_mark
+from vcli.verbs.text.common import one_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +33,7 @@ _ASCII_LINES = ("|-- ", "`-- ", "|   ", "    ")
     Option("-l", help="go into links to folders"),
     Option("-P", dest="only", value="GLOB", repeat=True, help="show only files that match; | parts choices"),
     Option("-I", dest="ignore", value="GLOB", repeat=True, help="leave out what matches"),
+    Option("--gitignore", help="leave out what the .gitignore files in the tree name"),
     Option("--ignore-case", help="in -P and -I"),
     Option("--matchdirs", help="-P shows all that a matching folder holds"),
     Option("--filelimit", value="N", convert=int, default=0, help="stay out of folders with more than N entries"),
@@ -40,6 +44,7 @@ _ASCII_LINES = ("|-- ", "`-- ", "|   ", "    ")
     Option("-Q", dest="quotes", help="put names in double quotes"),
     Option("-N", dest="literal", help="do not escape control characters"),
     Option("-p", help="show modes"),
+    Option("--inodes", help="show inode numbers"),
     Option("-u", help="show owners"),
     Option("-g", help="show groups"),
     Option("-s", help="show sizes"),
@@ -102,10 +107,32 @@ def _matcher(call: Call, patterns: Sequence[str]) -> Callable[[str, bool], bool]
     return lambda name, is_dir: any(glob.matches(name, call.budget) for glob, folders in globs if is_dir or not folders)
 
 
+def _git_ignores(call: Call) -> Callable[[Entry, bool], bool]:
+    from vcli.verbs.grep.ignore import Rule, last_match, read_rules
+
+    @cache
+    def rules_in(folder: str) -> list[Rule]:
+        path = f"{folder}/.gitignore"
+        node = call.fs.lookup(path)
+        return read_rules(decode(node.data), call.budget) if isinstance(node, File) and node.mode & 0o400 else []
+
+    def is_ignored(entry: Entry, is_dir: bool) -> bool:
+        names = [entry.name]
+        while entry.parent:
+            entry = entry.parent
+            if rule := last_match(rules_in(entry.path), names, is_dir, call.budget):
+                return not rule.negated
+            names.insert(0, entry.name)
+        return False
+
+    return is_ignored
+
+
 def _grow(call: Call, top: str) -> Branch:
     options, fs = call.options, call.fs
     ignored, wanted = _matcher(call, options.ignore), _matcher(call, options.only)
     root = Branch((top.rstrip("/") or top) if options.f else top, fs.lookup(top), fs.lookup(top))
+    git_ignores = _git_ignores(call) if options.gitignore else None
     open_folders = [root]
 
     def branch_of(path: str) -> Branch:
@@ -130,7 +157,7 @@ def _grow(call: Call, top: str) -> Branch:
             hidden = (entry.name[0] == "." and not options.a) or ignored(entry.name, branch.is_dir)
             in_match = options.matchdirs and entry.parent and wanted(entry.parent.name, True)
             unwanted = options.d or (options.only and not (in_match or wanted(entry.name, False)))
-            if hidden or (unwanted and not branch.is_dir):
+            if hidden or (unwanted and not branch.is_dir) or (git_ignores and git_ignores(entry, branch.is_dir)):
                 entry.skip = True
                 continue
             open_folders[-1].children.append(branch)
@@ -221,7 +248,8 @@ def _facts(call: Call, branch: Branch) -> str:
     options, node = call.options, branch.own
     if node is None:
         return ""
-    facts = [mode_string(node.mode, node.kind)] * options.p + [f"{OWNER:8}"] * (options.u + options.g)
+    facts = [f"{node.inode:7}"] * options.inodes + [mode_string(node.mode, node.kind)] * options.p
+    facts += [f"{OWNER:8}"] * (options.u + options.g)
     if options.s or options.h or options.du:
         facts.append(_size(call, branch.size))
     if options.dates or options.timefmt:
@@ -264,6 +292,8 @@ def _fields(call: Call, branch: Branch) -> dict[str, Any]:
     fields: dict[str, Any] = {"type": kind, "name": branch.name}
     if isinstance(node, Link):
         fields["target"] = node.target
+    if node and options.inodes:
+        fields["inode"] = node.inode
     if node and options.p:
         fields |= {"mode": f"{node.mode:04o}", "prot": mode_string(node.mode, node.kind)}
     fields |= {key: OWNER for key, wanted in [("user", options.u), ("group", options.g)] if wanted}

@@ -47,6 +47,7 @@ def _delimiter(text: str) -> bytes:
     Option("-t", "--verbose", help="print each command to stderr"),
     Option("-p", "--interactive", help="ask before each command, which fails: there is no terminal"),
     Option("-P", "--max-procs", value="N", convert=int, help="no effect: commands run one after another"),
+    Option("--show-limits", help="say on stderr how long a command may be"),
     Option("--process-slot-var", value="NAME", help="set NAME to 0 for the commands"),
     usage="[COMMAND [ARG]...]",
     stop_at_operand=True,
@@ -54,6 +55,8 @@ def _delimiter(text: str) -> bytes:
 def xargs(call: Call) -> None:
     options = call.options
     _keep_last_grouping(call)
+    if options.show_limits:
+        call.stderr.write(b"Size of command buffer we are actually using: %d\n" % _longest_command(call))
     command = call.args or ["echo"]
     with attempting("Cannot open input file", options.arg_file, quote=quote_value):
         source = call.input(options.arg_file)
@@ -151,6 +154,10 @@ class _Words:
             self.word = None
 
 
+def _longest_command(call: Call) -> int:
+    return min(int(call.options.max_chars), 16 * LINE_BYTES)
+
+
 def _length(words: Iterable[str]) -> int:
     return sum(len(encode(word)) + 1 for word in words)
 
@@ -171,7 +178,7 @@ def _replaced(call: Call, command: list[str], lines: Iterator[list[str]]) -> Ite
 
 def _batches(call: Call, command: list[str], lines: Iterator[list[str]]) -> Iterator[list[str]]:
     options = call.options
-    room = min(options.max_chars, 16 * LINE_BYTES) - _length(command)
+    room = _longest_command(call) - _length(command)
     if room < 0:
         raise Failure("cannot fit single argument within argument list size limit")
     batch: list[str] = []

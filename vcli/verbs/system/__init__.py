@@ -4,6 +4,8 @@
 VERBS = {
     "date": "date cal",
     "environment": "env printenv envsubst",
-    "identity": "whoami logname id groups hostname uname arch nproc clear uuidgen",
+    "getopt": "getopt",
+    "identity": "whoami logname id groups hostname uname arch nproc clear tty uuidgen",
+    "pagers": "less more",
     "running": "sleep timeout nohup nice stdbuf which",
 }

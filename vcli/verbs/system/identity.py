@@ -136,6 +136,14 @@ def clear(call: Call) -> None:
     _answer(call, "\x1b[H\x1b[2J\x1b[3J", end="")
 
 
+@verb("tty", "Say whether stdin is a terminal", Option("-s", "--silent", "--quiet", help="print nothing"), usage="")
+def tty(call: Call) -> int:
+    is_terminal = call.stdin.stream.is_terminal
+    if not call.options.silent:
+        _answer(call, "/dev/tty" if is_terminal else "not a tty")
+    return int(not is_terminal)
+
+
 @verb("uuidgen", "Print a random UUID", Option("-r", "--random", help="version 4, as without it"), usage="")
 def uuidgen(call: Call) -> None:
     from os import urandom

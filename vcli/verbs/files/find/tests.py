@@ -60,6 +60,8 @@ def _regex(search: Search, name: str, pattern: str) -> Test:
     flavour, text = REGEX_FLAVOURS[search.regex_type], pattern
     if flavour == "emacs":
         flavour, text = "basic", _emacs_as_basic(pattern)
+    elif search.regex_type == "awk":  # which has no intervals
+        text = pattern.replace("\\{", "{").replace("{", "\\{")
     try:
         if search.regex_type in ("posix-extended", "posix-awk") and _repeats_nothing(pattern):
             raise RegexError("Invalid preceding regular expression")
