@@ -72,11 +72,10 @@ class LimitExceeded(Stop):
 
     status = 124
 
-    def __init__(self, limit: str, limits: Limits) -> None:
+    def __init__(self, limit: str, limits: Limits, detail: str = "") -> None:
         flag, meaning = FLAGS[limit]
-        super().__init__(
-            f"limit '{limit}' reached: {getattr(limits, limit)} {meaning}; raise it with {flag} or Limits({limit}=...)"
-        )
+        bound = f"{getattr(limits, limit)} {meaning}{detail}"
+        super().__init__(f"limit '{limit}' reached: {bound}; raise it with {flag} or Limits({limit}=...)")
         self.limit = limit
 
 
@@ -107,7 +106,7 @@ class Killed(Stop):
 class Budget:
     """One script's deadline and size checks. Each part that can be stopped on its own runs on a `child()`."""
 
-    __slots__ = ("_deadline", "_deferred", "_due", "_pauses", "_stop", "alarm", "limits", "parent")
+    __slots__ = ("_deadline", "_deferred", "_due", "_pauses", "_stop", "alarm", "audit", "limits", "parent")
 
     def __init__(self, limits: Limits, parent: Budget | None = None, seconds: float = NEVER) -> None:
         now = monotonic()
@@ -115,6 +114,7 @@ class Budget:
         self.alarm: float = parent.alarm if parent else now + GLANCE  # before this time `tick` has nothing to do
         self._deadline = now + (seconds if parent else limits.seconds)
         self.parent = parent
+        self.audit: Callable[[], None] | None = None  # called at each full look, to check limits of its own
         self._stop: Stop | None = None
         self._deferred: Callable[[], None] | None = None
         self._due = now + GLANCE
@@ -193,6 +193,8 @@ class Budget:
             if (start := budget._deferred) and (blocking or now >= budget._due):
                 budget._deferred = None
                 start()
+            if budget.audit:
+                budget.audit()
             budget = budget.parent
         self.alarm = now + GLANCE
 

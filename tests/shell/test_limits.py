@@ -170,3 +170,54 @@ def test_to_the_host_the_file_limit_is_a_full_disk():
 def test_a_limit_must_be_above_zero(field, value):
     with pytest.raises(ValueError, match=field):
         Limits(**{field: value})
+
+
+LARGE = "b=$(printf %500000s x)\n"
+
+
+@pytest.mark.parametrize(
+    "hoard",
+    [
+        'while :; do declare v$((i++))="$b$i"; done',
+        'while :; do declare -a "v$((i++))[1]=$b"; done',
+        "while :; do ((v$((i++)) = 1)); done",
+        'while :; do eval "f$((i++))() { : \\"$b\\"; }"; done',
+        'c=${b::2000}; while :; do eval "f$((i++))() { ${c// /:;} }"; done',
+        'while :; do alias a$((i++))="$b"; done',
+        'while :; do hash -p "$b$i" p$((i++)); done',
+        'while :; do pushd -n "$b$((i++))" >/dev/null 2>&1; done',
+        'for i in {1..60}; do trap ": $b" $i; done 2>/dev/null; sleep 20',
+        'for i in {1..99}; do exec {fd}<<<"$b"; done; sleep 20',
+        'f() { local x="$b$1"; (($1 < 90)) || sleep 20; f $(($1 + 1)); }; f 1',
+        'f() { (($1 < 90)) || sleep 20; f $(($1 + 1)) "$b$1"; }; f 1',
+        '(while :; do declare v$((i++))="$b$i"; done) | cat',
+        'for i in {1..99}; do { x="$b$i"; sleep 20; } & done; wait',
+    ],
+    ids=lambda value: value[:50],
+)
+def test_all_that_a_shell_keeps_is_bounded_together(hoard):
+    assert_stopped(Shell(limits=Limits(**SMALL)), LARGE + hoard, "value_bytes")
+
+
+def test_unset_frees_a_shell_that_keeps_too_much():
+    shell, hoard = Shell(limits=Limits(**SMALL | {"words": 10_000})), 'while :; do declare v$((i++))="$b$i"; done'
+    assert "in all that the shell keeps" in shell.run(LARGE + hoard).stderr
+    assert shell.run(hoard).limit == "value_bytes"
+    assert shell.run("sleep 0.1; for name in ${!v@}; do unset $name; done; sleep 0.1").status == 0
+    assert shell.run('for i in {1..30}; do declare "v$i=$b$i"; done; sleep 0.1').status == 0
+    assert shell.run('for i in {1..50}; do declare "v$i=$b$i"; done; sleep 20').limit == "value_bytes"
+
+
+def test_what_is_shared_counts_once():
+    script = LARGE + 'f() { local x; x=$1; if (($2)); then (f "$x" $(($2 - 1))); else sleep 0.1; fi; }; f "$b" 90'
+    assert Shell(limits=Limits(**SMALL)).run(script).status == 0
+
+
+def test_the_tree_of_one_command_is_a_value():
+    assert_stopped(Shell(limits=Limits(**SMALL)), LARGE + 'eval "${b// /:;}"', "value_bytes")
+
+
+def test_shift_does_not_copy_the_arguments():
+    """Copying at each step would move 20 billion of them, and so meet the deadline."""
+    script = "f() { :; }; set -- {1..200000}; while (($# > 1)); do shift; f; done; echo $1"
+    assert Shell(limits=Limits(seconds=60)).run(script).stdout == "200000\n"

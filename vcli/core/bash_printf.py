@@ -85,7 +85,7 @@ class Printer:
             budget.tick()
 
     def _convert(self, conversion: Conversion) -> str:
-        if conversion.source == "%s":
+        if conversion.source == "%s" and conversion.letter == "s":  # else it is the layout of a time
             return self._next()
         self.budget.tick()
         if conversion.has_star:
@@ -123,7 +123,7 @@ class Printer:
         if conversion.letter == "Q":  # the precision cuts the argument, not its quoted form
             text = decode(encode(text)[: conversion.precision])
             conversion = Conversion("q", conversion.flags, conversion.width)
-        return conversion.text(quote_backslash(text), self.budget)
+        return conversion.text(quote_backslash(text, self.budget), self.budget)
 
     def _time(self, template: str) -> str:
         from vcli.core.dates import strftime, zone

@@ -2,7 +2,13 @@
 
 from __future__ import annotations
 
-from vcli.core.text import encode
+import re
+
+from vcli.core.text import encode, in_blocks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from vcli.limits import Budget
 
 MOST_GROWTH = 4  # how many times more bytes a text can take once it is quoted
 _LETTERS = dict(zip("\a\b\f\n\r\t\v", "abfnrtv", strict=True))
@@ -13,31 +19,34 @@ _SPECIAL_TO_GNU = _SPECIAL - set("]{}") | set("=:")
 _UNSAFE_IN_DOUBLE_QUOTES = _SPECIAL - set(" ']") | set("=#~")
 
 
-def quote_backslash(text: str) -> str:
+def quote_backslash(text: str, budget: Budget | None = None) -> str:
     """As `printf %q`."""
     if not text:
         return "''"
     if not _is_printable(text):
-        return quote_ansi_c(text)
-    quoted = text.translate(_BACKSLASHED).replace("=~", "=\\~").replace(":~", ":\\~")
+        return quote_ansi_c(text, budget)
+    quoted = in_blocks(text, lambda block: block.translate(_BACKSLASHED), budget)
+    quoted = quoted.replace("=~", "=\\~").replace(":~", ":\\~")
     return "\\" + quoted if text[0] in "#~" else quoted
 
 
-def quote_single(text: str) -> str:
+def quote_single(text: str, budget: Budget | None = None) -> str:
     """As `${text@Q}`: always in quotes."""
-    return single_quoted(text) if _is_printable(text) else quote_ansi_c(text)
+    return single_quoted(text) if _is_printable(text) else quote_ansi_c(text, budget)
 
 
-def quote_if_needed(text: str) -> str:
+def quote_if_needed(text: str, budget: Budget | None = None) -> str:
     """As `set -x` shows a word."""
     if not text or not _SPECIAL.isdisjoint(text) or text[0] in "#~" or "=~" in text or ":~" in text:
         return single_quoted(text)
-    return text if _is_printable(text) else quote_ansi_c(text)
+    return text if _is_printable(text) else quote_ansi_c(text, budget)
 
 
-def quote_double(text: str) -> str:
+def quote_double(text: str, budget: Budget | None = None) -> str:
     """As `declare -p` shows a value."""
-    return f'"{text.translate(_IN_DOUBLE_QUOTES)}"' if _is_printable(text) else quote_ansi_c(text)
+    if not _is_printable(text):
+        return quote_ansi_c(text, budget)
+    return f'"{in_blocks(text, lambda block: block.translate(_IN_DOUBLE_QUOTES), budget)}"'
 
 
 def single_quoted(text: str) -> str:
@@ -45,11 +54,14 @@ def single_quoted(text: str) -> str:
     return "\\'" if text == "'" else "'" + text.replace("'", "'\\''") + "'"
 
 
-def quote_ansi_c(text: str) -> str:
+def quote_ansi_c(text: str, budget: Budget | None = None) -> str:
     """As `$'...'`."""
+    return f"$'{in_blocks(text, _ansi_c_escaped, budget)}'"
+
+
+def _ansi_c_escaped(text: str) -> str:
     special = {"\x1b": "\\E", "\\": "\\\\", "'": "\\'"}
-    table = {ord(character): special.get(character) or _escaped(character) for character in set(text)}
-    return f"$'{text.translate(table)}'"
+    return text.translate({ord(character): special.get(character) or _escaped(character) for character in set(text)})
 
 
 def quote_name(name: str) -> str:
@@ -81,9 +93,7 @@ def quote_value(text: str) -> str:
 
 def _is_printable(text: str) -> bool:
     """As C has it, which unlike Python takes wide spaces and joiners for printable."""
-    return text.isprintable() or not any(
-        char < " " or "\x7f" <= char <= "\x9f" or "\ud800" <= char <= "\udfff" for char in set(text)
-    )
+    return text.isprintable() or not re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text)
 
 
 def _escaped(character: str) -> str:

@@ -1,5 +1,15 @@
 """Between the bytes of files and pipes and the strings of arguments. Invalid UTF-8 survives the round trip."""
 
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from vcli.limits import Budget
+
+_BLOCK = 1 << 18  # characters
+
 
 def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
@@ -19,3 +29,14 @@ def split_lines(data: bytes, separator: bytes = b"\n") -> list[bytes]:
 
 def join_lines(lines: list[bytes], separator: bytes = b"\n") -> bytes:
     return separator.join(lines) + separator if lines else b""
+
+
+def in_blocks(text: str, change: Callable[[str], str], budget: Budget | None) -> str:
+    """`change(text)`, for a change that takes each character on its own. The deadline is seen during a long one."""
+    if len(text) <= _BLOCK or not budget:
+        return change(text)
+    blocks = []
+    for start in range(0, len(text), _BLOCK):
+        budget.tick()
+        blocks.append(change(text[start : start + _BLOCK]))
+    return "".join(blocks)

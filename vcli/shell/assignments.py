@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.shell import arithmetic, variables
 from vcli.shell.expansion import words
-from vcli.shell.expansion.tildes import with_assignment_tildes
+from vcli.shell.expansion.tildes import never_an_assignment, with_assignment_tildes
 from vcli.shell.values import Frame, Variable
 from vcli.syntax.tree import Assignment, DoubleQuoted, Literal, Parameter, Part, Word
 
@@ -117,6 +117,10 @@ def _parts(node: Word | Assignment) -> list[Part]:
     return [Literal(node.name), *index, Literal("+=" if node.append else "="), *value]
 
 
+def _has_alternatives(word: Word) -> bool:
+    return words.has_braces(word) and ("," in word.text or ".." in word.text)
+
+
 def compile_items(nodes: list[Word | Assignment]) -> Items:
     """The list is compiled for a kind of array when that kind first takes it."""
     compiled: dict[bool, list[Callable[[Process], Sequence[Item]]]] = {}
@@ -141,10 +145,10 @@ def _compile_item(node: Word | Assignment, associative: bool) -> Callable[[Proce
     if isinstance(node, Word) and associative:
         text = words.compile_text(node.parts)
         return lambda sh: [text(sh)]
-    if isinstance(node, Word):  # the empty part keeps `name=~` from being taken for an assignment
-        return words.compile_words([Word([Literal(""), *node.parts], node.text) if "=~" in node.text else node])
+    if isinstance(node, Word):
+        return words.compile_words([Word(never_an_assignment(node.parts), node.text) if "~" in node.text else node])
     assert node.index and isinstance(node.value, Word)
-    if not associative and words.has_braces(node.value) and ("," in node.value.text or ".." in node.value.text):
+    if not associative and _has_alternatives(node.value):
         return words.compile_words([Word(_parts(node), node.text)])
     key = words.compile_text(node.index.parts)
     value = words.compile_text(node.value.parts) if associative else _compile_value(node)
@@ -157,7 +161,7 @@ def compile_argument(node: Assignment, earlier: list[str]) -> Arguments:
     A list is assigned there and then, as in bash, so later arguments see it. The builtin gets only the name.
     """
     if isinstance(node.value, Word):
-        if words.has_braces(node.value) and ("," in node.value.text or ".." in node.value.text):
+        if _has_alternatives(node.value):
             return words.compile_words([Word(_parts(node), node.text)])
         return Assigner(node).as_argument
     from vcli.shell.builtins.declare import declare_list

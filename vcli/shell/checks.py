@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 
 from vcli.core.streams import DeviceStream, FileStream
-from vcli.fs.nodes import Device, File, Node
+from vcli.fs.nodes import Device, Directory, File, Node
 from vcli.shell import programs, variables
 from vcli.shell.options import SET_OPTIONS
 
@@ -75,6 +75,8 @@ def compare_files(sh: Process, left: str, test: str, right: str) -> bool:
 def _node(sh: Process, path: str, follow: bool = True) -> Node | None:
     node = sh.fs.lookup(path, follow)
     if node is None:
+        if path.rstrip("/") in programs.VERB_FOLDERS:
+            return Directory(0o555)
         return File(0o755, b"\n") if programs.verb_at(sh, path) else None
     if not isinstance(node, Device) or not node.name.isdecimal():
         return node

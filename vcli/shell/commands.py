@@ -134,7 +134,7 @@ def announce_forked(sh: Process, nodes: list[tree.Command]) -> None:
 
 
 def compile_redirected(node: tree.Redirected, body: Run) -> Run:
-    redirects = redirections.compile_redirects(node.redirects)
+    redirects = list(map(redirections.Redirection, node.redirects))
 
     def run(sh: Process) -> int:
         sh.at = node

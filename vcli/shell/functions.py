@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from vcli.shell import commands, interpreter, variables
 from vcli.shell.builtins import parse_integer
 from vcli.shell.control import Exit, Return
@@ -19,22 +17,25 @@ if TYPE_CHECKING:
 class Function:
     """It is never changed, since subshells share it. `flags` may hold `x`, `r` and `t`."""
 
-    __slots__ = ("body", "definition", "flags", "source")
+    __slots__ = ("_exported", "body", "definition", "flags", "size", "source")
 
     def __init__(self, definition: FunctionDefinition, body: Run, source: str, flags: str = "") -> None:
         self.definition = definition
         self.body = body
         self.source = source
         self.flags = flags
+        self._exported = ""
+        self.size = 0  # in bytes, once a census has worked it out
 
     def with_flags(self, flags: str) -> Function:
         return Function(self.definition, self.body, self.source, flags)
 
     def exported_text(self) -> str:
-        return text_of(self.definition).removeprefix("function ").removeprefix(self.definition.name).lstrip()
+        if not self._exported:
+            self._exported = text_of(self.definition).removeprefix("function ").removeprefix(self.definition.name)
+        return self._exported.lstrip()
 
 
-@lru_cache(maxsize=256)
 def text_of(definition: FunctionDefinition) -> str:
     from vcli.syntax.printer import function_text
 
@@ -64,13 +65,13 @@ def compile_definition(node: FunctionDefinition) -> Run:
 
 
 def call_function(sh: Process, function: Function, argv: list[str]) -> int:
-    outer = sh.arguments, sh.loops, sh.at
-    frame = Frame(argv[0], function.source, sh.at.line)
+    shifted, loops, at = sh.shifted, sh.loops, sh.at
+    frame = Frame(argv[0], function.source, at.line, outer := sh.unshifted)
     if "FUNCNEST" in sh.variables:
         _check_nesting(sh, argv[0])
     suspended = _suspend_traps(sh, "t" in function.flags) if sh.traps else None
     sh.frames.append(frame)
-    sh.arguments, sh.loops = argv[1:], 0
+    sh.unshifted, sh.shifted, sh.loops = argv[1:], 0, 0
     try:
         try:
             if sh.watched:
@@ -90,8 +91,8 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
         raise
     finally:
         variables.pop_frame(sh)
-        sh.last_call = outer[2], sh.last_call[1] if sh.last_call[0] is sh.at else sh.at
-        sh.arguments, sh.loops, sh.at = outer
+        sh.last_call = at, sh.last_call[1] if sh.last_call[0] is sh.at else sh.at
+        sh.unshifted, sh.shifted, sh.loops, sh.at = outer, shifted, loops, at
         if suspended:
             sh.traps = {**suspended, **sh.traps}
             sh.set_options(sh.options)

@@ -22,10 +22,13 @@ if TYPE_CHECKING:
     Step = tuple[Run | None, str, int, int, tuple[tuple[int, str], ...]]
 
 LONGEST_CACHED = 16 << 10
+_MOST_CACHED = 256 << 10  # characters of commands in all: compiled, each can take hundreds of bytes
+_cached_characters = 0
 
 
 def run_script(sh: Process, text: str, shared: SharedInput | None = None) -> int:
     """Run the whole of what a shell was started for."""
+    sh.text = text
     try:
         return run_text(sh, text, "-c" if sh.invocation == "c" else "", 1, shared)
     except Fatal:
@@ -59,7 +62,7 @@ def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: Sha
             continue
         for at, warning in warnings:
             _report(sh, "", at, warning)
-        if "verbose" in sh.options:
+        if "verbose" in sh.options and label != "command substitution":
             sh.write_error(text[start:position].removesuffix("\n") + "\n")
         if shared:
             shared.skip_to(len(text) - position)
@@ -104,7 +107,13 @@ def _read(sh: Process, text: str, position: int, line: int) -> Step:
 
 @lru_cache(maxsize=512)
 def _read_cached(text: str, position: int, line: int, extglob: bool, depth: int) -> Step:
-    return _step(Parser(text, Budget(Limits(depth=depth)), position, line, extglob))
+    global _cached_characters
+    step = _step(Parser(text, Budget(Limits(depth=depth)), position, line, extglob))
+    _cached_characters += step[2] - position
+    if _cached_characters > _MOST_CACHED:
+        _cached_characters = 0
+        _read_cached.cache_clear()
+    return step
 
 
 def _step(parser: Parser) -> Step:
@@ -129,28 +138,38 @@ def deeper(sh: Process, work: Run) -> int:
 
 def run_to_end(sh: Process, work: Run) -> int:
     """Run all that a shell or a subshell has to do, then its EXIT trap, and give its status."""
+    running = sh.script.census.processes
+    running.append(sh)
+    try:
+        status = _run_until_exit(sh, work)
+        if "EXIT" in sh.traps:
+            from vcli.shell.traps import run_exit_trap
+
+            status = run_exit_trap(sh, status)
+    finally:
+        running.remove(sh)
+    if sh.pipes:
+        sh.fds, sh.shelved = {}, ()
+        release_pipes(sh)
+    return status
+
+
+def _run_until_exit(sh: Process, work: Run) -> int:
     try:
         status = work(sh)
         if sh.signals:
             from vcli.shell.traps import handle_signals
 
             handle_signals(sh)
+        return status
     except (Unwind, BrokenPipe) as ending:
-        status = ending.status
+        return ending.status
     except Killed as killed:
         if sh.traps:
             from vcli.shell.traps import run_dying_traps
 
             run_dying_traps(sh, killed)
         raise
-    if "EXIT" in sh.traps:
-        from vcli.shell.traps import run_exit_trap
-
-        status = run_exit_trap(sh, status)
-    if sh.pipes:
-        sh.fds, sh.shelved = {}, ()
-        release_pipes(sh)
-    return status
 
 
 def exit_here(sh: Process, ending: Exit) -> None:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from vcli.core.pipe import Pipe
     from vcli.core.streams import Stream
+    from vcli.shell.census import Census
     from vcli.shell.process import Process
     from vcli.syntax.tree import Command
 
@@ -20,17 +21,21 @@ THREADS_PER_LEVEL = 10  # a script may have this many threads at once for each l
 class Script:
     """What all the processes of one script share."""
 
-    __slots__ = ("_threads", "_waiting", "budget", "exited", "jobs", "reaped", "shell", "stdin")
+    __slots__ = ("_threads", "_waiting", "budget", "census", "exited", "jobs", "reaped", "shell", "stdin")
     shell: Process  # the one that runs the script itself
     stdin: Stream
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, census: Census) -> None:
         self.budget = budget
+        self.census = census
         self.exited = False
         self.jobs: dict[int, Job] = {}  # those that have not ended, by pid
         self.reaped: dict[int, dict[int, int]] = {}  # for each parent's pid, the statuses that `wait` has collected
         self._waiting: list[Job] = []
         self._threads: list[Thread] = []
+
+    def audit(self) -> None:
+        self.census.check(self.shell, self.budget.limits)
 
     def start_thread(self, work: Callable[[], None]) -> Thread:
         from contextvars import copy_context
@@ -152,7 +157,8 @@ class Job:
         finally:
             self.status = status
             del process.script.jobs[self.pid]
-            process.variables, process.jobs, self.receiver = {}, [], process  # its parent may keep it for long
+            self.receiver = process
+            process.empty()  # its parent may keep the job for long
 
     def runs(self, command: object) -> bool:
         return command is self.command

@@ -34,11 +34,11 @@ if TYPE_CHECKING:
 DEFAULT_IFS = " \t\n"
 DEFAULT_PATH = Variable("/usr/local/bin:/usr/bin:/bin", "x")
 _COMPUTED_NAMES = {
-    "": "_ BASH_ARGV0 BASH_COMMAND BASH_SUBSHELL EPOCHREALTIME EPOCHSECONDS LINENO",
+    "": "_ BASH_ARGV0 BASH_COMMAND BASH_EXECUTION_STRING BASH_SUBSHELL EPOCHREALTIME EPOCHSECONDS LINENO",
     "i": "BASHPID RANDOM SECONDS SRANDOM",
     "r": "BASHOPTS SHELLOPTS",
-    "a": "BASH_LINENO BASH_SOURCE DIRSTACK FUNCNAME PIPESTATUS",
-    "A": "BASH_ALIASES",
+    "a": "BASH_ARGC BASH_ARGV BASH_LINENO BASH_SOURCE DIRSTACK FUNCNAME PIPESTATUS",
+    "A": "BASH_ALIASES BASH_CMDS",
 }
 DEFAULT_VARIABLES: dict[str, str | Variable] = {
     **{name: Variable(None, COMPUTED + flag) for flag, names in _COMPUTED_NAMES.items() for name in names.split()},
@@ -51,6 +51,7 @@ DEFAULT_VARIABLES: dict[str, str | Variable] = {
     "HOSTTYPE": "x86_64",
     "IFS": DEFAULT_IFS,
     "MACHTYPE": "x86_64-pc-linux-gnu",
+    "OLDPWD": Variable(None, "x"),
     "OPTERR": "1",
     "OPTIND": Variable("1", "i"),
     "OSTYPE": "linux-gnu",
@@ -58,6 +59,7 @@ DEFAULT_VARIABLES: dict[str, str | Variable] = {
     "PPID": Variable("1", "ir"),
     "PS4": "+ ",
     "SHELL": "/bin/bash",
+    "TERM": "dumb",
     "UID": Variable("1000", "ir"),
 }
 NOWHERE = Simple(1)
@@ -82,6 +84,7 @@ class Process:
     directories: tuple[str, ...] = ()  # below the top of the stack of `pushd`
     name = "bash"
     file = ""  # the script being run, if it is a file
+    text = ""  # the script
     invocation = "c"  # the last letter of `$-`
     set_arguments: list[str] | None = None  # the last that `set` gave: those outlast a sourced file
     last_job = ""
@@ -108,7 +111,8 @@ class Process:
         self.hashed: dict[str, tuple[str, int]] = {}  # each program's path, and how often it was run
         self.hashed_for: object = None  # the value of PATH that those were found by
 
-        self.arguments: list[str] = []  # replaced whole, never changed
+        self.unshifted: list[str] = []  # the arguments as they were given: replaced whole, never changed
+        self.shifted = 0  # how many of those are gone
         self.shell = self  # the process that `$$` names
         self.parent: Process | None = None
         self.pid = new_pid()
@@ -118,7 +122,7 @@ class Process:
 
         self.at: Located = NOWHERE  # the command being run
         self.status = 0
-        self.statuses: int | list[int] = 0  # PIPESTATUS
+        self.statuses: int | list[int] = []  # PIPESTATUS
         self.substituted = 0  # the status of this command's last `$( )`
         self.last_argument = "bash"
         self.holes: list[int] = []  # the numbers that were expanded into the arithmetic being evaluated
@@ -138,7 +142,7 @@ class Process:
             known = self.variables.get(name)
             if (name == "PATH" and value == DEFAULT_PATH.value) or name.endswith("%%"):
                 continue
-            if name not in ("IFS", "OPTIND") and (not isinstance(known, Variable) or known is DEFAULT_PATH):
+            if name not in ("IFS", "OPTIND") and (not isinstance(known, Variable) or known.flags == "x"):
                 self.variables[name] = Variable(value, "x")
         level = env.get("SHLVL", "")
         self.variables["SHLVL"] = Variable(str(int(level[:9]) + 1) if level.isdecimal() else "1", "x")
@@ -171,12 +175,17 @@ class Process:
 
     def detach(self) -> None:
         """Take copies of the variables that the parent could change, so as to run beside it."""
-        for table in self._tables():
+        for table in self.tables():
             for name, variable in table.items():
                 if isinstance(variable, Variable) and variable.owner:
                     table[name] = variable.copy(self.owner)
 
-    def _tables(self) -> list[dict[str, Any]]:
+    def empty(self) -> None:
+        """Let go of what a process that has ended was keeping."""
+        self.variables, self.functions, self.aliases, self.traps, self.fds = {}, {}, {}, {}, {}
+        self.frames, self.jobs, self.arguments, self.last_argument = [], [], [], ""
+
+    def tables(self) -> list[dict[str, Any]]:
         """The hidden variables, and last the visible ones."""
         return [*[frame.hidden for frame in self.frames], self.variables]
 
@@ -184,6 +193,18 @@ class Process:
         """Also call it when the traps or the pending signals have changed."""
         self.options = options
         self.watched = not _WATCHED.isdisjoint(options) or "DEBUG" in self.traps or bool(self.signals)
+
+    @property
+    def arguments(self) -> list[str]:
+        return self.unshifted[self.shifted :] if self.shifted else self.unshifted
+
+    @arguments.setter
+    def arguments(self, arguments: list[str]) -> None:
+        self.unshifted, self.shifted = arguments, 0
+
+    @property
+    def argument_count(self) -> int:
+        return len(self.unshifted) - self.shifted
 
     @property
     def directory(self) -> str:
@@ -227,7 +248,7 @@ class Process:
         if self.given_environment is not None:
             return self.given_environment
         exported = {}
-        for table in self._tables():
+        for table in self.tables():
             for name, variable in table.items():
                 if isinstance(variable, Variable) and "x" in variable.flags:
                     if isinstance(value := self._compute(name) if COMPUTED in variable.flags else variable.value, str):

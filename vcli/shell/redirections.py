@@ -145,10 +145,6 @@ def _set(sh: Process, saved: Saved, descriptor: int, stream: Stream | None) -> N
         sh.fds[descriptor] = stream
 
 
-def compile_redirects(nodes: list[Redirect]) -> list[Redirection]:
-    return list(map(Redirection, nodes))
-
-
 def apply(sh: Process, redirections: list[Redirection]) -> Saved | None:
     """Gives what `undo` needs. If one fails, that is reported, none holds, and this gives None."""
     saved: Saved = {}

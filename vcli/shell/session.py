@@ -9,6 +9,7 @@ from vcli.core.streams import BytesSource, Capture, Stream
 from vcli.core.text import encode
 from vcli.fs.filesystem import FileSystem
 from vcli.limits import GLANCE, INSIDE, Budget, Cancelled, LimitExceeded, Limits
+from vcli.shell.census import Census
 from vcli.shell.interpreter import run_script, run_to_end
 from vcli.shell.jobs import Script
 from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
@@ -34,6 +35,7 @@ class Session:
         self.exited = False  # whether the last script ran `exit`
         self._registry = Registry(self._call)
         self._shell = Process(self._registry, fs, {"HOME": "/home/user", "USER": "user", **env})
+        self._census = Census()
         self._lock = allocate_lock()
         self._running: Script | None = None
 
@@ -148,7 +150,7 @@ class Session:
 
     def _run_alone(self, work: Run, fds: dict[int, Stream], budget: Budget) -> tuple[int, LimitExceeded | None]:
         sh = self._shell
-        sh.script = self._running = Script(budget)
+        sh.script = self._running = Script(budget, self._census)
         if sh.directory != sh.logical:  # the host has changed directory
             sh.logical = sh.fs.cwd
             self.set_variable("PWD", sh.logical, export=True)
@@ -165,7 +167,7 @@ class Session:
         shell = self._shell
         sh = shell.fork()
         sh.fs, sh.owner, sh.variables, sh.functions = shell.fs, shell.owner, shell.variables, shell.functions
-        sh.script = Script(budget)
+        sh.script = Script(budget, self._census)
         sh.depth += len(INSIDE.get())
         sh.budget.check_depth(sh.depth)
         _forget_script(sh)
@@ -180,10 +182,11 @@ def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, Lim
     """Run `work` and the jobs that it starts. Gives its status, and the limit that stopped it, if one did."""
     script = sh.script
     sh.fds, sh.budget, script.shell, script.stdin = fds, script.budget, sh, fds[0]
-    limits = sh.budget.limits
+    limits, sh.budget.audit = sh.budget.limits, script.audit
     try:
         status = with_stack_room(lambda: run_to_end(sh, work), sh.budget)
         script.wait_for_all()
+        script.audit()
         return status, None
     except LimitExceeded as error:
         stop = error
@@ -193,12 +196,13 @@ def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, Lim
         stop = LimitExceeded("value_bytes", limits)
     finally:
         script.stop_all()
+        script.budget.audit = None
     return stop.status, stop.with_traceback(None)
 
 
 def _forget_script(sh: Process) -> None:
     sh.fds, sh.traps, sh.hashed, sh.at = {}, {}, {}, NOWHERE
     sh.signals, sh.jobs, sh.pipes, sh.frames = [], [], [], []
-    sh.loops, sh.testing, sh.shelved = 0, 0, ()
+    sh.loops, sh.testing, sh.shelved, sh.unshifted, sh.shifted, sh.text = 0, 0, (), [], 0, ""
     if sh.watched or sh.options is not DEFAULTS:
         sh.set_options(sh.options & SHOPT_OPTIONS | DEFAULTS & SET_OPTIONS)

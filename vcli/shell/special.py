@@ -11,7 +11,7 @@ from vcli.shell.values import Array, Associative, Indexed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from vcli.shell.process import Process
 
@@ -54,19 +54,29 @@ def _command(sh: Process) -> str:
     return one_line(sh.trapped or sh.at)
 
 
-def _aliases(sh: Process) -> Array:
+def _table(items: dict[str, str]) -> Array:
     table = Associative()
-    table.items = dict(sh.aliases)
+    table.items = items
     return table
+
+
+def _argument_lists(sh: Process) -> list[Sequence[str]]:
+    """Innermost first. Those of functions are kept only under `extdebug`."""
+    lists = [sh.unshifted, *[frame.outer_arguments for frame in reversed(sh.frames) if frame.is_function]]
+    return lists if "extdebug" in sh.options else lists[-1:]
 
 
 _COMPUTE: dict[str, Callable[[Process], str | int | list[str] | list[int] | Array | None]] = {
     "_": lambda sh: sh.last_argument,
     "BASHOPTS": lambda sh: ":".join(sorted(sh.options & SHOPT_OPTIONS)),
     "BASHPID": lambda sh: sh.pid,
-    "BASH_ALIASES": _aliases,
+    "BASH_ALIASES": lambda sh: _table(dict(sh.aliases)),
+    "BASH_ARGC": lambda sh: [len(arguments) for arguments in _argument_lists(sh)],
+    "BASH_ARGV": lambda sh: [text for arguments in _argument_lists(sh) for text in reversed(arguments)],
     "BASH_ARGV0": lambda sh: sh.name,
+    "BASH_CMDS": lambda sh: _table({name: path for name, (path, _) in sh.hashed.items()}),
     "BASH_COMMAND": _command,
+    "BASH_EXECUTION_STRING": lambda sh: sh.text if sh.invocation == "c" else None,
     "BASH_LINENO": lambda sh: [line for _, _, line in call_stack(sh)],
     "BASH_SOURCE": lambda sh: [source for _, source, _ in call_stack(sh)],
     "BASH_SUBSHELL": lambda sh: sh.subshells,

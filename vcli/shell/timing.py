@@ -7,6 +7,7 @@ from time import monotonic, thread_time
 
 from vcli.shell import variables
 from vcli.shell.commands import compile_command
+from vcli.shell.control import Exit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +21,19 @@ _PORTABLE = "real %2R\nuser %2U\nsys %2S"
 def compile_timed(node: Timed) -> Run:
     body = compile_command(node.body)
 
-    def run(sh: Process) -> int:
-        began, worked = monotonic(), thread_time()
-        status = body(sh)
+    def report(sh: Process, began: float, worked: float) -> None:
         layout = _PORTABLE if node.portable else variables.get(sh, "TIMEFORMAT")
         if layout != "":
             sh.write_error(format_times(layout or _USUAL, monotonic() - began, thread_time() - worked) + "\n")
+
+    def run(sh: Process) -> int:
+        began, worked = monotonic(), thread_time()
+        try:
+            status = body(sh)
+        except Exit:
+            report(sh, began, worked)
+            raise
+        report(sh, began, worked)
         return status
 
     return run

@@ -109,8 +109,8 @@ def trace(sh: Process, text: str) -> None:
 
 def trace_words(sh: Process, words: list[str]) -> None:
     if "xtrace" in sh.options:
-        trace(sh, " ".join(map(quote_if_needed, words)))
+        trace(sh, " ".join([quote_if_needed(word, sh.budget) for word in words]))
 
 
 def trace_assignment(sh: Process, target: str, value: str) -> None:
-    trace(sh, target + (quote_if_needed(value) if value else ""))
+    trace(sh, target + (quote_if_needed(value, sh.budget) if value else ""))

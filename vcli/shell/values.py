@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
     from typing import Any
 
 ELEMENT_COST = 16  # bytes charged for an element beside its text, so that empty ones count towards the limit too
@@ -134,12 +134,13 @@ class Frame:
     The process's variables are always the visible ones. `hidden` holds what this frame's own ones took the place of.
     """
 
-    __slots__ = ("hidden", "line", "name", "options", "source")
+    __slots__ = ("hidden", "line", "name", "options", "outer_arguments", "source")
 
-    def __init__(self, name: str = "", source: str = "", line: int = 0) -> None:
+    def __init__(self, name: str = "", source: str = "", line: int = 0, outer_arguments: Sequence[str] = ()) -> None:
         self.name = name
         self.source = source  # the file that the running code came from
         self.line = line  # of the call
+        self.outer_arguments = outer_arguments  # the caller's, which are kept until it ends
         self.hidden: dict[str, str | Variable | None] = {}
         self.options: frozenset[str] | None = None  # to put back, after `local -`
 

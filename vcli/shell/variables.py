@@ -107,7 +107,7 @@ def subscript_in(sh: Process, name: str, text: str, expanded: bool = False) -> S
 def is_set(sh: Process, text: str, expanded: bool = False) -> bool:
     """As `test -v`."""
     if text.isdecimal():
-        return len(text) < 10 and int(text) <= len(sh.arguments)
+        return len(text) < 10 and int(text) <= sh.argument_count
     name, subscript = split_reference(text) or ("", None)
     if subscript is None:
         return get(sh, name) is not None
@@ -192,11 +192,11 @@ def assign_element(sh: Process, name: str, subscript: Subscript, value: str, app
     variable = writable(sh, name)
     if valid and name == "BASH_ALIASES" and COMPUTED in variable.flags:
         sh.aliases[str(key)] = value
-    array = array_in(variable)
-    if valid and isinstance(key, int) and isinstance(array, Indexed) and key < 0:
+    if valid and isinstance(key, int) and key < 0 and isinstance(array := array_in(variable), Indexed):
         valid = (key := key + array.end) >= 0
     if not valid:
         raise sh.error(f"{name}[{subscript.text}]: bad array subscript", Refused)
+    array = array_in(variable)
     _put(sh, variable.flags, array, key, value, append)
 
 
@@ -281,9 +281,9 @@ def converted(sh: Process, flags: str, before: str, value: str) -> str:
     sh.budget.check_size(len(before) + len(value))
     value = characters.rejoined(before + value) if characters.is_tail(value) else before + value
     if "c" in flags:
-        return characters.change_case(value[:1], str.upper) + characters.change_case(value[1:], str.lower)
+        return characters.change_case(sh, value[:1], str.upper) + characters.change_case(sh, value[1:], str.lower)
     if "l" in flags or "u" in flags:
-        return characters.change_case(value, str.lower if "l" in flags else str.upper)
+        return characters.change_case(sh, value, str.lower if "l" in flags else str.upper)
     return value
 
 

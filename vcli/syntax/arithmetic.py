@@ -5,7 +5,7 @@ from __future__ import annotations
 from vcli.limits import Budget
 from vcli.syntax.parser import Parser
 from vcli.syntax.tree import Word
-from vcli.syntax.words import NAME, ParseError, regex
+from vcli.syntax.words import NAME, NODE_COST, ParseError, regex
 
 HOLE = "\0"  # stands for a number that is given later. No script can hold this character
 _TOKEN = rf"[ \t\n]*([0-9][0-9A-Za-z_@#]*|{NAME}|<<=?|>>=?|\*\*|\+\+|--|&&|\|\||[-+*/%&|^<>=!]=|.|\Z)"
@@ -61,7 +61,7 @@ class _ExpressionParser:
         self._budget = budget
         self._match = regex(_TOKEN).match
         self._token = self._previous = ""
-        self._start = self._end = self._holes = 0
+        self._start = self._end = self._holes = self._size = 0
 
     def whole(self) -> Expression:
         self._advance()
@@ -73,6 +73,8 @@ class _ExpressionParser:
 
     def _advance(self) -> None:
         if self._budget:
+            self._size += NODE_COST
+            self._budget.check_size(self._size)
             self._budget.tick()
         found = self._match(self._text, self._end)
         assert found

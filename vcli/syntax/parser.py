@@ -83,6 +83,8 @@ class Parser(Tokenizer):
     def pipeline(self) -> Command:
         if self.aliases:
             self.expand_aliases()
+        if self.token == "!" and self.extglob and self.source.startswith("(", self.position):
+            self.kind, self.token, self.position = OTHER, "", self.start  # a pattern
         if self.token in ("!", "time"):
             return self.nested(self._prefixed_pipeline)
         start = self.start
@@ -108,7 +110,7 @@ class Parser(Tokenizer):
         return tree.Negated(body) if negated else tree.Timed(body, portable)
 
     def _command(self) -> Command:
-        self.budget.tick()
+        self.count_node()
         if self.aliases:
             self.expand_aliases()
             if self.token in ("\n", ";") or self.kind == END:  # an alias for nothing
@@ -134,7 +136,7 @@ class Parser(Tokenizer):
         name = ""
         read = self.start  # how far bash has read when it notes the line: the first assignment, or two words
         while True:
-            self.budget.tick()
+            self.count_node()
             if self.aliases:
                 self.expand_aliases(first_word=not words)
             kind = self.kind
@@ -150,7 +152,7 @@ class Parser(Tokenizer):
                     words.append(self.word())
                     name = words[0].text
             elif name in DECLARATIONS:
-                words.append(self.assignment() or self.word())
+                words.append(self._declared())
             else:
                 words.append(self._word_with_brackets() if name in ("eval", "let") else self.word())
             if 0 < len(words) < 3 and not command.assignments:
@@ -164,6 +166,11 @@ class Parser(Tokenizer):
         if not (words or command.assignments or command.redirects):
             raise self.unexpected()
         return command
+
+    def _declared(self) -> Word | tree.Assignment:
+        """An argument of `declare`. Unlike in a bare assignment, a blank in its subscript ends it."""
+        is_cut = self.kind == PLAIN and "[" in self.token and "=" not in self.token
+        return (None if is_cut else self.assignment()) or self.word()
 
     def _word_with_brackets(self) -> Word:
         """`eval a=(1 2)` and `let x=(1+2)*3` need no quotes."""
@@ -238,14 +245,18 @@ class Parser(Tokenizer):
         self.advance()
         if keyword == "for" and self.source.startswith("((", self.start):
             return tree.ArithmeticFor(self._for_clauses(), self._loop_body(), line)
+        self.expand_aliases(first_word=False)
         name = self.word().text
         self.skip_newlines()
+        self.expand_aliases(first_word=False)
         words = [_ALL_ARGUMENTS]
         if self.take("in"):
             words = []
+            self.expand_aliases(first_word=False)
             while self.at_word:
-                self.budget.tick()
+                self.count_node()
                 words.append(self.word())
+                self.expand_aliases(first_word=False)
         return tree.For(keyword, name, words, self._loop_body(), line)
 
     def _for_clauses(self) -> list[Word]:

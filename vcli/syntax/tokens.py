@@ -21,7 +21,7 @@ _TOKEN = re.compile(
     r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
     r"|(\Z)|())"
 ).match
-_CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+(?=\S))+"""
+_CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+)+"""
 
 
 class Tokenizer(WordScanner):
@@ -154,7 +154,7 @@ class Tokenizer(WordScanner):
         items: list[Word | Assignment] = []
         self.skip_newlines()
         while self.token != ")":
-            self.budget.tick()
+            self.count_node()
             if not self.at_word:
                 error = self.unexpected("unexpected EOF while looking for matching `)'")
                 error.status = 1

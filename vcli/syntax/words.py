@@ -31,9 +31,10 @@ if TYPE_CHECKING:
 
 NAME = "[A-Za-z_][A-Za-z0-9_]*"
 METACHARACTERS = " \t\n|&;()<>"
+NODE_COST = 200  # bytes charged for a node of a tree
 _SHORT_PARAMETER = rf"{NAME}(?:\\\n[A-Za-z0-9_]+)*|[0-9@*#?$!-]"
 _PARAMETER_HEAD = rf"([#!](?=[A-Za-z0-9_*]|@(?![A-Za-z])|[#?$!-]\}}|(?<=!)#))?({NAME}|[0-9]+|[@*#?$!-])"
-_PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@\w*(?=\})|\*(?=\})|(?=\})"
+_PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@[\w@]*(?=\})|\*(?=\})|(?=\})"
 
 
 @cache
@@ -68,6 +69,7 @@ class WordScanner:
     """The lower half of the parser. Each method starts at `position` and leaves it after what it scanned."""
 
     in_document = False
+    _size = 0
     _bad: BadSubstitution | None = None  # its message is to show all of the word or the quotes that it is in
 
     def __init__(
@@ -93,6 +95,12 @@ class WordScanner:
         line += self.source.count("\n", known, position)
         self._counted = (position, line)
         return line
+
+    def count_node(self) -> None:
+        """A command's tree is a value like any other, and far larger than its text."""
+        self._size += NODE_COST
+        self.budget.check_size(self._size)
+        self.budget.tick()
 
     def nested(self, parse: Callable[[], Node]) -> Node:
         self.depth += 1
@@ -138,6 +146,7 @@ class WordScanner:
         parts: list[Part] = []
         start, level = self.position, 0
         while bracket := self.source[self.position : self.position + 1]:
+            self.count_node()
             self.position += 1
             parts.append(Literal(bracket))
             level += 1 if bracket == opening else -1
@@ -164,7 +173,7 @@ class WordScanner:
     def special(self, char: str) -> Part | None:
         """What a quote, a backslash or a dollar starts, outside quotes. None for a line continuation."""
         source, start = self.source, self.position
-        self.budget.tick()
+        self.count_node()
         if char == "'":
             self.position = source.find("'", start + 1) + 1
             if not self.position:
@@ -195,7 +204,7 @@ class WordScanner:
             char = source[self.position : self.position + 1]
             if char in stops:
                 return parts
-            self.budget.tick()
+            self.count_node()
             following = source[self.position + 1 : self.position + 2]
             if char == "$":
                 parts.append(self._dollar(quoted="}" not in stops or following not in "'\"" or self.in_document))
@@ -218,6 +227,7 @@ class WordScanner:
         level = choices = 0
         brackets = "[]" if stops == "]" else "()"
         while True:
+            self.count_node()
             before = self.position
             parts += self.quoted("()[]" + stops)
             source, at = self.source, self.position
@@ -358,13 +368,22 @@ class WordScanner:
         elif quoted and operator[-1] in "-=+":
             node.operand = self._quoted_operand()
         else:
-            node.operand = self.unquoted("}")
+            node.operand = self.unquoted("}" if quoted else "}<>")
+            while (char := self.source[self.position : self.position + 1]) in ("<", ">"):
+                self.count_node()
+                if self.source.startswith("(", self.position + 1):
+                    node.operand.append(self._process_substitution())
+                else:
+                    self.position += 1
+                    node.operand.append(Literal(char))
+                node.operand += self.unquoted("}<>")
 
     def _quoted_operand(self) -> list[Part]:
         """In `"${x:-'}'}"` the single quotes are kept as text, and yet they hide the brace."""
         parts: list[Part] = []
         hidden = False
         while True:
+            self.count_node()
             parts += self.quoted("'}", '$`\\"}')
             char = self.source[self.position : self.position + 1]
             if not char or (char == "}" and not hidden):

@@ -6,6 +6,7 @@ from vcli.core.options import Failure
 from vcli.shell import arithmetic, variables
 from vcli.shell.assignments import compile_items
 from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.control import Refused
 from vcli.shell.values import COMPUTED, Array, Frame, Indexed, Variable
 from vcli.syntax.parser import Parser
 from vcli.syntax.words import ParseError, is_name, regex
@@ -120,7 +121,8 @@ class _Declaration:
         variable = variables.own(sh, name)
         if "r" in variable.flags and (value is not None or "r" in self._off):
             if marks:
-                variables.writable(sh, name)
+                variables.report(sh, f"{name}: readonly variable")
+                raise Refused
             raise Failure(f"{name}: readonly variable")
         on = self._on.replace("a", "").replace("A", "") if marks and value is None else self._on
         self.set_attributes(name, on, is_array=subscript is not None)

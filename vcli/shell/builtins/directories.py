@@ -42,7 +42,7 @@ def _in_cdpath(sh: Process, name: str) -> str | None:
     if name.partition("/")[0] not in ("", ".", ".."):
         for folder in (variables.get(sh, "CDPATH") or "").split(":"):
             if sh.fs.is_dir(f"{folder or '.'}/{name}"):
-                return f"{folder}/{name}" if folder else None
+                return f"{folder.removesuffix('/')}/{name}" if folder else None
     return None
 
 
@@ -56,16 +56,19 @@ def _change(sh: Process, target: str, physical: bool = False) -> None:
     except OSError as error:
         raise Failure(f"{target}: {error.strerror}") from None
     sh.logical = logical or sh.fs.cwd
-    if "OLDPWD" not in sh.variables:
-        variables.own(sh, "OLDPWD").add_flag("x")
-    variables.assign(sh, "OLDPWD", variables.get(sh, "PWD") or "")
+    if (old := variables.get(sh, "PWD")) is None:
+        variables.writable(sh, "OLDPWD").value = None
+    else:
+        variables.assign(sh, "OLDPWD", old)
     variables.assign(sh, "PWD", sh.logical)
 
 
 def _without_dots(sh: Process, path: str) -> str | None:
     """`..` undoes the name before it, even a link's. None if that name is not a folder."""
+    sh.budget.check_words(path.count("/"))
     names: list[str] = []
     for name in path.split("/"):
+        sh.budget.tick()
         if name == "..":
             folder = "/" + "/".join(names)
             if not sh.fs.is_dir(folder) and not f"{sh.fs.cwd}/".startswith(folder + "/"):  # it may have been removed

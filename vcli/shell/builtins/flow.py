@@ -105,20 +105,21 @@ def source(sh: Process, args: list[str]) -> int:
     except OSError as error:
         sh.complain(f"{path}: {error.strerror}")
         return Blunder(1)
-    outer, given = sh.arguments, args[1:]
-    sh.arguments = given or outer
+    outer = sh.unshifted, sh.shifted
+    if given := args[1:]:
+        sh.arguments = given
     debug = None if "functrace" in sh.options else sh.traps.get("DEBUG")
     if debug is not None:
         sh.traps = {name: code for name, code in sh.traps.items() if name != "DEBUG"}
-    sh.frames.append(Frame("source", path, sh.at.line))
+    sh.frames.append(Frame("source", path, sh.at.line, outer[0]))
     try:
         status = _run_nested(sh, text, "", 1)
     except Return as returned:
         status = returned.status
     finally:
         variables.pop_frame(sh)
-        if given and (sh.arguments is not sh.set_arguments or variables.function_frame(sh)):
-            sh.arguments = outer
+        if given and (sh.unshifted is not sh.set_arguments or variables.function_frame(sh)):
+            sh.unshifted, sh.shifted = outer
         if debug is not None:
             sh.traps = {"DEBUG": debug, **sh.traps}
             sh.set_options(sh.options)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from vcli.core.caching import LONGEST_KEPT
 from vcli.core.options import Failure
 from vcli.core.pipe import Pipe
 from vcli.core.streams import CLOSED, Channel, Stream
@@ -48,6 +49,8 @@ class _Request:
     """The arguments of `read`, parsed."""
 
     def __init__(self, args: tuple[str, ...]) -> None:
+        if sum(map(len, args)) > LONGEST_KEPT:
+            _request.cache_clear()  # so that it holds one large request at most
         flags, self.names = parse_flags(list(args), "a:d:ei:n:N:p:rst:u:")
         self.array, self.prompt, self.raw, self.exact = flags.get("a"), flags.get("p"), "r" in flags, "N" in flags
         self.count = _count(flags, ["n", *[letter for letter in flags if letter in "nN"]][-1], "invalid number")

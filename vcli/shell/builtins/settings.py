@@ -39,6 +39,7 @@ def apply_options(sh: Process, args: list[str], others: str = "") -> tuple[list[
             elif letter not in "oO":
                 met += letter
             elif not args or args[0].startswith(("-", "+")):
+                _switch_all(sh, changes)
                 _show(sh, sorted(SET_OPTIONS), "set" if sign == "+" else "")
             elif args[0] in (SET_OPTIONS if letter == "o" else SHOPT_OPTIONS):
                 changes.append((args.pop(0), sign == "-"))
@@ -112,9 +113,9 @@ def shift(sh: Process, args: list[str]) -> int:
     count = optional_number(sh, "shift", args, 1)
     if count is None:
         return 1
-    if count < 0 or (count > len(sh.arguments) and "shift_verbose" in sh.options):
+    if count < 0 or (count > sh.argument_count and "shift_verbose" in sh.options):
         raise Failure(f"{count}: shift count out of range")
-    if count > len(sh.arguments):
+    if count > sh.argument_count:
         return 1
-    sh.arguments = sh.arguments[count:]
+    sh.shifted += count
     return 0

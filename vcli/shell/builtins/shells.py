@@ -8,11 +8,16 @@ from vcli.core.text import decode, encode
 from vcli.shell.builtins import builtin
 from vcli.shell.builtins.flow import find_script, read_script, source
 from vcli.shell.builtins.settings import apply_options, switch
+from vcli.shell.commands import compile_lazily
+from vcli.shell.functions import Function
 from vcli.shell.interpreter import run_script, run_to_end
 from vcli.shell.options import SET_OPTIONS, SHOPT_OPTIONS
 from vcli.shell.process import DEFAULT_PATH, Process
 from vcli.shell.programs import is_binary
 from vcli.shell.values import Variable
+from vcli.syntax.parser import Parser
+from vcli.syntax.tree import FunctionDefinition
+from vcli.syntax.words import ParseError
 
 _USAGE = "[-abefhilnuvxCE] [-o option] [-O shopt] [-c command | -s | file] [arg ...]"
 _LONG_OPTIONS = {"--login": "login_shell", "--posix": "posix", "--verbose": "verbose"}
@@ -49,6 +54,9 @@ def _new_shell(parent: Process, name: str) -> Process:
     sh = Process(parent.registry, parent.fs.view(), env)
     sh.fds, sh.budget, sh.script, sh.depth = dict(parent.fds), parent.budget, parent.script, parent.depth
     sh.functions = {name: function for name, function in parent.functions.items() if f"BASH_FUNC_{name}%%" in env}
+    for variable, text in env.items():
+        if variable.startswith("BASH_FUNC_") and variable.endswith("%%") and variable[10:-2] not in sh.functions:
+            _import_function(sh, variable[10:-2], text)
     sh.name, sh.resources = parent.program_name or name, parent.resources
     if parent.given_environment is not None and (starter := parent.parent):
         sh.traps, sh.pid, sh.parent, sh.signals = parent.traps, parent.pid, starter, parent.signals
@@ -64,6 +72,16 @@ def _new_shell(parent: Process, name: str) -> Process:
     if name == "sh":  # which is dash on Debian
         sh.set_options(sh.options | {"xpg_echo", "expand_aliases", "inherit_errexit"})
     return sh
+
+
+def _import_function(sh: Process, name: str, text: str) -> None:
+    """One that came through the environment alone. Text that is more than its definition is ignored."""
+    try:
+        definition = Parser(f"{name} {text}", sh.budget).next_command()
+    except ParseError:
+        return
+    if isinstance(definition, FunctionDefinition) and definition.name == name:
+        sh.functions[name] = Function(definition, compile_lazily(definition.body), "environment", "x")
 
 
 def _start(parent: Process, name: str, args: list[str]) -> int:
@@ -109,14 +127,14 @@ def _choose_script(sh: Process, args: list[str]) -> str | SharedInput:
     args = args[1:] if args[:1] in (["-"], ["--"]) else args
     if "i" in letters:
         sh.set_options(sh.options | {"interactive", "expand_aliases", "emacs"})
-        sh.variables.setdefault("PS1", "\\s-\\v\\$ ")
+        history = sh.environment().get("HOME", "") + "/.bash_history"
+        sh.variables = {"PS1": "\\s-\\v\\$ ", "PS2": "> ", "HISTFILE": history, **sh.variables}
     if "l" in letters:
         switch(sh, "login_shell", True)
     if "c" in letters:
         if not args:
             raise Failure("-c: option requires an argument", 2)
         sh.name, *sh.arguments = args[1:] or [sh.name]
-        sh.variables["BASH_EXECUTION_STRING"] = args[0]
         return args[0]
     if "s" in letters or not args:
         sh.invocation, sh.arguments = "s", args

@@ -5,8 +5,9 @@ from __future__ import annotations
 from vcli.core.caching import cache_short
 from vcli.shell.expansion import words
 from vcli.shell.expansion.fields import has_wildcard
+from vcli.shell.expansion.tildes import never_an_assignment
 from vcli.syntax.parser import Parser
-from vcli.syntax.tree import Literal, Word
+from vcli.syntax.tree import Literal, Part, Word
 from vcli.syntax.words import ParseError, regex
 
 TYPE_CHECKING = False
@@ -47,7 +48,8 @@ def _compile_result(text: str) -> Arguments:
         word = Parser(text).scan_word()
     except ParseError:
         word = Word([], "")
-    return words.compile_unbraced(word if word.text == text else Word([Literal(text)], text))
+    parts: list[Part] = word.parts if word.text == text else [Literal(text)]
+    return words.compile_unbraced(Word(never_an_assignment(parts), text))
 
 
 def _tokens(text: str, budget: Budget) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.text import decode, encode
+from vcli.core.text import decode, encode, in_blocks
 from vcli.shell import variables
 
 TYPE_CHECKING = False
@@ -30,10 +30,12 @@ def is_tail(text: str) -> bool:
     return "\udc80" <= text < "\udcc0"
 
 
-def change_case(text: str, change: Callable[[str], str]) -> str:
+def change_case(sh: Process, text: str, change: Callable[[str], str]) -> str:
     """One character for one, as C does it: ß has no capital."""
-    if text.isascii():
-        return change(text)
+    return change(text) if text.isascii() else in_blocks(text, lambda block: _one_for_one(block, change), sh.budget)
+
+
+def _one_for_one(text: str, change: Callable[[str], str]) -> str:
     if len(whole := change(text)) == len(text) and "Σ" not in text:  # Python has a rule for a last sigma
         return whole
     changed = {char: change(char).removesuffix("\u0307") for char in set(text)}

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
+from vcli.core.caching import cache_short
 from vcli.shell import variables
 from vcli.shell.process import DEFAULT_IFS
 
@@ -47,18 +47,20 @@ def separators(sh: Process) -> str:
     return DEFAULT_IFS if ifs is None else ifs
 
 
-@lru_cache(maxsize=32)
+@cache_short
 def blanks_in(ifs: str) -> str:
     return "".join([char for char in " \t\n\r\f\v" if char in ifs])
 
 
-@lru_cache(maxsize=32)
+@cache_short
 def delimiter(ifs: str) -> re.Pattern[str]:
     """Matches what separates two fields. Its group is the separator that is not a blank, if there is one."""
     blanks = blanks_in(ifs)
     others = re.escape("".join(set(ifs) - set(blanks)))
     solid = f"([{others}])" if others else "((?!))"
-    return re.compile(f"[{blanks}]*+{solid}[{blanks}]*|[{blanks}]+" if blanks else solid)
+    if not blanks or not others:  # shapes that `re` can scan for quickly
+        return re.compile(f"[{blanks}][{blanks}]*()" if blanks else solid)
+    return re.compile(f"[{blanks}]*+{solid}[{blanks}]*|[{blanks}]+")
 
 
 def has_wildcard(text: str) -> bool:

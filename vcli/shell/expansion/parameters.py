@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _SPECIAL: dict[str, Fetch] = {
     "@": lambda sh: Spread(sh.arguments, False),
     "*": lambda sh: Spread(sh.arguments, True),
-    "#": lambda sh: str(len(sh.arguments)),
+    "#": lambda sh: str(sh.argument_count),
     "?": lambda sh: str(sh.status),
     "$": lambda sh: str(sh.shell.pid),
     "!": lambda sh: sh.last_job or None,
@@ -85,8 +85,9 @@ def compile_fetch(node: Parameter) -> Fetch:
     if name in _SPECIAL:
         return _SPECIAL[name]
     if name.isdigit():
-        place = int(name[:18])
-        return lambda sh: sh.name if not place else sh.arguments[place - 1] if place <= len(sh.arguments) else None
+        if (place := int(name[:18]) - 1) < 0:
+            return lambda sh: sh.name
+        return lambda sh: sh.unshifted[at] if (at := sh.shifted + place) < len(sh.unshifted) else None
     if node.index is None:
         return lambda sh: variables.get(sh, name)
     if takes_all(node):
@@ -166,6 +167,8 @@ def _exclaimed(node: Parameter, quoted: bool) -> Expansion:
 
     def indirect(sh: Process) -> str | Spread | list[Piece]:
         if "n" in variables.flags_of(sh, name) and not node.index and not node.operator:
+            if not _has_value(sh, name):
+                raise sh.error(f"{name}: invalid indirect expansion")
             return variables.resolve(sh, name)
         target = fetch(sh)
         if target is None and is_name(name) and name not in sh.variables:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def expand_pathname(sh: Process, field: list[Piece], text: str) -> list[str]:
     """`text` is the field as it stands, which is kept if nothing matches."""
     pattern = pattern_text(field).replace("\\/", "/")
+    sh.budget.check_words(pattern.count("/"))
     names = pattern.split("/")
     if "(" in pattern and "extglob" in sh.options:  # a slash inside `@( )` ends no name
         names = regex(r"(?:\A|/)((?:[?*+@!]\([^()]*\)|[^/])*)").findall(pattern)
@@ -34,6 +35,7 @@ def expand_pathname(sh: Process, field: list[Piece], text: str) -> list[str]:
 
 
 def _is_pattern(sh: Process, name: str) -> bool:
+    sh.budget.tick()
     bare = regex(r"(?s)\\.").sub("_", name) if "\\" in name else name
     if "*" in bare or "?" in bare or "]" in bare.partition("[")[2]:
         return True

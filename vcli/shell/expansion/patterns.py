@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from vcli.core.globs import Glob, compile_glob, escape_glob
 from vcli.core.regex.tree import RegexError
+from vcli.core.text import in_blocks
 from vcli.shell.expansion import parameters, words
 from vcli.shell.expansion.characters import change_case, in_locale, rejoined
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread
 from vcli.shell.expansion.tildes import with_tilde
-from vcli.syntax.tree import Literal, Quoted
+from vcli.syntax.tree import DoubleQuoted, Literal, Quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,20 +92,20 @@ def _trimmer(node: Parameter) -> Callable[[Process], Edit]:
 
 def _case_changer(node: Parameter) -> Callable[[Process], Edit]:
     pattern, whole = compile_pattern(node.operand), len(node.operator) == 2
+    is_quoted = any(isinstance(part, (Quoted, DoubleQuoted)) for part in node.operand)
     change: Edit = {"^": str.upper, ",": str.lower, "~": str.swapcase}[node.operator[0]]
 
     def prepare(sh: Process) -> Edit:
         written = pattern(sh)
-        glob = glob_for(sh, written) if written else None
+        glob = glob_for(sh, written) if written or is_quoted else None
 
         def edit(text: str) -> str:
-            head, tail = (text, "") if whole else (text[:1], text[1:])
             if glob is None:
-                return change_case(head, change) + tail
-            chosen = [char for char in set(head) if glob.matches(char, sh.budget)]
-            return head.translate({ord(char): change_case(char, change) for char in chosen}) + tail
+                return change_case(sh, text, change)
+            chosen = [char for char in set(text) if glob.matches(char, sh.budget)]
+            return text.translate({ord(char): change_case(sh, char, change) for char in chosen})
 
-        return edit
+        return lambda text: in_blocks(text, edit, sh.budget) if whole else edit(text[:1]) + text[1:]
 
     return prepare
 

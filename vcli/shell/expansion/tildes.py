@@ -60,6 +60,13 @@ def with_assignment_tildes(parts: list[Part]) -> list[Part]:
     return result
 
 
+def never_an_assignment(parts: list[Part]) -> list[Part]:
+    """The parts of a word in which `name=~` is to stay as it is."""
+    first = parts[0] if parts else None
+    looks_so = isinstance(first, Literal) and "=" in first.text and not first.text.startswith("~")
+    return [Literal(""), *parts] if looks_so else parts
+
+
 def with_argument_tildes(word: Word) -> list[Part]:
     first = word.parts[0]
     if isinstance(first, Literal):

@@ -18,15 +18,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    from vcli.limits import Budget
     from vcli.shell.expansion.parameters import Value
     from vcli.shell.process import Process
     from vcli.syntax.tree import Parameter
 
 
-def quoted(sh: Process, text: str, style: Callable[[str], str] = quote_single) -> str:
+def quoted(sh: Process, text: str, style: Callable[[str, Budget], str] = quote_single) -> str:
     sh.budget.tick()
     sh.budget.check_size(len(text) * MOST_GROWTH)
-    return style(text)
+    return style(text, sh.budget)
 
 
 _EDITS: dict[str, Callable[[Process, str], str]] = {
@@ -34,9 +35,9 @@ _EDITS: dict[str, Callable[[Process, str], str]] = {
     "K": quoted,
     "k": quoted,
     "E": lambda sh, text: expand_ansi_c(text, sh.budget),
-    "U": lambda sh, text: change_case(text, str.upper),
-    "L": lambda sh, text: change_case(text, str.lower),
-    "u": lambda sh, text: change_case(text[:1], str.upper) + text[1:],
+    "U": lambda sh, text: change_case(sh, text, str.upper),
+    "L": lambda sh, text: change_case(sh, text, str.lower),
+    "u": lambda sh, text: change_case(sh, text[:1], str.upper) + text[1:],
 }
 
 
