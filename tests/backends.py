@@ -49,7 +49,7 @@ def _private_podman(folder, cleanup):
 
 def _docker_on(podman, folder, cleanup):
     socket = folder / "api.sock"
-    service = subprocess.Popen([podman, "system", "service", "--time", "0", f"unix://{socket}"])
+    service = subprocess.Popen([podman, "system", "service", "--time", "0", f"unix://{socket}"], cwd=folder)
     cleanup.callback(service.wait)
     cleanup.callback(service.terminate)
     while not socket.exists():

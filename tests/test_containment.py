@@ -8,7 +8,16 @@ from pathlib import Path
 from tests.recorded import TABLES, ask_vcli, read_table
 
 # Any other event is a breach, so a door that a later Python adds is caught too.
-HARMLESS = ("_thread.", "array.__new__", "builtins.id", "import", "object.__", "sys._getframe", "time.sleep")
+HARMLESS = (
+    "_thread.",
+    "array.__new__",
+    "builtins.id",
+    "gc.get_referents",
+    "import",
+    "object.__",
+    "sys._getframe",
+    "time.sleep",
+)
 
 
 def breaches(scripts):

@@ -58,7 +58,7 @@ def test_formats_agree_with_gnu_date():
         flag, width = rng.choice(["", "", *"-_0^#"]), rng.choice(["", "", "1", "6", "12"])
         return f"%{flag}{width}{rng.choice('aAbBCdeFgGHIjklmMpPqRsSTuUVwWyYzZ')}"
 
-    questions = [f"{rng.randint(-10**9, 5 * 10**9)} " + "|".join(directive() for _ in range(5)) for _ in range(200)]
+    questions = [f"{rng.randint(-(10**9), 5 * 10**9)} " + "|".join(directive() for _ in range(5)) for _ in range(200)]
     assert disagreements(questions, 'TZ=IST-5:30 date -d "@${q%% *}" "+${q#* }"') == []
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import binascii
 
 from vcli.core.call import Call
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option
 from vcli.core.verb import verb
-from vcli.verbs.files.common import operands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

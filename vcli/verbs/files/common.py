@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from errno import ENOTDIR
 
-from vcli.core.options import Failure, UsageError
+from vcli.core.options import Failure
 from vcli.core.quoting import quote_name, quote_name_if_needed, quote_value
 from vcli.core.sizes import human_size, parse_size
 from vcli.core.text import encode
@@ -31,16 +31,6 @@ _ACCOUNTS = {
     " video:44 plugdev:46 staff:50 games:60 users:100 nogroup:65534",
     "both": f"{OWNER}:{OWNER_ID} root:0 daemon:1 bin:2 sys:3 lp:7 mail:8 news:9 uucp:10 proxy:13 www-data:33 backup:34",
 }
-
-
-def operands(call: Call, least: int = 1, most: int | None = None) -> list[str]:
-    """The operands, once their count is checked."""
-    args = call.args
-    if len(args) < least:
-        raise UsageError(f"missing operand after {quote_value(args[-1])}" if args else "missing operand")
-    if most is not None and len(args) > most:
-        raise UsageError(f"extra operand {quote_value(args[most])}")
-    return args
 
 
 def report(call: Call, action: str, path: str, error: OSError, status: int = 1) -> None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from itertools import count
 
 from vcli.core.call import Call
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option
 from vcli.core.printf import INTEGER_LETTERS, Conversion, parse_format
 from vcli.core.quoting import quote_name, quote_value
 from vcli.core.regex import RegexError, compile_regex
 from vcli.core.text import decode
 from vcli.core.verb import verb
-from vcli.verbs.files.common import attempting, operands
+from vcli.verbs.files.common import attempting
 
 
 @verb(

@@ -6,10 +6,11 @@ from errno import ENOTEMPTY
 
 from vcli.core.call import Call
 from vcli.core.modes import apply_mode
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option
 from vcli.core.quoting import quote_name, quote_value
 from vcli.core.verb import verb
-from vcli.verbs.files.common import attempting, for_each, operands, report, require_folder
+from vcli.verbs.files.common import attempting, for_each, report, require_folder
 
 
 @verb(

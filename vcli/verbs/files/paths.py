@@ -6,12 +6,12 @@ import posixpath
 from errno import ELOOP, ENOENT, ENOTDIR
 
 from vcli.core.call import Call
+from vcli.core.operands import operands
 from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.core.walk import base_name
 from vcli.fs.nodes import Link
 from vcli.fs.tree import MAX_LINKS, join, os_error, split
-from vcli.verbs.files.common import operands
 
 EXISTING, ALL_BUT_LAST, MISSING = "existing", "all but last", "missing"  # which names of a path have to exist
 ZERO = Option("-z", "--zero", dest="end", const="\0", default="\n", help="end each result with NUL")

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.modes import apply_mode, mode_string
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option, UsageError
 from vcli.core.quoting import quote_name, quote_value
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, Entry, walk
 from vcli.fs.nodes import Link
-from vcli.verbs.files.common import OWNER, OWNER_ID, account_id, attempting, operands, report
+from vcli.verbs.files.common import OWNER, OWNER_ID, account_id, attempting, report
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from itertools import count, groupby
 
 from vcli.core.call import Call
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option, UsageError
 from vcli.core.quoting import quote_name, quote_value
 from vcli.core.sizes import parse_size
 from vcli.core.streams import Capture, Channel
 from vcli.core.text import encode
 from vcli.core.verb import verb
-from vcli.verbs.files.common import attempting, operands
+from vcli.verbs.files.common import attempting
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

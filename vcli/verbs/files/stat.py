@@ -5,6 +5,7 @@ from __future__ import annotations
 from vcli.core.call import Call
 from vcli.core.escapes import expand_format
 from vcli.core.modes import mode_string
+from vcli.core.operands import operands
 from vcli.core.options import Option
 from vcli.core.printf import Conversion, parse_format
 from vcli.core.quoting import quote_name
@@ -19,7 +20,6 @@ from vcli.verbs.files.common import (
     disk_bytes,
     kind_name,
     link_count,
-    operands,
     report,
 )
 

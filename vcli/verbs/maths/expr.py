@@ -10,7 +10,6 @@ from vcli.core.verb import verb
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-
     from vcli.core.call import Call
     from vcli.limits import Budget
 

@@ -37,15 +37,6 @@ def one_of(*choices: str) -> Callable[[str], str]:
     return convert
 
 
-def operands(call: Call, least: int, most: int) -> list[str]:
-    args = call.args
-    if len(args) < least:
-        raise UsageError(f"missing operand after ‘{args[-1]}’" if args else "missing operand")
-    if len(args) > most:
-        raise UsageError(f"extra operand ‘{args[most]}’")
-    return args
-
-
 def line_batches(call: Call, sources: Iterable[Channel], end: bytes) -> Iterator[list[bytes]]:
     """Every line of `sources`, to be kept. The lines, with two pointers for each, must fit the value limit."""
     size = 0

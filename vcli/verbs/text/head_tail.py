@@ -43,12 +43,17 @@ class _Amount:
 class _WithOldForms(Verb):
     def run(self, process: Process, name: str, args: list[str]) -> int:
         """Rewrite `-5c`, and tail's `+2` and `-20f`, as flags."""
-        if args and args[0][:1] in ("+-" if self is tail else "-") and args[0][1:2].isdigit():
+        signs = "-" if self is head else "+-" if _is_one_file_at_most(args[1:]) else ""
+        if args and args[0][:1] in signs and args[0][1:2].isdigit():
             letters = args[0][1:].lstrip(DIGITS)
             if (unit := letters.removesuffix("f")) in ("", "l", "c"):
                 count = args[0].removesuffix(letters).removeprefix("-")
                 args = ["-c" if unit == "c" else "-n", count, *["-f"] * (unit != letters), *args[1:]]
         return super().run(process, name, args)
+
+
+def _is_one_file_at_most(args: list[str]) -> bool:
+    return len(args) <= 2 if args[:1] == ["--"] else len(args) <= 1 and not any(a[:1] == "-" != a for a in args)
 
 
 def _head(call: Call) -> None:
@@ -61,6 +66,8 @@ def _head(call: Call) -> None:
 
 
 def _tail(call: Call) -> None:
+    if call.options.misplaced:
+        raise Failure(f"option used in invalid context -- {call.options.misplaced[0]}")
     amount = _Amount(call)
     files = []
     for source in _titled_inputs(call):
@@ -95,7 +102,8 @@ tail = _WithOldForms(
     "Print the end of files",
     _tail,
     (
-        Option("-n", "--lines", "-NUM", value="N", help="the last N lines (10); with +N, from line N on"),
+        Option("-n", "--lines", value="N", help="the last N lines (10); with +N, from line N on"),
+        Option("-NUM", value="N", dest="misplaced", help="as -n NUM, when all that follows is one file at most"),
         Option("-c", "--bytes", value="N", help="the last N bytes; with +N, from byte N on"),
         Option("-f", dest="follow", const="descriptor", help="keep printing what is added to the files"),
         Option("-F", dest="follow", const="name", help="as -f, and go over to a new file of the same name"),

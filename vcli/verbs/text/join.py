@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
-from vcli.verbs.text.common import ZERO_TERMINATED, operands, whole_number, write_pieces
+from vcli.verbs.text.common import ZERO_TERMINATED, whole_number, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from itertools import chain, repeat
 
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option, UsageError
 from vcli.core.streams import BLOCK
 from vcli.core.text import decode, encode
 from vcli.core.verb import verb
-from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, operands, whole_number, write_lines, write_pieces
+from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, whole_number, write_lines, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

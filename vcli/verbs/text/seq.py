@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option, OptionParser, UsageError
 from vcli.core.streams import BLOCK
 from vcli.core.text import encode
 from vcli.core.verb import verb
-from vcli.verbs.text.common import DIGITS, operands
+from vcli.verbs.text.common import DIGITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,10 +6,11 @@ from bisect import bisect_right
 from itertools import chain, compress, count, groupby, repeat
 from operator import itemgetter, ne, sub
 
+from vcli.core.operands import operands
 from vcli.core.options import Option, UsageError
 from vcli.core.text import join_lines, split_lines
 from vcli.core.verb import verb
-from vcli.verbs.text.common import ZERO_TERMINATED, one_of, operands, whole_number, write_pieces
+from vcli.verbs.text.common import ZERO_TERMINATED, one_of, whole_number, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
+from vcli.core.operands import operands
 from vcli.core.options import Failure, Option, OptionParser
 from vcli.core.streams import FileStream
 from vcli.core.text import encode
 from vcli.core.verb import verb
-from vcli.verbs.text.common import operands, write_pieces
+from vcli.verbs.text.common import write_pieces
 from vcli.verbs.text.dumps import PRINTABLE, Rows, byte_count
 
 TYPE_CHECKING = False
