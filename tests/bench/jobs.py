@@ -6,7 +6,7 @@ from functools import partial
 from statistics import geometric_mean
 
 from tests.bench import shells
-from tests.bench.measuring import head, least, row, timed
+from tests.bench.measuring import head, least, row
 
 TOP = "sort | uniq -c | sort -rn | head -1 | awk '{print $1}'"
 JOBS = {
@@ -53,14 +53,15 @@ def data(scale):
 
 
 def milliseconds(run, script, answer):
-    """None for a wrong answer, or none."""
+    """None if any run gives a wrong answer, or none."""
+
+    def checked():
+        assert run(script).split() == answer.split()
+
     try:
-        first, stdout = timed(lambda: run(script))
+        return 1000 * least(checked)
     except Exception:
         return None
-    if stdout.split() != answer.split():
-        return None
-    return 1000 * (first if first > 5 else least(lambda: run(script)))
 
 
 def side_by_side(options):
@@ -83,5 +84,6 @@ def growth(options):
     for job, script in GROWING.items():
         pairs[job] = [partial(shells.vcli({}), f"N={count}; {script}") for count in (10_000, 100_000)]
     for job, pair in pairs.items():
-        once, tenfold = (1000 * least(work) for work in pair)
+        rounds = [[1000 * least(work, seconds=0.1) for work in pair] for _ in range(5)]  # a host's speed drifts
+        once, tenfold = map(min, zip(*rounds, strict=True))
         row(job, once, tenfold, tenfold / once)

@@ -17,9 +17,9 @@ def timed(work):
 
 
 def least(work, seconds=0.5):
-    """The shortest of as many runs as fit in `seconds`: three at least, unless one alone takes ten times that."""
+    """The shortest of 3 to 30 runs, as many as fit in `seconds`; or of fewer, where those take ten times that."""
     times = []
-    while sum(times) < (10 * seconds if len(times) < 3 else seconds):
+    while len(times) < 30 and sum(times) < (10 * seconds if len(times) < 3 else seconds):
         times.append(timed(work)[0])
     return min(times)
 
