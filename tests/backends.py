@@ -22,13 +22,13 @@ def backend(name):
     if name == "virtual":
         yield {}
         return
-    for program in ["busybox", name, *(["podman", "runc"] if name in ("podman", "docker") else [])]:
+    for program in ["busybox", name, *(["podman", "runc", "pgrep"] if name in ("podman", "docker") else [])]:
         if not shutil.which(program):
             raise Unavailable(f"needs {program}")
     if name in ("runc", "crun"):
         yield {"backend": "oci", "runtime": name}
         return
-    with tempfile.TemporaryDirectory() as top, ExitStack() as cleanup:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as top, ExitStack() as cleanup:
         runtime = _private_podman(Path(top), cleanup)
         yield {"backend": "docker", "runtime": runtime if name == "podman" else _docker_on(runtime, Path(top), cleanup)}
 
@@ -42,9 +42,17 @@ def _wrapper(path, variable, *command):
 def _private_podman(folder, cleanup):
     """Its images and containers are in `folder`, apart from the user's own."""
     (folder / "containers.conf").write_text(PODMAN_SETTINGS)
-    cleanup.callback(subprocess.run, ["umount", folder / "root/overlay"], capture_output=True)
+    cleanup.callback(_release_storage, folder)
     places = ["--root", folder / "root", "--runroot", folder / "run", "--tmpdir", folder / "tmp"]
     return _wrapper(folder / "podman", f"CONTAINERS_CONF={folder}/containers.conf", "podman", *places)
+
+
+def _release_storage(folder):
+    """Podman tidies up after a container in a process of its own, which mounts the storage again. So it goes first."""
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline and subprocess.run(["pgrep", "-f", folder], capture_output=True).stdout:
+        time.sleep(0.05)
+    subprocess.run(["umount", folder / "root/overlay"], capture_output=True)
 
 
 def _docker_on(podman, folder, cleanup):

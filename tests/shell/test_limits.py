@@ -118,6 +118,7 @@ print(json.dumps([result.limit, result.status, result.stdout, result.stderr, she
     ids=lambda value: value[:30],
 )
 def test_the_default_sizes_fit_in_4_gib(script, limits):
+    pytest.importorskip("resource", reason="needs a limit on address space")
     printed = subprocess.run([sys.executable, "-c", UNDER_A_CAP, script], cwd=ROOT, capture_output=True, check=True)
     limit, status, stdout, stderr, afterwards = json.loads(printed.stdout)
     assert limit in limits.split() and f"limit '{limit}'" in stderr
