@@ -3,10 +3,10 @@
 import json
 import random
 from functools import partial
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from tests.bench import shells
-from tests.bench.measuring import head, least, row
+from tests.bench.measuring import head, least, row, timed
 
 TOP = "sort | uniq -c | sort -rn | head -1 | awk '{print $1}'"
 JOBS = {
@@ -83,7 +83,7 @@ def growth(options):
     pairs = {job: (partial(small, script), partial(large, script)) for job, script in JOBS.items()}
     for job, script in GROWING.items():
         pairs[job] = [partial(shells.vcli({}), f"N={count}; {script}") for count in (10_000, 100_000)]
-    for job, pair in pairs.items():
-        rounds = [[1000 * least(work, seconds=0.1) for work in pair] for _ in range(5)]  # a host's speed drifts
-        once, tenfold = map(min, zip(*rounds, strict=True))
-        row(job, once, tenfold, tenfold / once)
+    for job, (once, tenfold) in pairs.items():
+        # A host's speed drifts, and the best of many short runs is luckier than that of a few long ones.
+        rounds = [(100 * sum(timed(once)[0] for _ in range(10)), 1000 * timed(tenfold)[0]) for _ in range(11)]
+        row(job, *map(median, zip(*rounds, strict=True)), median(long / short for short, long in rounds))
