@@ -33,6 +33,17 @@ def backend(name):
         yield {"backend": "docker", "runtime": runtime if name == "podman" else _docker_on(runtime, Path(top), cleanup)}
 
 
+def is_running(pattern):
+    return subprocess.run(["pgrep", "-f", pattern], capture_output=True).returncode == 0
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
 def _wrapper(path, variable, *command):
     path.write_text(f'#!/bin/sh\nexec {shlex.join(["env", variable, *map(str, command)])} "$@"\n')
     path.chmod(0o755)
@@ -49,9 +60,7 @@ def _private_podman(folder, cleanup):
 
 def _release_storage(folder):
     """Podman tidies up after a container in a process of its own, which mounts the storage again. So it goes first."""
-    deadline = time.monotonic() + 20
-    while time.monotonic() < deadline and subprocess.run(["pgrep", "-f", folder], capture_output=True).stdout:
-        time.sleep(0.05)
+    eventually(lambda: not is_running(folder))
     subprocess.run(["umount", folder / "root/overlay"], capture_output=True)
 
 

@@ -8,14 +8,13 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.agent.fixtures import command, no_real_provider, scripted, serve  # noqa: F401
 from tests.agent.servers import KEY
-from tests.backends import CONTAINERS, Unavailable, backend
+from tests.backends import CONTAINERS, Unavailable, backend, eventually, is_running
 from tests.web_server import serving
 from vcli import Limits, Shell
 from vcli.host.container import ContainerError
@@ -257,17 +256,6 @@ def test_applets_limit_the_links(settings):
         Shell(busybox=__file__, **settings)
 
 
-def is_running(word):
-    return subprocess.run(["pgrep", "-f", f"sleep {word}"], capture_output=True).returncode == 0
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 30
-    while not condition() and time.monotonic() < deadline:
-        time.sleep(0.05)
-    return condition()
-
-
 @containers_only
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_it_goes_away_with_vcli(settings, ending):
@@ -276,6 +264,6 @@ def test_it_goes_away_with_vcli(settings, ending):
     with tempfile.TemporaryDirectory() as folder:
         env = os.environ | {"SECONDS": seconds, "TMPDIR": folder}
         with subprocess.Popen([sys.executable, "-c", code, json.dumps(settings)], env=env) as vcli:
-            assert eventually(lambda: is_running(seconds))
+            assert eventually(lambda: is_running(f"sleep {seconds}"))
             vcli.send_signal(ending)
-        assert eventually(lambda: not is_running(seconds) and not list(Path(folder).glob("vcli-*")))
+        assert eventually(lambda: not is_running(f"sleep {seconds}") and not list(Path(folder).glob("vcli-*")))
