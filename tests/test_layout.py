@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parent.parent / "vcli"
-ROOMS = ["cli", "agent", "shell", "syntax", "verbs", "core", "fs", "limits"]
+ROOMS = ["cli", "agent", "model", "sandbox", "shell", "syntax", "verbs", "core", "lib", "fs", "limits"]
 OUTSIDE = {
     "subprocess",
     "socket",
@@ -48,9 +48,9 @@ def among(name, packages):
 @pytest.mark.parametrize("room", [*ROOMS, "host"])
 def test_imports_point_down(room):
     if room == "host":
-        allowed = ["host", "core", "fs", "limits"]
+        allowed = ["host", "core", "lib", "fs", "limits"]
     else:
-        allowed = ROOMS[ROOMS.index(room) :] + (["host"] if room in ("cli", "agent") else [])
+        allowed = ROOMS[ROOMS.index(room) :] + (["host"] if room in ROOMS[:4] else [])
     wrong = [
         (module, name)
         for module in MODULES
@@ -73,7 +73,7 @@ def test_only_the_container_starts_a_process():
 
 
 def test_nothing_below_the_agent_has_a_door_to_the_host():
-    inner = [module for module in MODULES if room_of(module) in ROOMS[2:]]
+    inner = [module for module in MODULES if room_of(module) in ROOMS[4:]]
     assert not [(module, name) for module in inner for name in imports(module) if among(name, OUTSIDE)]
     calls = [
         (module, node.func.id)

@@ -8,11 +8,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent
     from vcli.agent.batch import run_batch
-    from vcli.agent.shell import Shell
     from vcli.core.call import Call
     from vcli.core.options import Option
     from vcli.host.apply import ApplyError
     from vcli.limits import Limits
+    from vcli.sandbox.shell import Shell
     from vcli.shell.result import Result
 
 __all__ = ["Agent", "ApplyError", "Call", "Limits", "Option", "Result", "Shell", "run_batch"]
@@ -25,7 +25,7 @@ _HOMES = {
     "Limits": "vcli.limits",
     "Option": "vcli.core.options",
     "Result": "vcli.shell.result",
-    "Shell": "vcli.agent.shell",
+    "Shell": "vcli.sandbox.shell",
     "run_batch": "vcli.agent.batch",
 }
 

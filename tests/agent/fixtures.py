@@ -19,8 +19,8 @@ def no_real_provider(monkeypatch):
     for name in list(os.environ):
         if re.search(r"API_KEY|BASE_URL|ENDPOINT|VCLI_MODEL|_PROXY|NO_COLOR", name, re.IGNORECASE):
             monkeypatch.delenv(name)
-    monkeypatch.setattr("vcli.agent.client.FIRST_WAIT", 0.001)
-    monkeypatch.setattr("vcli.agent.repl.person.TERMINAL", "/no/terminal")
+    monkeypatch.setattr("vcli.model.client.FIRST_WAIT", 0.001)
+    monkeypatch.setattr("vcli.cli.repl.person.TERMINAL", "/no/terminal")
 
 
 @pytest.fixture

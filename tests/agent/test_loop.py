@@ -12,7 +12,7 @@ import pytest
 from tests.agent.servers import KEY, PATHS, Raw, Say
 from vcli import Agent, Limits
 from vcli.agent import corrections
-from vcli.agent.conversation import Conversation
+from vcli.model.conversation import Conversation
 
 
 def long_form(command):

@@ -4,8 +4,8 @@ import pytest
 
 from tests.agent.servers import KEY
 from vcli import Agent
-from vcli.agent.providers import find_model
 from vcli.agent.settings import Settings, SettingsError
+from vcli.model.providers import find_model
 
 OPENAI = "https://api.openai.com/v1/chat/completions"
 ANTHROPIC = "https://api.anthropic.com/v1/messages"

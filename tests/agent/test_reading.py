@@ -9,7 +9,7 @@ from vcli.agent import corrections
 from vcli.agent.lines import command_in, needs_more, quote_prose
 from vcli.agent.progress import Line
 from vcli.agent.replies import Answer, read_text
-from vcli.agent.reports import ROOM, clip_both
+from vcli.sandbox.reports import ROOM, clip_both
 
 VERBS = {"cat", "pack", "upper", "wc", "echo"}
 HEREDOC = "cat > f <<'E'\nDONE: data\n```sh\nCMD: data <think>too</think>\n```\nE"

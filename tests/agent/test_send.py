@@ -11,7 +11,7 @@ import pytest
 
 from tests.agent.servers import KEY, OVERFLOW, PATHS, Raw, Say, busy, error
 from vcli import Agent, Limits
-from vcli.agent.conversation import Conversation, Message, ToolCall
+from vcli.model.conversation import Conversation, Message, ToolCall
 
 every_wire = pytest.mark.parametrize("wire", PATHS)
 plain_and_streamed = pytest.mark.parametrize("stream", [False, True])

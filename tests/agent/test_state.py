@@ -10,8 +10,8 @@ import pytest
 from tests.agent.fixtures import command
 from tests.agent.servers import Say
 from vcli import ApplyError, Limits, Shell
-from vcli.agent.state import Journal
 from vcli.host.state.format import StateError, seal
+from vcli.sandbox.state import Journal
 
 ROOT = Path(__file__).parent.parent.parent
 SETUP = r"""
@@ -159,7 +159,7 @@ def test_a_save_opens_no_host_folder(tmp_path):
 WRITER = """
 import sys
 from vcli import Shell
-from vcli.agent import state
+from vcli.sandbox import state
 state.SMALL = 0
 shell = Shell()
 journal = state.Journal(sys.argv[1], shell._session)

@@ -5,7 +5,7 @@ from statistics import median
 
 from tests.bench.measuring import head, least, row, timed
 from vcli import Shell
-from vcli.agent.state import Journal
+from vcli.sandbox.state import Journal
 
 FILES = {f"/src/package{number % 100}/module{number}.py": f"value = {number}\n" * 50 for number in range(10_000)}
 

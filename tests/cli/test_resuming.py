@@ -8,7 +8,7 @@ import pytest
 
 from tests.agent.fixtures import command, environment
 from tests.agent.servers import KEY, Raw, Say, error
-from vcli.agent.conversation import INTERRUPTED
+from vcli.model.conversation import INTERRUPTED
 
 
 @pytest.fixture

@@ -7,10 +7,10 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from tests.recorded import ask_bash, ask_vcli, missing
-from vcli.core import dates
-from vcli.core.dates.civil import DAY, date_of, day_number
-from vcli.core.dates.zone_table import NAMED
-from vcli.core.options import Failure
+from vcli.lib import dates
+from vcli.lib.dates.civil import DAY, date_of, day_number
+from vcli.lib.dates.zone_table import NAMED
+from vcli.lib.problems import Failure
 
 NO_DATE = missing("date", r"GNU coreutils\) 9\.1\b")
 needs_date = pytest.mark.skipif(bool(NO_DATE), reason=str(NO_DATE))

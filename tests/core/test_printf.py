@@ -2,7 +2,7 @@
 
 import pytest
 
-from vcli.core.printf import parse_format
+from vcli.lib.printf import parse_format
 from vcli.limits import Budget, LimitExceeded, Limits
 
 

@@ -5,10 +5,10 @@ import random
 import pytest
 
 from tests.random_text import SEEDS, lines, pattern
-from vcli.core.regex import RegexError, compile_regex
-from vcli.core.regex import lines as line_matching
-from vcli.core.regex.blocks import BlockFinder, BlockReplacer
-from vcli.core.regex.lines import LineMatcher
+from vcli.lib.regex import RegexError, compile_regex
+from vcli.lib.regex import lines as line_matching
+from vcli.lib.regex.blocks import BlockFinder, BlockReplacer
+from vcli.lib.regex.lines import LineMatcher
 from vcli.limits import Budget, LimitExceeded, Limits
 
 PERL_ANCHORS = ("^", "$", r"\b", "(?=a)", "(?![^b])", "(?<=a)", r"(?<!\s)")

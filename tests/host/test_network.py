@@ -15,10 +15,10 @@ from urllib.parse import parse_qs, quote
 import pytest
 
 from tests.web_server import Pages, serving
-from vcli.core.http import MASK, Fault, NetworkError, Refused, Request
 from vcli.host.network import Endpoint, Network
 from vcli.host.secrets import Masker
 from vcli.host.sigv4 import Credentials, sign
+from vcli.lib.http import MASK, Fault, NetworkError, Refused, Request
 from vcli.limits import Budget, Cancelled, Limits
 
 KEY = "sk-0123456789abcdef"

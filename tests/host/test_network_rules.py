@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from vcli.core.http import Fault, NetworkError, Refused, Request, Url
 from vcli.host.network import Endpoint, Network
+from vcli.lib.http import Fault, NetworkError, Refused, Request, Url
 from vcli.limits import Budget, Cancelled, LimitExceeded, Limits
 
 PUBLIC = "93.184.216.34"

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from vcli import Shell
-from vcli.agent import state
 from vcli.host.state.format import StateError
 from vcli.host.state.s3 import S3Store, bucket_url
+from vcli.sandbox import state
 
 WEED = os.environ.get("VCLI_TEST_WEED") or shutil.which("weed")
 KEYS = {"AWS_ACCESS_KEY_ID": "testkey", "AWS_SECRET_ACCESS_KEY": "test-secret-of-some-length"}

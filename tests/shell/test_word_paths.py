@@ -7,8 +7,8 @@ import pytest
 
 from tests.shell.generated import SHOW, VALUES, Generator
 from vcli import Limits, Shell
-from vcli.core.globs import compile_glob, escape_glob
-from vcli.core.regex.wildcards import TreeGlob
+from vcli.lib.globs import compile_glob, escape_glob
+from vcli.lib.regex.wildcards import TreeGlob
 from vcli.limits import Budget
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.random_text import SEEDS, as_basic, differences, lines, pattern
 from tests.recorded import missing
-from vcli.core.regex import compile_regex, tree
+from vcli.lib.regex import compile_regex, tree
 
 pytestmark = pytest.mark.parametrize("seed", SEEDS)
 

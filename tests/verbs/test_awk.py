@@ -8,7 +8,7 @@ import pytest
 
 from tests.recorded import ask_bash, ask_vcli, missing
 from vcli import Shell
-from vcli.core.regex import compile_regex
+from vcli.lib.regex import compile_regex
 from vcli.limits import Budget, Limits
 from vcli.verbs.awk import batches, formatting, hash_order, runner, splitting
 

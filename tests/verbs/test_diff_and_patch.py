@@ -7,7 +7,7 @@ import pytest
 
 from tests.recorded import ask_bash, ask_vcli, missing
 from vcli import Shell
-from vcli.core import linediff
+from vcli.lib import linediff
 
 WORDS = ["a", "b", "c", "", "}", "a b", "a  b ", "\tA", "x\r", "café", "--- x", "@@ y", ".", "\\ z"]
 NO_GNU = missing("diff", r"diffutils\) 3\.([89]|1\d)") or missing("patch", r"GNU patch 2\.7")

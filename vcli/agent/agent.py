@@ -8,9 +8,9 @@ from functools import cached_property
 
 from vcli.agent.manual import MANUAL, packaged_manual
 from vcli.agent.settings import NAMES, Settings
-from vcli.agent.shell import Shell
 from vcli.agent.verbs import agent_verbs
 from vcli.core.verb import Verb, simple_verb
+from vcli.sandbox.shell import Shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
     from vcli.agent.connection import Connection
     from vcli.agent.loop import Loop
     from vcli.agent.progress import Event, Outcome
-    from vcli.agent.repl.person import Person
-    from vcli.agent.shell import OnOutput
-    from vcli.agent.state import Journal
+    from vcli.cli.repl.person import Person
     from vcli.core.options import Option
     from vcli.core.streams import Stream
+    from vcli.sandbox.shell import OnOutput
+    from vcli.sandbox.state import Journal
     from vcli.shell.result import Result
 
     Function = TypeVar("Function", bound=Callable[..., Any])
@@ -116,7 +116,7 @@ class Agent:
 
     def run(self) -> int:
         """The REPL, on the process's stdin and stdout. Gives the exit status."""
-        from vcli.agent.repl.repl import Repl
+        from vcli.cli.repl.repl import Repl
 
         return Repl(self).run()
 
@@ -144,7 +144,7 @@ class Agent:
     def _run(self, script: str, stdin: bytes | Stream, on_output: OnOutput | None) -> Result:
         if not self.shell._container:
             return self.shell.run(script, stdin, on_output=on_output)
-        from vcli.agent.sides import run_across
+        from vcli.sandbox.sides import run_across
 
         return run_across(self.shell, script, stdin, on_output)
 
@@ -169,6 +169,6 @@ class Agent:
 
     @cached_property
     def _person(self) -> Person:
-        from vcli.agent.repl.person import Person
+        from vcli.cli.repl.person import Person
 
         return Person()

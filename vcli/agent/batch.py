@@ -11,7 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
-from vcli.core.text import decode
+from vcli.lib.text import decode
 
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from vcli.agent.providers import Model, find_model
 from vcli.agent.settings import Settings, SettingsError
-from vcli.core.http import Request
 from vcli.host.network import Network
+from vcli.lib.http import Request
 from vcli.limits import NEVER, Budget, Limits
+from vcli.model.providers import Model, find_model
 
 if TYPE_CHECKING:
-    from vcli.agent.repl.person import Person
+    from vcli.cli.repl.person import Person
 
 
 class Connection:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from vcli.agent.conversation import Message
 from vcli.agent.settings import Settings
-from vcli.agent.shell import Shell
+from vcli.model.conversation import Message
+from vcli.sandbox.shell import Shell
 from vcli.shell import builtins
 from vcli.shell.registry import Entry
 

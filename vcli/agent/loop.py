@@ -9,22 +9,22 @@ from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 from vcli.agent import corrections, resuming
-from vcli.agent.conversation import Conversation
 from vcli.agent.lines import command_in, quote_prose
 from vcli.agent.progress import Ended, Event, Line, Outcome, Progress, Step
 from vcli.agent.replies import Answer, read_call, read_text, without_thoughts
 from vcli.agent.selfcall import SelfCall
 from vcli.agent.settings import SettingsError
-from vcli.agent.wire.common import Reply
 from vcli.core.streams import Stream
-from vcli.core.text import decode
 from vcli.host.state.format import StateError
+from vcli.lib.text import decode
 from vcli.limits import NEVER, Budget, Limits
+from vcli.model.conversation import Conversation
+from vcli.model.wire.common import Reply
 from vcli.shell.result import Result
 
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent
-    from vcli.agent.undo import History
+    from vcli.sandbox.undo import History
 
 MOST_SLIPS = 5  # replies in a row with nothing to run
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-from vcli.agent.wire.common import Reply
 from vcli.limits import Stop
+from vcli.model.wire.common import Reply
 
 Event = dict[str, Any]
 

@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass
 
 from vcli.agent import corrections
-from vcli.agent.conversation import ToolCall
 from vcli.agent.progress import Line
-from vcli.agent.wire.common import TOOL_NAME
+from vcli.model.conversation import ToolCall
+from vcli.model.wire.common import TOOL_NAME
 from vcli.syntax import is_incomplete
 
 # At the start of a line, perhaps in bold or in backticks.

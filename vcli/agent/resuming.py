@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import asdict
 
-from vcli.agent.conversation import INTERRUPTED, Conversation, Json
 from vcli.agent.progress import Line, Progress
 from vcli.host.state.format import StateError
+from vcli.model.conversation import INTERRUPTED, Conversation, Json
 
 
 def to_json(conversation: Conversation, progress: Progress) -> Json:

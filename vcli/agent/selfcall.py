@@ -10,20 +10,20 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from vcli.agent import corrections
-from vcli.agent.client import LONGEST_SILENCE, Client, serialise, well_formed
-from vcli.agent.conversation import INTERRUPTED, Conversation, Json
-from vcli.agent.failures import ProviderError
 from vcli.agent.instructions import read_manual, surroundings
 from vcli.agent.manual import MANUAL, packaged_manual
 from vcli.agent.progress import Emit, Ended, Line, Progress, Step
 from vcli.agent.replies import read_call, without_thoughts
-from vcli.agent.reports import clip_both, report
 from vcli.agent.settings import SettingsError
-from vcli.agent.wire.common import Reply
 from vcli.core.call import Call
-from vcli.core.http import Refused, Request, Response
-from vcli.core.options import Failure
+from vcli.lib.http import Refused, Request, Response
+from vcli.lib.problems import Failure
 from vcli.limits import Budget
+from vcli.model.client import LONGEST_SILENCE, Client, serialise, well_formed
+from vcli.model.conversation import INTERRUPTED, Conversation, Json
+from vcli.model.failures import ProviderError
+from vcli.model.wire.common import Reply
+from vcli.sandbox.reports import clip_both, report
 
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.problems import SetupError
+from vcli.lib.problems import SetupError
 from vcli.limits import NEVER
 
 TYPE_CHECKING = False

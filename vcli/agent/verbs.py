@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, UsageError
-from vcli.core.text import decode
+from vcli.core.options import UsageError
 from vcli.core.verb import Verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 from vcli.verbs.web import connected
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
     from vcli.agent.agent import Agent
     from vcli.core.call import Call
-    from vcli.core.http import Request, Response
+    from vcli.lib.http import Request, Response
 
 
 def agent_verbs(agent: Agent) -> list[Verb]:

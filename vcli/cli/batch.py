@@ -13,9 +13,10 @@ from weakref import WeakSet
 
 from vcli.agent.agent import Agent
 from vcli.agent.batch import checked, run_batch, unfinished
-from vcli.agent.repl.stdio import Output
-from vcli.agent.repl.styles import harmless
-from vcli.core.options import Failure, Options
+from vcli.cli.repl.stdio import Output
+from vcli.cli.repl.styles import harmless
+from vcli.core.options import Options
+from vcli.lib.problems import Failure
 from vcli.limits import GLANCE
 
 

@@ -7,13 +7,13 @@ import tempfile
 from pathlib import Path
 
 from vcli.agent.agent import Agent
-from vcli.agent.mounts import Changes
-from vcli.agent.repl import styles
-from vcli.agent.repl.stdio import Output
+from vcli.cli.repl import styles
+from vcli.cli.repl.stdio import Output
 from vcli.core.options import Options
-from vcli.core.text import decode
 from vcli.host.apply import ApplyError
+from vcli.lib.text import decode
 from vcli.limits import NEVER, Budget, Limits
+from vcli.sandbox.mounts import Changes
 
 INTERRUPTED = 130
 MOST_LISTED = 50

@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from vcli.agent.repl.stdio import Output
 from vcli.cli import flags
+from vcli.cli.repl.stdio import Output
 from vcli.cli.script import read_script, run_script
 from vcli.cli.setup import contain, set_up
 from vcli.cli.shared import agent
-from vcli.core.options import Failure, OptionParser, Options, UsageError
+from vcli.core.options import OptionParser, Options, UsageError
 from vcli.core.pipe import BrokenPipe
-from vcli.core.problems import SetupError
+from vcli.lib.problems import Failure, SetupError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -135,8 +135,8 @@ def _in_session(options: Options, work: Callable[[], int], with_manual: bool = T
 
 
 def _run_repl(options: Options, text: str | None) -> int:
-    from vcli.agent.repl.display import JsonLines, Quiet
-    from vcli.agent.repl.repl import Repl
+    from vcli.cli.repl.display import JsonLines, Quiet
+    from vcli.cli.repl.repl import Repl
 
     repl = Repl(agent, JsonLines() if options.json else Quiet() if options.quiet else None)
     return repl.resume() if options.resume else repl.run(text)

@@ -11,10 +11,10 @@ from threading import Lock
 from typing import Any
 
 from vcli.agent.agent import Agent
-from vcli.agent.repl.stdio import Output, stdin
-from vcli.agent.tool import BAD_ARGUMENTS, command_of
+from vcli.cli.repl.stdio import Output, stdin
 from vcli.core.pipe import BrokenPipe
 from vcli.limits import NEVER, Budget, Cancelled, Limits
+from vcli.sandbox.tool import BAD_ARGUMENTS, command_of
 
 Json = dict[str, Any]
 

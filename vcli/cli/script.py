@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from vcli.agent.repl.stdio import Output, stdin
-from vcli.core.options import Failure, UsageError
-from vcli.core.text import decode
+from vcli.cli.repl.stdio import Output, stdin
+from vcli.core.options import UsageError
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

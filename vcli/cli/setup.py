@@ -7,7 +7,8 @@ import sys
 
 from vcli.agent.manual import MANUAL
 from vcli.cli import flags
-from vcli.core.options import Failure, UsageError
+from vcli.core.options import UsageError
+from vcli.lib.problems import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def set_up(agent: Agent, options: Options, with_manual: bool) -> None:
         except (ValueError, OSError) as error:
             raise Failure(getattr(error, "strerror", None) or str(error), 2) from None
     if options.state:
-        from vcli.agent.state import Journal
+        from vcli.sandbox.state import Journal
 
         agent._journal = Journal(options.state, shell._session)
     if (options.patch or options.apply) and not shell.fs.tree.mounts:

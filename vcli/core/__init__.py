@@ -1,1 +1,1 @@
-"""What every verb is given: its Call, streams, option parsing, POSIX regexes, printf."""
+"""What every verb is given: its Call, streams and option parsing."""

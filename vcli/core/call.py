@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.streams import CLOSED, BytesSource, Capture, Channel, Stream, open_stream
-from vcli.core.text import encode
+from vcli.lib.text import encode
 from vcli.limits import Killed
 
 TYPE_CHECKING = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.options import UsageError
-from vcli.core.quoting import quote_value
+from vcli.lib.quoting import quote_value
 
 
 def operands(call: Call, least: int = 1, most: int | None = None) -> list[str]:

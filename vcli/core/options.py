@@ -2,18 +2,12 @@
 
 from __future__ import annotations
 
+from vcli.lib.problems import Failure
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
     from typing import Any
-
-
-class Failure(Exception):
-    """Ends a verb: `name: message` goes to stderr, and `status` is its exit status."""
-
-    def __init__(self, message: str, status: int = 1) -> None:
-        super().__init__(message)
-        self.status = status
 
 
 class UsageError(Failure):

@@ -6,8 +6,8 @@ import os
 from errno import EBADF, ENOENT, ENOSPC
 from io import BytesIO
 
-from vcli.core.text import split_lines
 from vcli.fs.tree import Handle, os_error
+from vcli.lib.text import split_lines
 from vcli.limits import Budget, LimitExceeded, Limits, Stop
 
 TYPE_CHECKING = False

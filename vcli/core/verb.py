@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, HelpWanted, Option, OptionParser, UsageError
+from vcli.core.options import HelpWanted, Option, OptionParser, UsageError
 from vcli.core.streams import BytesSource, Capture, Channel
-from vcli.core.text import decode
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 from vcli.limits import LimitExceeded
 
 TYPE_CHECKING = False

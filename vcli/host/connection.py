@@ -14,7 +14,7 @@ from functools import cache
 from time import monotonic
 from typing import Any, TypeVar
 
-from vcli.core.http import Fault, NetworkError, Request
+from vcli.lib.http import Fault, NetworkError, Request
 from vcli.limits import GLANCE, NEVER, Budget
 
 MOMENT = 2 * GLANCE

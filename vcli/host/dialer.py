@@ -9,10 +9,10 @@ from errno import ETIMEDOUT
 from functools import partial
 from time import monotonic
 
-from vcli.core.http import Fault, NetworkError, Request, Response, Url
 from vcli.host.addresses import in_range, literal_address
 from vcli.host.connection import Clock, Connection, look_up, tls_context
 from vcli.host.exchange import exchange, open_tunnel
+from vcli.lib.http import Fault, NetworkError, Request, Response, Url
 from vcli.limits import NEVER
 
 Resolver = Callable[[str, int], list[str]]

@@ -11,9 +11,9 @@ from email.errors import MissingHeaderBodySeparatorDefect
 from http.client import HTTPException, HTTPResponse, IncompleteRead, RemoteDisconnected
 from itertools import chain
 
-from vcli.core.http import Fault, NetworkError, Request, Response, Url, find_header, without_headers
-from vcli.core.text import decode, encode
 from vcli.host.connection import BLOCK, Connection
+from vcli.lib.http import Fault, NetworkError, Request, Response, Url, find_header, without_headers
+from vcli.lib.text import decode, encode
 from vcli.limits import Budget
 
 _TOKEN = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")

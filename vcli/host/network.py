@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 
-from vcli.core.http import NetworkError, Refused, Request, Response, Url, find_header, without_headers
 from vcli.host import connection
 from vcli.host.addresses import Server, is_public
 from vcli.host.connection import MOMENT, Clock
@@ -15,6 +14,7 @@ from vcli.host.dialer import Connector, Dialer, Resolver
 from vcli.host.exchange import basic_token, check_request, decompressed
 from vcli.host.secrets import Masker, Secret, fill_in, restore_placeholders
 from vcli.host.sigv4 import Credentials, sign
+from vcli.lib.http import NetworkError, Refused, Request, Response, Url, find_header, without_headers
 from vcli.limits import Budget
 
 _SHORTEST_MASKED_KEY = 12  # a local server's key is often a word such as "none", and masking that would spoil replies

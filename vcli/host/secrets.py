@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import quote, quote_plus
 
-from vcli.core.http import MASK, Request, Url, find_header
-from vcli.core.text import decode, encode
 from vcli.host.addresses import Server
+from vcli.lib.http import MASK, Request, Url, find_header
+from vcli.lib.text import decode, encode
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from urllib.parse import quote, unquote_to_bytes
 
-from vcli.core.http import Request, find_header, without_headers
-from vcli.core.text import encode
+from vcli.lib.http import Request, find_header, without_headers
+from vcli.lib.text import encode
 
 _ALGORITHM = "AWS4-HMAC-SHA256"
 _UNSIGNED = ("accept", "accept-encoding", "connection", "content-length", "expect", "user-agent")  # proxies alter these

@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 from functools import lru_cache
 
-from vcli.core.caching import cache_short
-from vcli.core.relations import RELATIONS
+from vcli.lib.caching import cache_short
+from vcli.lib.relations import RELATIONS
 from vcli.shell import commands, interpreter, variables
 from vcli.shell.control import Abort, Exit, Fatal, Refused
 from vcli.shell.expansion import words

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.caching import cache_short
+from vcli.lib.caching import cache_short
 from vcli.shell import arithmetic, checks, variables
 from vcli.shell.expansion import words
 from vcli.shell.expansion.characters import in_locale
@@ -162,7 +162,7 @@ def _as_library_reads(pattern: str) -> str | None:
 
 
 def _match_regex(sh: Process, text: str, pattern: str) -> int:
-    from vcli.core.regex import RegexError, compile_regex
+    from vcli.lib.regex import RegexError, compile_regex
 
     if (source := _as_library_reads(in_locale(sh, pattern))) is None:
         return 2

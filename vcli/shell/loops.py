@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.streams import CLOSED
-from vcli.core.text import decode
+from vcli.lib.text import decode
 from vcli.shell import arithmetic, variables
 from vcli.shell.builtins import parse_integer
 from vcli.shell.commands import announce, compile_command

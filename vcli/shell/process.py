@@ -6,7 +6,7 @@ from itertools import count
 from time import monotonic
 
 from vcli.core.streams import CLOSED
-from vcli.core.text import encode
+from vcli.lib.text import encode
 from vcli.shell.control import Abort, Unwind
 from vcli.shell.options import DEFAULTS
 from vcli.shell.values import COMPUTED, Frame, Indexed, Variable

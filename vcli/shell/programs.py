@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from vcli.core.pipe import BrokenPipe
-from vcli.core.text import decode
 from vcli.fs.nodes import Directory, Link
 from vcli.fs.tree import MAX_LINKS
+from vcli.lib.text import decode
 from vcli.shell import interpreter, variables
 from vcli.shell.builtins import Builtin
 from vcli.shell.options import EVENTS
@@ -131,7 +131,7 @@ def _refuse(sh: Process, name: str, reason: str | None, status: int, lacking: st
 
 
 def _not_found(sh: Process, argv: list[str]) -> int:
-    from vcli.core.quoting import quote_ansi_c
+    from vcli.lib.quoting import quote_ansi_c
     from vcli.shell.functions import call_function
 
     name = argv[0]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from errno import EISDIR
 
 from vcli.core.streams import BytesSource, FileStream, Stream, open_stream
-from vcli.core.text import encode
 from vcli.fs.tree import os_error
+from vcli.lib.text import encode
 from vcli.shell import arithmetic, variables
 from vcli.shell.control import Refused
 from vcli.shell.expansion import tildes, words

@@ -6,8 +6,8 @@ from _thread import allocate_lock
 
 from vcli.core.stack import with_stack_room
 from vcli.core.streams import BytesSource, Capture, Stream
-from vcli.core.text import encode
 from vcli.fs.filesystem import FileSystem
+from vcli.lib.text import encode
 from vcli.limits import GLANCE, INSIDE, Budget, Cancelled, LimitExceeded, Limits
 from vcli.shell.census import Census
 from vcli.shell.interpreter import run_script, run_to_end

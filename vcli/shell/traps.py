@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.pipe import BrokenPipe
-from vcli.core.quoting import quote_if_needed
+from vcli.lib.quoting import quote_if_needed
 from vcli.shell import variables
 from vcli.shell.builtins import parse_integer
 from vcli.shell.control import Exit, Fatal, Unwind

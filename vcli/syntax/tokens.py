@@ -226,7 +226,7 @@ def unquote(written: str) -> str:
     """A here-document's delimiter, without its quotes."""
     if written.isalnum():
         return written
-    from vcli.core.escapes import expand_ansi_c
+    from vcli.lib.escapes import expand_ansi_c
 
     def inside(found: re.Match[str]) -> str:
         return found[1] or found[3] or regex(r'\\([$`"\\])').sub(r"\1", found[2] or "") or expand_ansi_c(found[4] or "")

@@ -309,7 +309,7 @@ class WordScanner:
         return self._double_quoted() if char == '"' else self._ansi_c() if char == "'" else Literal("$")
 
     def _ansi_c(self) -> Part:
-        from vcli.core.escapes import expand_ansi_c
+        from vcli.lib.escapes import expand_ansi_c
 
         found = regex(r"(?s)'([^'\\]*(?:\\.[^'\\]*)*)'").match(self.source, self.position)
         if not found:

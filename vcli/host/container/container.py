@@ -12,11 +12,11 @@ from time import monotonic
 from typing import Self
 
 from vcli.core.streams import Capture, Channel, Stream
-from vcli.core.text import encode
 from vcli.fs.filesystem import FileSystem
 from vcli.host.container import copying, docker, oci
 from vcli.host.container.driver import RESTARTED, Driver, Restarted, Sink, driver_command
 from vcli.host.container.launch import ContainerError, Launch, Settings, last_words
+from vcli.lib.text import encode
 from vcli.limits import GLANCE, Budget, LimitExceeded, Limits, Stop
 
 _KINDS = {"docker": docker.prepare, "oci": oci.prepare}

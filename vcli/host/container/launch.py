@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from vcli.core.problems import SetupError
+from vcli.lib.problems import SetupError
 from vcli.limits import Limits
 
 PROCESSES = 256

@@ -6,7 +6,7 @@ import re
 import zlib
 from typing import NamedTuple, Protocol
 
-from vcli.core.problems import SetupError
+from vcli.lib.problems import SetupError
 
 VERSION = 1
 

@@ -11,10 +11,10 @@ from contextlib import suppress
 from typing import NamedTuple
 from urllib.parse import quote
 
-from vcli.core.http import NetworkError, Request, Url
 from vcli.host.network import Network
 from vcli.host.sigv4 import Credentials, sign
 from vcli.host.state.format import HEADER_SIZE, Header, StateError, read_header, unseal
+from vcli.lib.http import NetworkError, Request, Url
 from vcli.limits import NEVER, Budget, Limits
 
 WAITS = (0.2, 0.5, 1, 2, 4)  # seconds before each retry

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
 from vcli.core.pipe import BrokenPipe
 from vcli.core.verb import Verb
+from vcli.lib.problems import Failure
 from vcli.shell.control import Blunder, Refused
 
 TYPE_CHECKING = False

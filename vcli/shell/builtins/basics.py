@@ -23,7 +23,7 @@ def echo(sh: Process, args: list[str]) -> int:
         args = args[1:]
     text = args[0] if len(args) == 1 else join(sh, args, " ")
     if escapes and "\\" in text:
-        from vcli.core.escapes import expand_echo
+        from vcli.lib.escapes import expand_echo
 
         text, stopped = expand_echo(text, sh.budget)
         end = "" if stopped else end

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
+from vcli.lib.problems import Failure
 from vcli.shell import arithmetic, variables
 from vcli.shell.assignments import compile_items
 from vcli.shell.builtins import Misuse, builtin, parse_flags
@@ -189,7 +189,7 @@ def declare_list(sh: Process, command: str, letters: str, node: Assignment, expa
 
 
 def _trace_list(sh: Process, target: str, items: list[Item]) -> None:
-    from vcli.core.quoting import single_quoted
+    from vcli.lib.quoting import single_quoted
     from vcli.shell.traps import trace
 
     shown = [

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
 from vcli.core.streams import Channel, open_stream
-from vcli.core.text import decode
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 from vcli.shell import arithmetic, programs, variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
 from vcli.shell.control import Abort, Blunder, Break, Exit, Return

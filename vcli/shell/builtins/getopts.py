@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
+from vcli.lib.problems import Failure
 from vcli.shell import variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
 from vcli.shell.control import Refused

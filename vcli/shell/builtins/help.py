@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from textwrap import fill
 
-from vcli.core.globs import compile_glob
-from vcli.core.options import Failure
+from vcli.lib.globs import compile_glob
+from vcli.lib.problems import Failure
 from vcli.shell.builtins import builtin, parse_flags
 
 TYPE_CHECKING = False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
+from vcli.lib.problems import Failure
 from vcli.shell import variables
 from vcli.shell.builtins import builtin, parse_flags, parse_integer
 from vcli.shell.builtins.flow import exit_, optional_number

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
-from vcli.core.quoting import quote_if_needed, quote_single
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_if_needed, quote_single
 from vcli.shell import variables
 from vcli.shell.expansion.transforms import declaration, own_value, quoted, shown_array
 from vcli.shell.values import Array

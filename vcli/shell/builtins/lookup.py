@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
-from vcli.core.quoting import single_quoted
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import single_quoted
 from vcli.shell import programs, variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.options import SPECIAL_BUILTINS

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.bash_printf import Printer
-from vcli.core.options import Failure
+from vcli.lib.bash_printf import Printer
+from vcli.lib.problems import Failure
 from vcli.shell import variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.expansion.characters import in_locale

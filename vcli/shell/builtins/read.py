@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from vcli.core.caching import LONGEST_KEPT
-from vcli.core.options import Failure
 from vcli.core.pipe import Pipe
 from vcli.core.streams import CLOSED, Channel, Stream
-from vcli.core.text import decode, encode, split_lines
+from vcli.lib.caching import LONGEST_KEPT
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode, split_lines
 from vcli.limits import Budget, Killed
 from vcli.shell import variables
 from vcli.shell.builtins import builtin, parse_flags, parse_integer
@@ -246,7 +246,7 @@ def _read_lines(sh: Process, flags: dict[str, str]) -> list[str]:
 
 
 def _call_back(sh: Process, callback: str, index: int, line: str) -> None:
-    from vcli.core.quoting import single_quoted
+    from vcli.lib.quoting import single_quoted
 
     deeper(sh, lambda sh: run_text(sh, f"{callback} {index} {single_quoted(line)}"))
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
+from vcli.lib.problems import Failure
 from vcli.limits import NEVER
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.syntax.words import regex

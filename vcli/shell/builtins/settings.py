@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
+from vcli.lib.problems import Failure
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.builtins.flow import optional_number
 from vcli.shell.options import LETTERS, SET_OPTIONS, SHOPT_OPTIONS

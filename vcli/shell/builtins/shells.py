@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
 from vcli.core.streams import CLOSED, BytesSource, Channel
-from vcli.core.text import decode, encode
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.shell.builtins import builtin
 from vcli.shell.builtins.flow import find_script, read_script, source
 from vcli.shell.builtins.settings import apply_options, switch

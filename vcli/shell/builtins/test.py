@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
+from vcli.lib.problems import Failure
 from vcli.shell import checks
 from vcli.shell.builtins import builtin, parse_integer
 from vcli.shell.checks import NUMBER_TESTS, TEXT_TESTS

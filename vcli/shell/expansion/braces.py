@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.caching import cache_short
+from vcli.lib.caching import cache_short
 from vcli.shell.expansion import words
 from vcli.shell.expansion.fields import has_wildcard
 from vcli.shell.expansion.tildes import never_an_assignment

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.text import decode, encode, in_blocks
+from vcli.lib.text import decode, encode, in_blocks
 from vcli.shell import variables
 
 TYPE_CHECKING = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from vcli.core.caching import cache_short
+from vcli.lib.caching import cache_short
 from vcli.shell import variables
 from vcli.shell.process import DEFAULT_IFS
 

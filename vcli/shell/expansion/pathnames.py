@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.text import encode
+from vcli.lib.text import encode
 from vcli.shell import variables
 from vcli.shell.expansion.characters import in_locale
 from vcli.shell.expansion.patterns import glob_for, pattern_text

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.core.globs import Glob, compile_glob, escape_glob
-from vcli.core.regex.tree import RegexError
-from vcli.core.text import in_blocks
+from vcli.lib.globs import Glob, compile_glob, escape_glob
+from vcli.lib.regex.tree import RegexError
+from vcli.lib.text import in_blocks
 from vcli.shell.expansion import parameters, words
 from vcli.shell.expansion.characters import change_case, in_locale, rejoined
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread

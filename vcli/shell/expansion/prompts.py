@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from vcli.core.escapes import expand_ansi_c
+from vcli.lib.escapes import expand_ansi_c
 from vcli.shell import variables
 from vcli.shell.control import Abort
 from vcli.shell.expansion.words import expand_as_document
@@ -50,6 +50,6 @@ def _meaning(sh: Process, letter: str) -> str:
 
 
 def _clock(sh: Process, template: str) -> str:
-    from vcli.core.dates import strftime, zone
+    from vcli.lib.dates import strftime, zone
 
     return strftime(template, int(time.time()), zone(sh.environment()))

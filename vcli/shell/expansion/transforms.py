@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.escapes import expand_ansi_c
-from vcli.core.quoting import MOST_GROWTH, quote_double, quote_single
+from vcli.lib.escapes import expand_ansi_c
+from vcli.lib.quoting import MOST_GROWTH, quote_double, quote_single
 from vcli.shell import variables
 from vcli.shell.control import Fatal
 from vcli.shell.expansion import parameters

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.streams import Capture, Channel
-from vcli.core.text import decode
+from vcli.lib.text import decode
 from vcli.shell import arithmetic, assignments, commands, interpreter
 from vcli.shell.expansion import characters, fields, parameters
 from vcli.shell.expansion.fields import EXPANDED, LITERAL, QUOTED, Spread, has_wildcard

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.streams import Channel
-from vcli.core.text import decode, encode
 from vcli.core.verb import Verb
 from vcli.core.walk import TOP, base_name, walk
 from vcli.fs.nodes import Link, Node
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.archives.formats import SUFFIXES, BadData, compressed, decompressed, format_of, gzip_header
 
 TYPE_CHECKING = False

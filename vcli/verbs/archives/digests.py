@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name_if_needed
-from vcli.core.text import decode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import Verb, verb
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name_if_needed
+from vcli.lib.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,8 +6,9 @@ import binascii
 
 from vcli.core.call import Call
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

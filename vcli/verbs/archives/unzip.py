@@ -6,11 +6,12 @@ from io import BytesIO
 from zipfile import ZipFile, ZipInfo
 
 from vcli.core.call import Call
-from vcli.core.dates import to_seconds, zone
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.text import decode, encode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.core.walk import child_path
+from vcli.lib.dates import to_seconds, zone
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.archives import zip_listing
 from vcli.verbs.archives.formats import as_channel
 from vcli.verbs.archives.zip_reading import DAMAGED, contents, exact_time, gather_lists, matches_any

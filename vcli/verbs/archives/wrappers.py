@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.options import Failure
 from vcli.core.verb import Verb, verb
+from vcli.lib.problems import Failure
 from vcli.verbs.archives.formats import BadData, as_channel, decompressed, format_of
 
 TYPE_CHECKING = False

@@ -8,12 +8,12 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 from vcli.core.call import Call
-from vcli.core.dates import local_time, zone
 from vcli.core.options import Option
-from vcli.core.text import decode, encode
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, Entry, base_name, walk
 from vcli.fs.nodes import File, Link, Node
+from vcli.lib.dates import local_time, zone
+from vcli.lib.text import decode, encode
 from vcli.verbs.archives.formats import STEP, as_channel
 from vcli.verbs.archives.zip_reading import DAMAGED, contents, exact_time, gather_lists, matches_any
 from vcli.verbs.files.common import OWNER_ID

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.dates import UTC, strftime, to_seconds
-from vcli.core.modes import mode_string
+from vcli.lib.dates import UTC, strftime, to_seconds
+from vcli.lib.modes import mode_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import zlib
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from vcli.core.globs import compile_glob
-from vcli.core.options import Failure
+from vcli.lib.globs import compile_glob
+from vcli.lib.problems import Failure
 from vcli.verbs.archives.formats import STEP
 
 TYPE_CHECKING = False

@@ -10,7 +10,7 @@ from functools import partial, reduce
 from itertools import accumulate, chain, repeat
 from operator import itemgetter, not_
 
-from vcli.core.relations import RELATIONS
+from vcli.lib.relations import RELATIONS
 from vcli.verbs.awk.arithmetic import OPERATORS
 from vcli.verbs.awk.columns import Evaluator, as_array, as_values, field_number, plain_numbers, quick_on_all
 from vcli.verbs.awk.reading import FNR, NR

@@ -96,7 +96,7 @@ def _fflush(machine: Machine, name: str = "") -> float:
 
 
 def _strftime(machine: Machine, template: str | None = None, seconds: float | None = None, utc: float = 0) -> str:
-    from vcli.core.dates import strftime
+    from vcli.lib.dates import strftime
 
     if template is None:
         template = machine.to_text(machine.slots[SLOTS["PROCINFO"]]["strftime"])
@@ -108,7 +108,7 @@ def _strftime(machine: Machine, template: str | None = None, seconds: float | No
 def _mktime(machine: Machine, text: str, utc: float = 0) -> float:
     import re
 
-    from vcli.core.dates import to_seconds
+    from vcli.lib.dates import to_seconds
 
     if not (match := re.match(r"\s*([-+]?[0-9]{1,10}+)" * 6, text)):
         return -1.0
@@ -117,7 +117,7 @@ def _mktime(machine: Machine, text: str, utc: float = 0) -> float:
 
 
 def _zone(machine: Machine, utc: float) -> Value:
-    from vcli.core.dates import zone
+    from vcli.lib.dates import zone
 
     return zone({"TZ": "GMT0"} if utc else machine.environment())
 

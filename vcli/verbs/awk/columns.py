@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from itertools import chain, compress, repeat
 
-from vcli.core.relations import RELATIONS
+from vcli.lib.relations import RELATIONS
 from vcli.verbs.awk.arithmetic import OPERATORS, truncate
 from vcli.verbs.awk.formatting import parse_format, spells_non_finite
 from vcli.verbs.awk.rows import Unsuited
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import re
     from collections.abc import Callable, Iterable, Sequence
 
-    from vcli.core.regex import Regex
+    from vcli.lib.regex import Regex
     from vcli.verbs.awk.machine import Machine
     from vcli.verbs.awk.rows import Column, Rows
     from vcli.verbs.awk.tree import Node

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.text import decode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import Verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 from vcli.limits import Stop
 from vcli.verbs.awk.compiler import Compiler
 from vcli.verbs.awk.machine import Machine

@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.core.regex import Regex
+    from vcli.lib.regex import Regex
     from vcli.verbs.awk.machine import Machine
     from vcli.verbs.awk.tree import Code, Node, Typed
     from vcli.verbs.awk.values import Value

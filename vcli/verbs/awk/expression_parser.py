@@ -186,7 +186,7 @@ class ExpressionParser:
         return node
 
     def _regex(self, kind: str) -> Node:
-        from vcli.core.regex import RegexError, compile_regex
+        from vcli.lib.regex import RegexError, compile_regex
 
         try:
             compile_regex(self.text, "awk")

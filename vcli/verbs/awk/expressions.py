@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.relations import RELATIONS
+from vcli.lib.relations import RELATIONS
 from vcli.verbs.awk.arithmetic import OPERATORS
 from vcli.verbs.awk.tree import FIELD, NUMBER, SLOTS, TEXT, TRUTH, VALUE, WHOLE_RECORD, Node
 from vcli.verbs.awk.values import Pattern, input_number, scalar, to_integer

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 
 from vcli.core.streams import BLOCK, BytesSource, Capture, Channel
-from vcli.core.text import encode
+from vcli.lib.text import encode
 from vcli.verbs.awk.reading import ERRNO, Reader
 from vcli.verbs.awk.values import Fatal
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from math import copysign, isfinite
 
-from vcli.core.printf import INTEGER_LETTERS, REAL_LETTERS, Conversion, read_conversion
+from vcli.lib.printf import INTEGER_LETTERS, REAL_LETTERS, Conversion, read_conversion
 from vcli.verbs.awk.values import Fatal, comparable_number, to_integer, to_number
 
 TYPE_CHECKING = False
@@ -119,7 +119,7 @@ def _convert(conversion: Conversion, value: Value, to_text: Callable[[Value], st
 
 
 def _character(code: int) -> str:
-    from vcli.core.escapes import byte_character
+    from vcli.lib.escapes import byte_character
 
     return chr(code) if 0 <= code < 0xD800 or 0xE000 <= code < 0x110000 else byte_character(code)
 

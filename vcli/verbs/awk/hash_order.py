@@ -10,7 +10,7 @@ from itertools import groupby, repeat
 from operator import mod
 from struct import unpack
 
-from vcli.core.text import encode
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

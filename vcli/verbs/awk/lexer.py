@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from vcli.core.escapes import byte_character, leading
-from vcli.core.text import decode, encode
+from vcli.lib.escapes import byte_character, leading
+from vcli.lib.text import decode, encode
 from vcli.verbs.awk.tree import BUILTINS, ProgramError
 
 # A kind, its text and its offset. The kind of a keyword or an operator is its text.

@@ -41,7 +41,7 @@ if TYPE_CHECKING:
     from random import Random
 
     from vcli.core.call import Call
-    from vcli.core.regex import Regex
+    from vcli.lib.regex import Regex
     from vcli.verbs.awk.splitting import Splitter
     from vcli.verbs.awk.tree import Program
     from vcli.verbs.awk.values import Value
@@ -202,7 +202,7 @@ class Machine:
 
 @lru_cache(maxsize=256)
 def _compile_pattern(pattern: str, ignore_case: bool) -> Regex:
-    from vcli.core.regex import RegexError, compile_regex
+    from vcli.lib.regex import RegexError, compile_regex
 
     try:
         return compile_regex(pattern, "awk", ignore_case=ignore_case)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.text import decode
+from vcli.lib.text import decode
 from vcli.verbs.awk.tree import SLOTS
 from vcli.verbs.awk.values import Fatal, Input, to_number
 

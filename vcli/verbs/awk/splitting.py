@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.core.regex import Regex
+    from vcli.lib.regex import Regex
     from vcli.limits import Budget
 
     Splitter = Callable[[str], list[str]]  # never given empty text, which has no fields

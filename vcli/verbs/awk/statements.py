@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from time import monotonic
 
-from vcli.core.relations import RELATIONS
+from vcli.lib.relations import RELATIONS
 from vcli.verbs.awk.tree import ABSENT
 from vcli.verbs.awk.values import UNSET, Fatal, to_integer
 

@@ -23,7 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from vcli.core.regex import Match
+    from vcli.lib.regex import Match
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.machine import Machine
     from vcli.verbs.awk.splitting import Splitter

@@ -7,10 +7,10 @@ from operator import ne
 
 from vcli.core.call import Call
 from vcli.core.options import Option, UsageError
-from vcli.core.sizes import parse_size
 from vcli.core.streams import BLOCK, Channel
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
+from vcli.lib.sizes import parse_size
 
 STEP = BLOCK >> 2
 

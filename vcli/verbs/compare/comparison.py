@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from vcli.core.linediff import find_changes, lines_of
-from vcli.core.options import Failure
-from vcli.core.text import decode
+from vcli.lib.linediff import find_changes, lines_of
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from vcli.core.call import Call
-    from vcli.core.linediff import Change
     from vcli.core.options import Options
+    from vcli.lib.linediff import Change
 
 
 def line_test(call: Call, patterns: Sequence[str]) -> Callable[[bytes], bool]:
     """Whether a line matches any of some basic regexes."""
-    from vcli.core.regex import RegexError, compile_regex
+    from vcli.lib.regex import RegexError, compile_regex
 
     try:
         regexes = [compile_regex(text, "basic", ignore_case=call.options.ignore_case) for text in patterns]

@@ -6,13 +6,14 @@ from errno import ELOOP, ENOENT
 from time import time
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
+from vcli.core.options import Option, UsageError
 from vcli.core.streams import BLOCK
-from vcli.core.text import encode
 from vcli.core.verb import verb
 from vcli.core.walk import base_name, child_path
 from vcli.fs.nodes import Link
 from vcli.fs.tree import os_error
+from vcli.lib.problems import Failure
+from vcli.lib.text import encode
 from vcli.verbs.compare import diff_forms
 from vcli.verbs.compare.comparison import Comparison, line_key
 from vcli.verbs.files.common import c_escaped, kind_name, number_from, quote_argument

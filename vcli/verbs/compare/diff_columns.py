@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import zip_longest
 
-from vcli.core.text import decode, encode
+from vcli.lib.text import decode, encode
 from vcli.verbs.text.widths import display_width
 
 TYPE_CHECKING = False

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from vcli.core.linediff import group_hunks, hunk_extent, marked_lines, unified_hunk
+from vcli.lib.linediff import group_hunks, hunk_extent, marked_lines, unified_hunk
 from vcli.verbs.compare.comparison import line_test
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from vcli.core.linediff import Change, Marker
+    from vcli.lib.linediff import Change, Marker
     from vcli.verbs.compare.comparison import Comparison
 
 HEADING_BYTES = 40

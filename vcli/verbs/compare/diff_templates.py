@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 
-from vcli.core.text import encode
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from vcli.core.linediff import Change
     from vcli.core.options import Options
+    from vcli.lib.linediff import Change
     from vcli.verbs.compare.comparison import Comparison
 
 # A character, a number with its printf format, the start of a condition, or any other directive or byte.

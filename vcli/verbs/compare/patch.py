@@ -5,12 +5,13 @@ from __future__ import annotations
 import posixpath
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name_if_needed as quoted
-from vcli.core.text import encode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.core.walk import base_name
 from vcli.fs.nodes import File, Link
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name_if_needed as quoted
+from vcli.lib.text import encode
 from vcli.verbs.compare.patch_hunks import Draft, rejected
 from vcli.verbs.compare.patch_reading import ABSENT, EMPTY, Header, Hunk, PatchReader
 from vcli.verbs.files.common import number_from

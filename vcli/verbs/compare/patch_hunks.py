@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from vcli.core.linediff import lines_of, unified_range
+from vcli.lib.linediff import lines_of, unified_range
 from vcli.verbs.compare.diff_forms import line_range
 
 TYPE_CHECKING = False

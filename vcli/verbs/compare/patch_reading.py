@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from itertools import takewhile
 
-from vcli.core.escapes import expand_format
-from vcli.core.linediff import lines_of
-from vcli.core.options import Failure
-from vcli.core.text import decode
+from vcli.lib.escapes import expand_format
+from vcli.lib.linediff import lines_of
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from errno import ENOTDIR
 
-from vcli.core.options import Failure
-from vcli.core.quoting import quote_name, quote_name_if_needed, quote_value
-from vcli.core.sizes import human_size, parse_size
-from vcli.core.text import encode
 from vcli.fs.nodes import Directory, File
 from vcli.fs.tree import Handle, os_error
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_name_if_needed, quote_value
+from vcli.lib.sizes import human_size, parse_size
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from errno import ENOTDIR
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, Entry, LinkLoop, base_name, child_path, walk
 from vcli.fs.nodes import Directory, File, Link, Node
 from vcli.fs.tree import os_error
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name
 from vcli.verbs.files.common import attempting, report
 from vcli.verbs.files.targets import (
     TARGET_OPTIONS,

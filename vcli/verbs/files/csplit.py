@@ -6,12 +6,13 @@ from itertools import count
 
 from vcli.core.call import Call
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option
-from vcli.core.printf import INTEGER_LETTERS, Conversion, parse_format
-from vcli.core.quoting import quote_name, quote_value
-from vcli.core.regex import RegexError, compile_regex
-from vcli.core.text import decode
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.printf import INTEGER_LETTERS, Conversion, parse_format
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_value
+from vcli.lib.regex import RegexError, compile_regex
+from vcli.lib.text import decode
 from vcli.verbs.files.common import attempting
 
 

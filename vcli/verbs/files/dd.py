@@ -5,12 +5,13 @@ from __future__ import annotations
 from time import monotonic
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, UsageError
-from vcli.core.quoting import quote_value
-from vcli.core.sizes import parse_size
+from vcli.core.options import UsageError
 from vcli.core.streams import BLOCK, Channel, FileStream
-from vcli.core.text import encode
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_value
+from vcli.lib.sizes import parse_size
+from vcli.lib.text import encode
 from vcli.verbs.files.common import attempting, resize
 
 _NUMBERS = {"bs": 0, "ibs": 512, "obs": 512, "skip": 0, "seek": 0, "count": -1}

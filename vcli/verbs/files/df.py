@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.options import Option
-from vcli.core.quoting import quote_name_if_needed
-from vcli.core.sizes import parse_size
 from vcli.core.verb import verb
+from vcli.lib.quoting import quote_name_if_needed
+from vcli.lib.sizes import parse_size
 from vcli.verbs.files.common import size_format
 
 # For --output: each column's heading, and its least width, which is negative where it is aligned to the left.

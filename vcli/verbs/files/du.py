@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name, quote_value
-from vcli.core.sizes import parse_size
-from vcli.core.text import decode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, Entry, LinkLoop, walk
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_value
+from vcli.lib.sizes import parse_size
+from vcli.lib.text import decode
 from vcli.verbs.files.common import disk_bytes, report, size_format, time_of
 from vcli.verbs.text.common import one_of
 

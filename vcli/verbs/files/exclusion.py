@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.globs import compile_glob
-from vcli.core.text import decode
+from vcli.lib.globs import compile_glob
+from vcli.lib.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.options import Option, UsageError
-from vcli.core.text import decode
 from vcli.core.verb import verb
 from vcli.fs.nodes import Link
+from vcli.lib.text import decode
 from vcli.verbs.files.file_kinds import SAMPLE_BYTES, Kind, kind_of
 
 

@@ -112,7 +112,7 @@ def _binary_format(data: bytes) -> tuple[str, str] | None:
 
 
 def _gzip_description(data: bytes) -> str:
-    from vcli.core.dates import UTC, strftime
+    from vcli.lib.dates import UTC, strftime
 
     parts = ["gzip compressed data"]
     if data[3] & 12 == 8:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from errno import ENOTEMPTY
 
 from vcli.core.call import Call
-from vcli.core.modes import apply_mode
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option
-from vcli.core.quoting import quote_name, quote_value
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.modes import apply_mode
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_value
 from vcli.verbs.files.common import attempting, for_each, report, require_folder
 
 

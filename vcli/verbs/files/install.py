@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.modes import apply_mode
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name, quote_value
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
+from vcli.lib.modes import apply_mode
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_value
 from vcli.verbs.files.common import OWNER_ID, account_id, attempting, for_each
 from vcli.verbs.files.cp import copy_contents
 from vcli.verbs.files.folders import make_parents

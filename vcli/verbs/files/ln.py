@@ -6,10 +6,11 @@ import posixpath
 
 from vcli.core.call import Call
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option
-from vcli.core.quoting import quote_name
+from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.fs.nodes import Link
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name
 from vcli.verbs.files.common import attempting, confirm
 from vcli.verbs.files.paths import MISSING, canonical
 from vcli.verbs.files.targets import TARGET_OPTIONS, TARGET_USAGE, back_up, for_each_pair, wants_backup

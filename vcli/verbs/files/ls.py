@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.options import Option
-from vcli.core.quoting import quote_name_if_needed
 from vcli.core.verb import Verb, verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, child_path
 from vcli.fs.filesystem import EXECUTE
 from vcli.fs.nodes import Directory, Link, Node
+from vcli.lib.quoting import quote_name_if_needed
 from vcli.verbs.files.common import report, size_format, time_of
 from vcli.verbs.files.ls_layout import QUOTING_STYLES, Item, Layout
 from vcli.verbs.text.common import one_of
@@ -118,7 +118,7 @@ dir_, vdir = _ls_with("dir", "-Cb"), _ls_with("vdir", "-lb")
 
 def _sort_key(layout: Layout, order: str | None) -> Callable[[Item], Any] | None:
     if order == "version":
-        from vcli.core.text import encode
+        from vcli.lib.text import encode
         from vcli.verbs.text.versions import version_key
 
         return lambda item: version_key(encode(item.name))
@@ -146,7 +146,7 @@ class Lister:
         patterns = [*options.ignore, *(() if options.hidden else options.hide), *["*~", ".*~"] * options.ignore_backups]
         if not patterns:
             return None
-        from vcli.core.globs import compile_glob
+        from vcli.lib.globs import compile_glob
 
         globs = [(compile_glob(pattern), pattern.startswith(".")) for pattern in patterns]
         return lambda name: any(

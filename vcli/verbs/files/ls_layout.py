@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.core.modes import mode_string
 from vcli.core.options import UsageError
-from vcli.core.quoting import quote_name, quote_name_if_needed, quote_value
 from vcli.fs.nodes import Link
+from vcli.lib.modes import mode_string
+from vcli.lib.quoting import quote_name, quote_name_if_needed, quote_value
 from vcli.verbs.files.common import OWNER, OWNER_ID, c_escaped, disk_bytes, link_count, size_format, time_of, type_mark
 
 TYPE_CHECKING = False

@@ -5,10 +5,11 @@ from __future__ import annotations
 from os import urandom
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_value
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.core.walk import child_path
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_value
 
 _CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from errno import EINVAL
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option
-from vcli.core.quoting import quote_name
+from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.core.walk import base_name
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name
 from vcli.verbs.files.common import attempting
 from vcli.verbs.files.targets import (
     TARGET_OPTIONS,

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.modes import apply_mode, mode_string
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name, quote_value
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, Entry, walk
 from vcli.fs.nodes import Link
+from vcli.lib.modes import apply_mode, mode_string
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_value
 from vcli.verbs.files.common import OWNER, OWNER_ID, account_id, attempting, report
 
 TYPE_CHECKING = False

@@ -7,10 +7,10 @@ from errno import ENOENT, ENOTDIR
 from vcli.core.call import Call
 from vcli.core.operands import operands
 from vcli.core.options import Option
-from vcli.core.quoting import quote_name
 from vcli.core.verb import verb
 from vcli.core.walk import Entry, base_name, walk
 from vcli.fs.filesystem import READ
+from vcli.lib.quoting import quote_name
 from vcli.verbs.files.common import attempting, confirm, kind_name, report
 from vcli.verbs.text.common import one_of
 

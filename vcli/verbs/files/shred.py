@@ -5,12 +5,13 @@ from __future__ import annotations
 from os import urandom
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name_if_needed
-from vcli.core.sizes import parse_size
+from vcli.core.options import Option, UsageError
 from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.fs.tree import Handle
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name_if_needed
+from vcli.lib.sizes import parse_size
 from vcli.verbs.files.common import attempting, disk_bytes, for_each, number_from
 from vcli.verbs.text.common import one_of
 

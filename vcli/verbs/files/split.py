@@ -6,12 +6,13 @@ from itertools import count, groupby
 
 from vcli.core.call import Call
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name, quote_value
-from vcli.core.sizes import parse_size
+from vcli.core.options import Option, UsageError
 from vcli.core.streams import Capture, Channel
-from vcli.core.text import encode
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_value
+from vcli.lib.sizes import parse_size
+from vcli.lib.text import encode
 from vcli.verbs.files.common import attempting
 
 TYPE_CHECKING = False

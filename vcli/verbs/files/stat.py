@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.escapes import expand_format
-from vcli.core.modes import mode_string
 from vcli.core.operands import operands
 from vcli.core.options import Option
-from vcli.core.printf import Conversion, parse_format
-from vcli.core.quoting import quote_name
 from vcli.core.streams import FileStream
 from vcli.core.verb import verb
 from vcli.fs.nodes import Link, Node
+from vcli.lib.escapes import expand_format
+from vcli.lib.modes import mode_string
+from vcli.lib.printf import Conversion, parse_format
+from vcli.lib.quoting import quote_name
 from vcli.verbs.files.common import (
     DEVICE_NUMBER,
     DISK_BLOCK,

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name
+from vcli.core.options import Option, UsageError
 from vcli.core.walk import base_name, child_path
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name
 from vcli.verbs.files.common import attempting, confirm, for_each, require_folder
 from vcli.verbs.text.common import one_of
 

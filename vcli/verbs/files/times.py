@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 from time import time
 
-from vcli.core.dates import strftime, zone
+from vcli.lib.dates import strftime, zone
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,12 +6,13 @@ from errno import EINVAL
 from time import time
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.quoting import quote_name, quote_value
-from vcli.core.sizes import parse_size
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
 from vcli.fs.tree import os_error
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_name, quote_value
+from vcli.lib.sizes import parse_size
 from vcli.verbs.files.common import attempting, for_each, report, resize
 from vcli.verbs.text.common import one_of
 
@@ -64,7 +65,7 @@ def _wanted_times(call: Call) -> tuple[float, float]:
         return atime, mtime
     if options.stamp is not None and (options.date is not None or options.reference is not None):
         raise UsageError("cannot specify times from more than one source")
-    from vcli.core.dates import local_time, parse_date, zone
+    from vcli.lib.dates import local_time, parse_date, zone
 
     here = zone(call.env)
     try:

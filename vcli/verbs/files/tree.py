@@ -5,12 +5,13 @@ from __future__ import annotations
 from functools import cache
 
 from vcli.core.call import Call
-from vcli.core.modes import mode_string
-from vcli.core.options import Failure, Option
-from vcli.core.text import decode, encode
+from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, TOP, Entry, LinkLoop, walk
 from vcli.fs.nodes import File, Link, Node
+from vcli.lib.modes import mode_string
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.files.common import OWNER, c_escaped, time_of, type_mark
 from vcli.verbs.text.common import one_of
 
@@ -98,7 +99,7 @@ class Branch:
 
 
 def _matcher(call: Call, patterns: Sequence[str]) -> Callable[[str, bool], bool]:
-    from vcli.core.globs import compile_glob
+    from vcli.lib.globs import compile_glob
 
     choices = [choice for pattern in patterns for choice in pattern.split("|")]
     globs = [

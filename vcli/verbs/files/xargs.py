@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from vcli.core.call import Call
-from vcli.core.escapes import expand_format
-from vcli.core.options import Failure, Option
-from vcli.core.quoting import quote_value
-from vcli.core.text import decode, encode
+from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.core.walk import base_name
+from vcli.lib.escapes import expand_format
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_value
+from vcli.lib.text import decode, encode
 from vcli.verbs.files.common import BROKEN_PIPE, LINE_BYTES, attempting, number_from, quote_argument
 
 TYPE_CHECKING = False

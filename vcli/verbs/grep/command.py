@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from errno import EISDIR
 
-from vcli.core.globs import compile_glob
-from vcli.core.options import Failure, Option
-from vcli.core.regex.lines import codec_for
+from vcli.core.options import Option
 from vcli.core.streams import FileStream
-from vcli.core.text import decode
 from vcli.core.verb import Verb
 from vcli.core.walk import ALWAYS, TOP, LinkLoop, walk
 from vcli.fs.nodes import Device, Directory, File, Link
+from vcli.lib.globs import compile_glob
+from vcli.lib.problems import Failure
+from vcli.lib.regex.lines import codec_for
+from vcli.lib.text import decode
 from vcli.verbs.grep.patterns import LINE, WORD, Syntax, compile_patterns, given_patterns
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search, contents_at_hand

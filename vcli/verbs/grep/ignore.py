@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.globs import compile_glob
+from vcli.lib.globs import compile_glob
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import islice
 
-from vcli.core.text import decode, encode
+from vcli.lib.text import decode, encode
 from vcli.verbs.grep.printer import SELECTED
 from vcli.verbs.grep.search import LINES, TEXT, WITHOUT_MATCH, Positions, Search
 

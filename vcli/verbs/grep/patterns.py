@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache
 
-from vcli.core.options import Failure
-from vcli.core.regex import Regex, RegexError, tree
-from vcli.core.regex.lines import LineMatcher
-from vcli.core.regex.parser import PERL_FLAVOURS, TOO_BIG, parser_for
-from vcli.core.regex.pattern import MOST_NODES, is_plain
-from vcli.core.text import encode
+from vcli.lib.problems import Failure
+from vcli.lib.regex import Regex, RegexError, tree
+from vcli.lib.regex.lines import LineMatcher
+from vcli.lib.regex.parser import PERL_FLAVOURS, TOO_BIG, parser_for
+from vcli.lib.regex.pattern import MOST_NODES, is_plain
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.core.call import Call
-    from vcli.core.regex.blocks import BlockFinder
+    from vcli.lib.regex.blocks import BlockFinder
     from vcli.limits import Budget
 
 WORD, LINE = "word", "line"  # what a match must be the whole of
@@ -83,7 +83,7 @@ class Patterns:
 
     @cached_property
     def finder(self) -> BlockFinder:
-        from vcli.core.regex.blocks import BlockFinder
+        from vcli.lib.regex.blocks import BlockFinder
 
         return BlockFinder(self.regex)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.text import encode
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

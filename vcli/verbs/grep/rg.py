@@ -6,15 +6,16 @@ from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE
 from errno import ENOENT
 from itertools import chain
 
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.pipe import Pipe
-from vcli.core.regex import tree
-from vcli.core.regex.classes import NEWLINE
-from vcli.core.sizes import parse_size
 from vcli.core.streams import BytesSource, DeviceStream, FileStream
-from vcli.core.text import encode
 from vcli.core.verb import verb
 from vcli.fs.tree import os_error
+from vcli.lib.problems import Failure
+from vcli.lib.regex import tree
+from vcli.lib.regex.classes import NEWLINE
+from vcli.lib.sizes import parse_size
+from vcli.lib.text import encode
 from vcli.verbs.grep.patterns import LINE, WORD, Patterns, Syntax, compile_patterns, given_patterns
 from vcli.verbs.grep.rg_files import Selection, file_types
 from vcli.verbs.grep.rg_printer import RgPrinter

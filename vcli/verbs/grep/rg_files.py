@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import posixpath
 
-from vcli.core.options import Failure
 from vcli.core.walk import ALWAYS, TOP, walk
 from vcli.fs.nodes import Directory, File
+from vcli.lib.problems import Failure
 from vcli.verbs.grep.ignore import Rule, last_match, read_rules
 
 TYPE_CHECKING = False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from vcli.core.text import encode
+from vcli.lib.text import encode
 from vcli.verbs.grep.printer import SELECTED, Printer
 
 TYPE_CHECKING = False
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from vcli.core.call import Call
-    from vcli.core.regex import Match
+    from vcli.lib.regex import Match
     from vcli.verbs.grep.patterns import Patterns
 
 _COLOURS = {"match": "\x1b[1m\x1b[31m", "name": "\x1b[35m", "number": "\x1b[32m"}

@@ -6,8 +6,8 @@ from collections import deque
 from itertools import accumulate
 
 from vcli.core.streams import BLOCK, FileStream
-from vcli.core.text import encode
 from vcli.fs.nodes import File
+from vcli.lib.text import encode
 from vcli.verbs.grep.printer import CONTEXT, SELECTED
 
 TYPE_CHECKING = False

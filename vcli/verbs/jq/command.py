@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
 from vcli.verbs.jq.compiler import Compiler, NeedsLibrary, compile_cached
 from vcli.verbs.jq.inputs import RECORD_SEPARATOR, Inputs, ParseError, parse_all, parse_one
 from vcli.verbs.jq.lexer import CompileError

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.relations import RELATIONS
+from vcli.lib.relations import RELATIONS
 from vcli.verbs.jq.access import IN_PLACE
 from vcli.verbs.jq.control import conditional
 from vcli.verbs.jq.filters import IDENTITY, NOTHING, UNREACHED, Filter, apply, constant, singles

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, UsageError
-from vcli.core.quoting import quote_value
-from vcli.core.relations import RELATIONS
-from vcli.core.text import encode
+from vcli.core.options import UsageError
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_value
+from vcli.lib.relations import RELATIONS
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -126,7 +127,7 @@ def _apply_keyword(keyword: str, operands: list[str], budget: Budget) -> str:
 
 def _match(text: str, pattern: str, budget: Budget) -> str:
     """The first group's text if the pattern has one, and else the length of the match."""
-    from vcli.core.regex import RegexError, compile_regex
+    from vcli.lib.regex import RegexError, compile_regex
 
     try:
         regex = compile_regex(pattern, "basic")

@@ -6,8 +6,8 @@ that no line of the block reaches do not matter. A block that is given up on has
 
 from __future__ import annotations
 
-from vcli.core.regex.blocks import BlockReplacer
-from vcli.core.regex.lines import LineMatcher
+from vcli.lib.regex.blocks import BlockReplacer
+from vcli.lib.regex.lines import LineMatcher
 from vcli.verbs.sed.addresses import CLOSED, OPEN, first_state
 from vcli.verbs.sed.script import LAST, LINE, MATCH, CaseChange
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 
-from vcli.core.options import Failure, Option
-from vcli.core.regex.lines import codec_for
+from vcli.core.options import Option
 from vcli.core.streams import Capture, Channel
-from vcli.core.text import encode
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
+from vcli.lib.problems import Failure
+from vcli.lib.regex.lines import codec_for
+from vcli.lib.text import encode
 from vcli.verbs.sed.program import compile_program
 from vcli.verbs.sed.run import Run
 from vcli.verbs.sed.streams import Output, open_inputs

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
-from vcli.core.regex import Regex, RegexError
+from vcli.lib.problems import Failure
+from vcli.lib.regex import Regex, RegexError
 from vcli.verbs.sed.patterns import compile_pattern, parse_template, unescape
 from vcli.verbs.sed.script import LAST, LINE, MATCH, MULTIPLE, PLUS, STEP, Address, Command, Script, Substitution
 

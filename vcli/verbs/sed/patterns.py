@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.core.regex import Regex, RegexError, tree
-from vcli.core.regex.parser import CONTROL_ESCAPES, DECIMAL, HEXADECIMAL, OCTAL, BasicParser, ExtendedParser
-from vcli.core.text import encode
+from vcli.lib.regex import Regex, RegexError, tree
+from vcli.lib.regex.parser import CONTROL_ESCAPES, DECIMAL, HEXADECIMAL, OCTAL, BasicParser, ExtendedParser
+from vcli.lib.text import encode
 from vcli.verbs.sed.script import CaseChange
 
 _NUMERIC = {"d": (DECIMAL, 10, 3), "o": (OCTAL, 8, 3), "x": (HEXADECIMAL, 16, 2)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache
 
-from vcli.core.text import decode, encode
+from vcli.lib.text import decode, encode
 from vcli.verbs.sed.addresses import OPEN, compile_test, first_state
 from vcli.verbs.sed.parser import Parser
 from vcli.verbs.sed.run import DELETE, END, QUIT, Run

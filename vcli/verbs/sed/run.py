@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
-from vcli.core.text import decode, encode
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.sed.streams import Input, Output
 
 TYPE_CHECKING = False
@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from vcli.core.call import Call
-    from vcli.core.regex import Regex
     from vcli.core.streams import Channel
+    from vcli.lib.regex import Regex
     from vcli.verbs.sed.program import Program
 
 # A step gives None to go on, the index of the step to go to, or one of these to end the cycle.

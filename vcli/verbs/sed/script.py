@@ -6,8 +6,8 @@ from functools import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vcli.core.regex import Regex
-    from vcli.core.regex.lines import LineMatcher
+    from vcli.lib.regex import Regex
+    from vcli.lib.regex.lines import LineMatcher
 
 LINE, STEP, LAST, MATCH, PLUS, MULTIPLE = "N", "N~S", "$", "/re/", "+N", "~N"
 
@@ -23,7 +23,7 @@ class Address:
 
     @cached_property
     def matcher(self) -> LineMatcher:
-        from vcli.core.regex.lines import LineMatcher
+        from vcli.lib.regex.lines import LineMatcher
 
         assert self.regex
         return LineMatcher(self.regex)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from errno import EISDIR
 
 from vcli.core.streams import BLOCK, FileStream
-from vcli.core.text import encode
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import re
     from collections.abc import Callable
 
-    from vcli.core.regex import Match, Regex
+    from vcli.lib.regex import Match, Regex
     from vcli.limits import Budget
     from vcli.verbs.sed.run import Run
     from vcli.verbs.sed.script import Script, Substitution

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from time import time, time_ns
 
-from vcli.core.dates import UTC, Zone, local_time, parse_nanoseconds, strftime, zone
-from vcli.core.dates.civil import MONTHS, WEEKDAYS, day_number, days_in_month, weekday_of
-from vcli.core.dates.parsing import BILLION
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.text import decode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
+from vcli.lib.dates import UTC, Zone, local_time, parse_nanoseconds, strftime, zone
+from vcli.lib.dates.civil import MONTHS, WEEKDAYS, day_number, days_in_month, weekday_of
+from vcli.lib.dates.parsing import BILLION
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 from vcli.verbs.text.common import one_of, whole_number
 
 TYPE_CHECKING = False

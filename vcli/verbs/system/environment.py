@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.text import decode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

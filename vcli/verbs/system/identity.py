@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, Option, UsageError
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from vcli.core.options import Option
 from vcli.core.streams import FileStream
-from vcli.core.text import split_lines
 from vcli.core.verb import verb
+from vcli.lib.text import split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, Option, UsageError
+from vcli.core.options import Option, UsageError
 from vcli.core.streams import BLOCK
-from vcli.core.text import join_lines, split_lines
+from vcli.lib.problems import Failure
+from vcli.lib.text import join_lines, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

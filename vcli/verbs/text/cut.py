@@ -6,8 +6,8 @@ from itertools import chain, repeat
 from operator import itemgetter
 
 from vcli.core.options import Option, UsageError
-from vcli.core.text import encode, join_lines, split_lines
 from vcli.core.verb import verb
+from vcli.lib.text import encode, join_lines, split_lines
 from vcli.verbs.text.common import LINE_END, ZERO_TERMINATED, parse_ranges, terminated_blocks
 from vcli.verbs.text.fields import picked_fields
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from vcli.core.options import Option
-from vcli.core.sizes import parse_size
 from vcli.core.streams import BLOCK
-from vcli.core.text import encode
 from vcli.core.verb import verb
+from vcli.lib.sizes import parse_size
+from vcli.lib.text import encode
 from vcli.verbs.text.common import one_of, whole_number, write_pieces
 
 TYPE_CHECKING = False

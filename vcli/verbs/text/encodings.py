@@ -6,8 +6,9 @@ import codecs
 import re
 from unicodedata import category, normalize
 
-from vcli.core.options import Failure, Option, UsageError
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

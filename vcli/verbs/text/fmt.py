@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from vcli.core.options import Failure, Option
-from vcli.core.text import encode
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import encode
 from vcli.verbs.text.common import CANNOT_OPEN, all_lines, whole_number, write_pieces
 
 TYPE_CHECKING = False

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, Option
-from vcli.core.sizes import parse_size
+from vcli.core.options import Option
 from vcli.core.streams import BLOCK, BytesSource, Channel, FileStream
 from vcli.core.verb import Verb
 from vcli.fs.nodes import File
+from vcli.lib.problems import Failure
+from vcli.lib.sizes import parse_size
 from vcli.verbs.text.common import CANNOT_OPEN, DIGITS, ZERO_TERMINATED, one_of
 
 TYPE_CHECKING = False

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
-from vcli.core.escapes import expand_format
-from vcli.core.options import Failure, Option
-from vcli.core.printf import Conversion, read_conversion
-from vcli.core.text import decode, encode
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.escapes import expand_format
+from vcli.lib.printf import Conversion, read_conversion
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.text.common import write_pieces
 from vcli.verbs.text.dumps import PRINTABLE, Rows, as_character, byte_count
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option
-from vcli.core.text import decode, encode
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.text.common import ZERO_TERMINATED, whole_number, write_pieces
 
 TYPE_CHECKING = False

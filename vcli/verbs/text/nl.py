@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, Option, UsageError
-from vcli.core.text import decode, encode
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.text.common import whole_number, write_pieces
 
 TYPE_CHECKING = False
@@ -75,7 +76,7 @@ def _style(call: Call, section: str) -> Callable[[bytes], bool]:
         return not blanks
 
     if style[:1] == "p":
-        from vcli.core.regex import RegexError, compile_regex
+        from vcli.lib.regex import RegexError, compile_regex
 
         try:
             regex = compile_regex(style[1:], "basic")

@@ -7,10 +7,11 @@ from fractions import Fraction
 from itertools import count
 from math import ceil, floor, gcd, trunc
 
-from vcli.core.options import Failure, Option
-from vcli.core.sizes import UNITS, parse_size
-from vcli.core.text import decode, encode
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.sizes import UNITS, parse_size
+from vcli.lib.text import decode, encode
 from vcli.verbs.text.common import ZERO_TERMINATED, one_of, parse_ranges, write_pieces
 
 TYPE_CHECKING = False

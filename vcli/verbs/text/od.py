@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from struct import pack, unpack
 
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
 from vcli.verbs.text.common import one_of, write_pieces
 from vcli.verbs.text.dumps import CONTROL_NAMES, PRINTABLE, Rows, as_character, byte_count
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from itertools import chain, cycle, repeat, zip_longest
 
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.streams import BLOCK
-from vcli.core.text import encode, join_lines, split_lines
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import encode, join_lines, split_lines
 from vcli.verbs.text.common import ZERO_TERMINATED
 
 TYPE_CHECKING = False

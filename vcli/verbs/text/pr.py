@@ -6,11 +6,12 @@ import re
 from itertools import pairwise, zip_longest
 from time import time
 
-from vcli.core.dates import strftime, zone
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.streams import FileStream
-from vcli.core.text import decode, encode
 from vcli.core.verb import verb
+from vcli.lib.dates import strftime, zone
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.text.common import all_lines, whole_number, write_pieces
 
 TYPE_CHECKING = False

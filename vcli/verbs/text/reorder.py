@@ -5,10 +5,11 @@ from __future__ import annotations
 from itertools import chain, repeat
 
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option, UsageError
+from vcli.core.options import Option, UsageError
 from vcli.core.streams import BLOCK
-from vcli.core.text import decode, encode
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, whole_number, write_lines, write_pieces
 
 TYPE_CHECKING = False

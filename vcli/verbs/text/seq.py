@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option, OptionParser, UsageError
+from vcli.core.options import Option, OptionParser, UsageError
 from vcli.core.streams import BLOCK
-from vcli.core.text import encode
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import encode
 from vcli.verbs.text.common import DIGITS
 
 TYPE_CHECKING = False
@@ -97,8 +98,8 @@ def _decimal(units: int, places: int) -> str:
 
 
 def _formatter(call: Call, template: str, places: int) -> Callable[[int], str]:
-    from vcli.core.floats import long_double
-    from vcli.core.printf import parse_format
+    from vcli.lib.floats import long_double
+    from vcli.lib.printf import parse_format
 
     pieces = parse_format(template, "L")
     conversions = [piece for piece in pieces if not isinstance(piece, str)]

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from itertools import chain, compress, islice, pairwise
 from operator import gt, lt, ne
 
-from vcli.core.options import Failure, Option
-from vcli.core.text import decode, encode, split_lines
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode, split_lines
 from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, line_batches, one_of, write_lines, write_pieces
 
 TYPE_CHECKING = False

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from itertools import repeat
 
-from vcli.core.options import Failure
-from vcli.core.text import join_lines
+from vcli.lib.problems import Failure
+from vcli.lib.text import join_lines
 from vcli.verbs.text.common import LINE_END
 from vcli.verbs.text.fields import picked_fields
 

@@ -6,8 +6,9 @@ import re
 from bisect import bisect_right
 from itertools import pairwise
 
-from vcli.core.options import Failure, Option
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
 from vcli.verbs.text.common import whole_number, write_pieces
 
 TYPE_CHECKING = False

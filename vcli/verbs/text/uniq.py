@@ -8,8 +8,8 @@ from operator import itemgetter, ne, sub
 
 from vcli.core.operands import operands
 from vcli.core.options import Option, UsageError
-from vcli.core.text import join_lines, split_lines
 from vcli.core.verb import verb
+from vcli.lib.text import join_lines, split_lines
 from vcli.verbs.text.common import ZERO_TERMINATED, one_of, whole_number, write_pieces
 
 TYPE_CHECKING = False

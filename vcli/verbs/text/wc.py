@@ -6,8 +6,8 @@ from codecs import getincrementaldecoder
 
 from vcli.core.options import Option, UsageError
 from vcli.core.streams import FileStream
-from vcli.core.text import decode, split_lines
 from vcli.core.verb import verb
+from vcli.lib.text import decode, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

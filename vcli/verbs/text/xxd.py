@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 
 from vcli.core.operands import operands
-from vcli.core.options import Failure, Option, OptionParser
+from vcli.core.options import Option, OptionParser
 from vcli.core.streams import FileStream
-from vcli.core.text import encode
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import encode
 from vcli.verbs.text.common import write_pieces
 from vcli.verbs.text.dumps import PRINTABLE, Rows, byte_count
 

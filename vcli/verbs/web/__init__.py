@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from vcli.core.call import Call
-    from vcli.core.http import Request, Response, Transport
     from vcli.core.verb import Verb
+    from vcli.lib.http import Request, Response, Transport
 
     Intercept = Callable[[Call, Request], Response | None]
     Send = Callable[[Call, Request], Response]
@@ -30,7 +30,7 @@ def connected(network: Transport | Callable[[], Transport], intercept: Intercept
 
 
 def offline(call: Call, request: Request) -> Response:
-    from vcli.core.http import Refused
+    from vcli.lib.http import Refused
 
     host = request.url.authority
     raise Refused(f"this shell has no network; the operator can give it {host} with --allow {host} or allow=[...]")

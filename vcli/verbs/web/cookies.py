@@ -6,7 +6,7 @@ from contextlib import suppress
 from time import time
 from typing import NamedTuple
 
-from vcli.core.http import Response, Url
+from vcli.lib.http import Response, Url
 
 _HTTP_ONLY = "#HttpOnly_"
 

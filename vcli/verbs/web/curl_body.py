@@ -8,8 +8,9 @@ import re
 from urllib.parse import quote_plus
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, UsageError
-from vcli.core.text import encode
+from vcli.core.options import UsageError
+from vcli.lib.problems import Failure
+from vcli.lib.text import encode
 
 _DATA_FLAGS = ("data", "data_binary", "data_raw", "data_urlencode", "json")
 _FORM_FLAGS = ("form", "form_string")

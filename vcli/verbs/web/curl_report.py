@@ -8,8 +8,8 @@ from contextlib import suppress
 from time import monotonic
 
 from vcli.core.call import Call
-from vcli.core.http import NetworkError, Request, Response
-from vcli.core.text import encode
+from vcli.lib.http import NetworkError, Request, Response
+from vcli.lib.text import encode
 
 _DIRECTIVE = re.compile(r"%%|\\[nrt]|%(header)?\{([^{}]*)\}")
 _ESCAPES = {"%%": "%", "\\n": "\n", "\\r": "\r", "\\t": "\t"}

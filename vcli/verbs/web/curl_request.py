@@ -6,9 +6,10 @@ import posixpath
 from urllib.parse import quote
 
 from vcli.core.call import Call
-from vcli.core.http import Fault, NetworkError, Request, Url, without_headers
-from vcli.core.options import Failure, UsageError
-from vcli.core.text import decode, encode
+from vcli.core.options import UsageError
+from vcli.lib.http import Fault, NetworkError, Request, Url, without_headers
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.limits import NEVER
 from vcli.verbs.web.curl_body import data_body, form_body, read_file, url_encoded
 

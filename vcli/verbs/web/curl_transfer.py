@@ -9,10 +9,11 @@ from itertools import zip_longest
 from time import monotonic
 
 from vcli.core.call import Call
-from vcli.core.http import Fault, NetworkError, Refused, Request, Response, find_header, without_headers
-from vcli.core.options import Failure, UsageError
+from vcli.core.options import UsageError
 from vcli.core.streams import Channel
-from vcli.core.text import decode, encode
+from vcli.lib.http import Fault, NetworkError, Refused, Request, Response, find_header, without_headers
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.limits import NEVER
 from vcli.verbs.web.cookies import CookieJar
 from vcli.verbs.web.curl_body import read_file

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
 
-from vcli.core.http import Fault, NetworkError
+from vcli.lib.http import Fault, NetworkError
 from vcli.limits import Budget
 
 _PIECE = re.compile(

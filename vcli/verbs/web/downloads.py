@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from vcli.core.http import Response
+from vcli.lib.http import Response
 
 
 def offered_name(response: Response) -> str | None:

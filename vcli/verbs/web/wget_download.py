@@ -7,10 +7,11 @@ from itertools import count
 from urllib.parse import unquote
 
 from vcli.core.call import Call
-from vcli.core.http import Fault, NetworkError, Refused, Request, Response, Url, without_headers
-from vcli.core.options import Failure, UsageError
+from vcli.core.options import UsageError
 from vcli.core.streams import Channel
-from vcli.core.text import decode, encode
+from vcli.lib.http import Fault, NetworkError, Refused, Request, Response, Url, without_headers
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode, encode
 from vcli.limits import NEVER
 from vcli.verbs.web.downloads import offered_name, resumes_at
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import tarfile
 from tarfile import BLOCKSIZE, TarInfo
 
-from vcli.core.modes import mode_string
-from vcli.core.options import Failure
-from vcli.core.text import encode
+from vcli.lib.modes import mode_string
+from vcli.lib.problems import Failure
+from vcli.lib.text import encode
 from vcli.verbs.archives.formats import STEP, BadData, as_channel, decompressed, format_of
 from vcli.verbs.archives.tar import headers
 from vcli.verbs.files.common import c_escaped
@@ -177,7 +177,7 @@ class Lister:
             self.output.write(encode(f"{self.prefix}{line}\n"))
 
     def _described(self, member: TarInfo, name: str) -> str:
-        from vcli.core.dates import UTC, strftime, zone
+        from vcli.lib.dates import UTC, strftime, zone
 
         options = self.call.options
         names = ("", "") if options.numeric_owner else (member.uname, member.gname)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from vcli.core.call import Call
-from vcli.core.modes import apply_mode
-from vcli.core.options import Failure, Option, UsageError
+from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
+from vcli.lib.modes import apply_mode
+from vcli.lib.problems import Failure
 from vcli.verbs.archives.tar import writing
 from vcli.verbs.archives.tar.names import Scope
 from vcli.verbs.archives.tar.reading import Unpacker

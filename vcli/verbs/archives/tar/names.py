@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from vcli.core.options import UsageError
-from vcli.core.quoting import quote_value
-from vcli.core.text import decode
 from vcli.core.walk import child_path
+from vcli.lib.quoting import quote_value
+from vcli.lib.text import decode
 from vcli.verbs.archives.tar.archive import fatal
 from vcli.verbs.files.common import require_folder
 
@@ -151,7 +151,7 @@ def _fields(text: str) -> tuple[list[str], str]:
 def _substitution(call: Call, pattern: str, replacement: str, flags: str) -> Callable[[str], str]:
     import re
 
-    from vcli.core.regex import RegexError, compile_regex
+    from vcli.lib.regex import RegexError, compile_regex
 
     if unknown := flags.strip("gixrSh"):
         raise UsageError(f"Unknown flag in transform expression: {unknown[0]}", 2)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import cache, partial
 
-from vcli.core.quoting import quote_value
-from vcli.core.text import encode
 from vcli.fs.nodes import File, Link
+from vcli.lib.quoting import quote_value
+from vcli.lib.text import encode
 from vcli.verbs.archives.formats import as_channel
 from vcli.verbs.archives.tar.archive import Lister, Reader, cannot, open_archive, shown_name
 from vcli.verbs.archives.tar.names import Operand, Renamer, Scope, files_in
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from tarfile import TarInfo
 
     from vcli.core.call import Call
-    from vcli.core.globs import Glob
     from vcli.fs.filesystem import FileSystem
+    from vcli.lib.globs import Glob
 
 _WILDCARDS_ADVICE = "Use --wildcards to enable pattern matching, or --no-wildcards to suppress this warning"
 
@@ -35,7 +35,7 @@ class Selection:
         self.by_name = {operand.name.rstrip("/"): operand for operand in scope.operands}
 
     def _globs(self, operand: Operand) -> list[Glob]:
-        from vcli.core.globs import compile_glob, escape_glob
+        from vcli.lib.globs import compile_glob, escape_glob
 
         options, name = self.call.options, operand.name.rstrip("/")
         starts = ["", "*/"] if options.anchored is False else [""]

@@ -6,12 +6,13 @@ import tarfile
 from tarfile import BLOCKSIZE, TarInfo
 from time import time
 
-from vcli.core.modes import apply_mode
-from vcli.core.options import Failure, UsageError
-from vcli.core.sizes import human_size
-from vcli.core.text import encode
+from vcli.core.options import UsageError
 from vcli.core.walk import ALWAYS, NEVER, Entry, walk
 from vcli.fs.nodes import File, Link
+from vcli.lib.modes import apply_mode
+from vcli.lib.problems import Failure
+from vcli.lib.sizes import human_size
+from vcli.lib.text import encode
 from vcli.verbs.archives.formats import STEP, SUFFIXES, as_channel, compressed, format_of
 from vcli.verbs.archives.tar import headers
 from vcli.verbs.archives.tar.archive import Lister, Reader, cannot, fatal, open_archive
@@ -152,7 +153,7 @@ def _instant(call: Call, text: str | None) -> float | None:
     """The time that a date means, or that of a file whose name starts with a slash or a dot."""
     if text is None or text.startswith(("/", ".")):
         return call.fs.stat(text).mtime if text else None
-    from vcli.core.dates import parse_date, zone
+    from vcli.lib.dates import parse_date, zone
 
     try:
         return parse_date(text, zone(call.env), time())

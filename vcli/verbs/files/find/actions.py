@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
-from vcli.core.quoting import quote_value
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_value
 from vcli.verbs.files.common import BROKEN_PIPE, LINE_BYTES, confirm
 from vcli.verbs.files.find.search import Output, Quit, Search, primary
 from vcli.verbs.files.paths import folder_of

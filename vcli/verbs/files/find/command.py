@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from vcli.core.call import Call
 from vcli.core.options import Option
-from vcli.core.quoting import quote_value
 from vcli.core.verb import verb
 from vcli.core.walk import ALWAYS, NEVER, TOP, LinkLoop, walk
+from vcli.lib.quoting import quote_value
 from vcli.verbs.files.find.parser import Parser, starts_expression
 from vcli.verbs.files.find.search import PRIMARIES, Quit, Search
 

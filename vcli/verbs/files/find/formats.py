@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from errno import ELOOP
 
-from vcli.core.escapes import byte_character, leading
-from vcli.core.modes import mode_string
-from vcli.core.options import Failure
-from vcli.core.printf import Conversion, read_conversion
 from vcli.core.walk import child_path
 from vcli.fs.nodes import Link
+from vcli.lib.escapes import byte_character, leading
+from vcli.lib.modes import mode_string
+from vcli.lib.printf import Conversion, read_conversion
+from vcli.lib.problems import Failure
 from vcli.verbs.files.common import DEVICE_NUMBER, OWNER, OWNER_ID, c_escaped, disk_bytes, link_count, time_of
 
 TYPE_CHECKING = False
@@ -125,7 +125,7 @@ def _directive(search: Search, template: str, start: int) -> tuple[str | Describ
 
 
 def _time(search: Search, conversion: Conversion, field: str) -> Describe:
-    from vcli.core.dates import strftime, zone
+    from vcli.lib.dates import strftime, zone
 
     template, here, letter = _TIME_FORMATS.get(field, "%" + field), zone(search.call.env), conversion.letter.lower()
     return lambda entry: conversion.text(strftime(template, time_of(entry.node, letter), here), search.budget)

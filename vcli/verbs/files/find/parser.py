@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure, HelpWanted
+from vcli.core.options import HelpWanted
+from vcli.lib.problems import Failure
 from vcli.verbs.files.find import actions, settings, tests  # noqa: F401  (each fills PRIMARIES)
 from vcli.verbs.files.find.search import PRIMARIES, Search
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from time import time
 
 from vcli.core.options import Option
-from vcli.core.text import encode
 from vcli.core.walk import NEVER
+from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.core.options import Failure
-from vcli.core.quoting import quote_value
-from vcli.core.text import decode, split_lines
 from vcli.core.walk import ALWAYS
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_value
+from vcli.lib.text import decode, split_lines
 from vcli.verbs.files.find.search import DAY, Search, primary
 from vcli.verbs.files.find.tests import REGEX_FLAVOURS
 
@@ -32,7 +32,7 @@ def _follow(search: Search, name: str) -> None:
 
 @primary("-daystart", help="count the ages that follow from the end of today")
 def _day_start(search: Search, name: str) -> None:
-    from vcli.core.dates import parse_date, zone
+    from vcli.lib.dates import parse_date, zone
 
     search.end_of_day = parse_date("00:00", zone(search.call.env), search.now) + DAY
 

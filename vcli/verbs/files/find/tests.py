@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from vcli.core.modes import apply_mode
-from vcli.core.options import Failure
-from vcli.core.quoting import quote_value
 from vcli.core.walk import ALWAYS, NEVER, TOP
 from vcli.fs.nodes import Link
+from vcli.lib.modes import apply_mode
+from vcli.lib.problems import Failure
+from vcli.lib.quoting import quote_value
 from vcli.verbs.files.common import OWNER_ID, account_id, link_count, time_of
 from vcli.verbs.files.find.search import DAY, Search, primary
 
@@ -28,7 +28,7 @@ _SIZE_UNITS = {"c": 1, "w": 2, "b": 512, "k": 1 << 10, "M": 1 << 20, "G": 1 << 3
 
 
 def _glob(name: str, pattern: str) -> Callable[..., bool]:
-    from vcli.core.globs import compile_glob
+    from vcli.lib.globs import compile_glob
 
     return compile_glob(pattern, ignore_case=name.startswith("-i")).matches
 
@@ -55,7 +55,7 @@ def _link_name(search: Search, name: str, pattern: str) -> Test:
 
 @primary("-regex", "-iregex", value="REGEX", help="the whole path matches")
 def _regex(search: Search, name: str, pattern: str) -> Test:
-    from vcli.core.regex import RegexError, compile_regex
+    from vcli.lib.regex import RegexError, compile_regex
 
     flavour, text = REGEX_FLAVOURS[search.regex_type], pattern
     if flavour == "emacs":
@@ -270,7 +270,7 @@ def _newer(search: Search, name: str, path: str) -> Test:
 def _newer_than(search: Search, name: str, reference: str) -> Test:
     own, other = name[-2], name[-1]
     if other == "t":
-        from vcli.core.dates import parse_date, zone
+        from vcli.lib.dates import parse_date, zone
 
         try:
             moment = parse_date(reference, zone(search.call.env), search.now)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core import dates
+from vcli.lib import dates
 from vcli.verbs.jq.builtins import function
 from vcli.verbs.jq.builtins.strptime import read_time
 from vcli.verbs.jq.numbers import NUMBERS

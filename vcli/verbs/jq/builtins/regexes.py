@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import re
     from collections.abc import Iterator
 
-    from vcli.core.regex import Match, Regex
+    from vcli.lib.regex import Match, Regex
     from vcli.verbs.jq.filters import Env
     from vcli.verbs.jq.run import Run
     from vcli.verbs.jq.values import Value
@@ -44,7 +44,7 @@ def _compile(text: Value, pattern: Value, flags: Value) -> Regex:
 
 @lru_cache(maxsize=256)
 def _regex(pattern: str, flags: str) -> Regex:
-    from vcli.core.regex import RegexError, compile_regex
+    from vcli.lib.regex import RegexError, compile_regex
 
     if flags.strip("gimnpsx"):
         raise JqError(f"{flags} is not a valid modifier string")

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from vcli.core.dates import UTC, local_time
-from vcli.core.dates.civil import MONTHS, WEEKDAYS, date_of, day_number, weekday_of
+from vcli.lib.dates import UTC, local_time
+from vcli.lib.dates.civil import MONTHS, WEEKDAYS, date_of, day_number, weekday_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

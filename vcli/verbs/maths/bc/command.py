@@ -6,9 +6,10 @@ from contextlib import suppress
 from decimal import localcontext
 
 from vcli.core.call import Call
-from vcli.core.options import Failure, Option
-from vcli.core.text import decode
+from vcli.core.options import Option
 from vcli.core.verb import verb
+from vcli.lib.problems import Failure
+from vcli.lib.text import decode
 from vcli.verbs.maths.bc.interpreter import Interpreter
 from vcli.verbs.maths.bc.numbers import EXACT
 from vcli.verbs.maths.bc.parser import Halt, Parser

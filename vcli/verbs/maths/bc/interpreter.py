@@ -6,9 +6,9 @@ import re
 from contextlib import suppress
 from decimal import Decimal, localcontext
 
-from vcli.core.relations import RELATIONS
 from vcli.core.stack import with_stack_room
-from vcli.core.text import decode, encode
+from vcli.lib.relations import RELATIONS
+from vcli.lib.text import decode, encode
 from vcli.verbs.maths.bc import numbers
 from vcli.verbs.maths.bc.numbers import ONE, ZERO, MathError
 from vcli.verbs.maths.bc.parser import Halt

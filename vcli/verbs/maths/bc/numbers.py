@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_DOWN, Context, Decimal
 
-from vcli.core.options import Failure
+from vcli.lib.problems import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

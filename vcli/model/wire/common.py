@@ -1,0 +1,111 @@
+"""What the wire formats share: the reply that each one gives, the single tool, and the reading of a body."""
+
+from __future__ import annotations
+
+import json
+import random
+import string
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, Protocol
+
+from vcli.model.conversation import Conversation, Json, Message
+
+TOOL_NAME = "busybox"
+TOOL_DESCRIPTION = "Run a bash command. Gives its stdout, stderr and exit code."
+TOOL_SCHEMA = {
+    "type": "object",
+    "properties": {"command": {"type": "string", "description": "The bash command"}},
+    "required": ["command"],
+}
+
+Ending = Literal["finished", "cut off", "refused"]
+OnText = Callable[[str], None]
+
+
+@dataclass(slots=True)
+class Reply:
+    message: Message
+    ending: Ending
+    input_tokens: int
+    output_tokens: int
+
+
+class WireFormat(Protocol):
+    def request(self, conversation: Conversation, with_tool: bool, stream: bool) -> Json:
+        """The request's body, but for the model and its parameters."""
+
+    def assemble(self, events: Iterable[Json], on_text: OnText) -> Json:
+        """From the events of a stream, the body that a plain request would have got."""
+
+    def unpack(self, body: Json) -> Reply: ...
+
+
+class ErrorInBody(Exception):
+    """An error that came under HTTP 200."""
+
+    def __init__(self, body: Json) -> None:
+        self.body = body
+
+
+class CutStream(Exception):
+    """The body ended before its end marker."""
+
+
+END_OF_STREAM: Json = {"type": "[DONE]"}
+
+
+def read_reply(wire: WireFormat, chunks: Iterable[bytes], on_text: OnText) -> Reply:
+    """Read a body, plain or streamed: servers do not always give the kind that was asked for."""
+    lines = _lines(chunks)
+    first = next((line for line in lines if line.strip()), "").lstrip("\ufeff \t")
+    if first.startswith(("data:", "event:", "id:", "retry:", ":")):
+        return wire.unpack(_checked(wire.assemble(_events(first, lines), on_text)))
+    return wire.unpack(_parse("\n".join([first, *lines])))
+
+
+def call_id(given: str | None) -> str:
+    """The provider's id, or else nine letters and digits, which is all that Mistral takes."""
+    return given or "".join(random.choices(string.ascii_letters + string.digits, k=9))
+
+
+def arguments_text(arguments: Any) -> str:
+    return arguments if isinstance(arguments, str) else json.dumps(arguments or {}, ensure_ascii=False)
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[str]:
+    pending = bytearray()
+    for chunk in chunks:
+        pending += chunk
+        if b"\n" in chunk:
+            *lines, pending = pending.split(b"\n")
+            yield from (line.decode("utf-8", "replace").removesuffix("\r") for line in lines)
+    yield pending.decode("utf-8", "replace")
+
+
+def _events(first: str, rest: Iterator[str]) -> Iterator[Json]:
+    """The data of each server-sent event."""
+    data: list[str] = []
+    for lines in ([first], rest, [""]):
+        for line in lines:
+            if line.startswith("data:"):
+                data.append(line.removeprefix("data:").strip())
+            elif not line and data:
+                yield END_OF_STREAM if data == ["[DONE]"] else _parse("\n".join(data))
+                data = []
+
+
+def _parse(text: str) -> Json:
+    try:
+        body = json.loads(text)
+    except ValueError:
+        if text.strip()[:1] in ("", "{", "["):
+            raise CutStream from None
+        raise
+    return _checked(body[0] if isinstance(body, list) else body)
+
+
+def _checked(body: Json) -> Json:
+    if body.get("error") or "error" in (body.get("type"), body.get("object")):
+        raise ErrorInBody(body)
+    return body

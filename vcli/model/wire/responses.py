@@ -1,0 +1,90 @@
+"""OpenAI's Responses, used without state: the provider is asked to store nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from vcli.model.conversation import Conversation, Json, Message, ToolCall
+from vcli.model.wire.common import (
+    TOOL_DESCRIPTION,
+    TOOL_NAME,
+    TOOL_SCHEMA,
+    CutStream,
+    Ending,
+    ErrorInBody,
+    OnText,
+    Reply,
+    arguments_text,
+    call_id,
+)
+
+TOOL = {
+    "type": "function",
+    "name": TOOL_NAME,
+    "description": TOOL_DESCRIPTION,
+    "parameters": TOOL_SCHEMA,
+    "strict": False,
+}
+LAST_EVENTS = {"response.completed": "completed", "response.incomplete": "incomplete", "response.failed": "failed"}
+
+
+def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
+    items = [item for message in conversation.messages for item in _items(message)]
+    body: Json = {"input": items, "store": False, "include": ["reasoning.encrypted_content"]}
+    if conversation.instructions:
+        body["instructions"] = conversation.instructions
+    if with_tool:
+        body["tools"] = [TOOL]
+    if stream:
+        body["stream"] = True
+    return body
+
+
+def _items(message: Message) -> list[Json]:
+    if message.call_id:
+        return [{"type": "function_call_output", "call_id": message.call_id, "output": message.text}]
+    if "responses" in message.raw:
+        return message.raw["responses"]
+    said: list[Json] = [{"type": "message", "role": message.role, "content": message.text}] if message.text else []
+    return said + [_call(call) for call in message.calls]
+
+
+def _call(call: ToolCall) -> Json:
+    return {"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.replayable}
+
+
+def assemble(events: Iterable[Json], on_text: OnText) -> Json:
+    items = []
+    for event in events:
+        kind = event.get("type", "")
+        if kind == "response.output_text.delta":
+            on_text(event["delta"])
+        elif kind == "response.output_item.done":
+            items.append(event["item"])
+        elif kind in LAST_EVENTS:
+            response: Json = event["response"]
+            return response | {"status": LAST_EVENTS[kind], "output": items or response.get("output")}
+    raise CutStream
+
+
+def unpack(body: Json) -> Reply:
+    if body.get("status") in ("failed", "cancelled"):
+        raise ErrorInBody(body)
+    items, usage = list(body["output"] or ()), body.get("usage") or {}
+    while items and items[-1].get("type") == "reasoning":
+        items.pop()  # it is refused without the item that should follow it
+    message = Message("reply", "", raw={"responses": items})
+    texts, refused = [], False
+    for item in items:
+        if item.get("type") == "function_call":
+            arguments = arguments_text(item.get("arguments"))
+            message.calls.append(ToolCall(call_id(item.get("call_id")), item.get("name") or "", arguments))
+            item |= _call(message.calls[-1])
+        elif item.get("type") == "message":
+            parts = item.get("content") or ()
+            texts.append("".join(part.get("text") or part.get("refusal") or "" for part in parts))
+            refused |= any(part.get("type") == "refusal" for part in parts)
+    message.text = "\n".join(texts)
+    refused |= (body.get("incomplete_details") or {}).get("reason") == "content_filter"
+    ending: Ending = "refused" if refused else "cut off" if body.get("status") == "incomplete" else "finished"
+    return Reply(message, ending, usage.get("input_tokens") or 0, usage.get("output_tokens") or 0)

@@ -1,0 +1,84 @@
+"""A shell as the single tool, for an agent that someone else runs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import TYPE_CHECKING, Any
+
+from vcli.model.wire.common import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
+from vcli.sandbox.reports import clip_both, report
+from vcli.shell.builtins import MODULES as BUILTINS
+from vcli.shell.result import Result
+from vcli.verbs import MODULES as VERBS
+
+if TYPE_CHECKING:
+    from vcli.sandbox.shell import Shell
+
+Arguments = str | Mapping[str, Any]
+BAD_ARGUMENTS = 'Nothing was run: the arguments must be {"command": "a bash command"}.'
+
+
+class Tool:
+    """Call it with a command, or with a call's arguments as a dict or as JSON. It gives the text for the model."""
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+        self.name = TOOL_NAME
+        self.description = describe(shell)
+        self.schema: dict[str, Any] = deepcopy(TOOL_SCHEMA)
+
+    @property
+    def openai(self) -> dict[str, Any]:
+        """For `tools` in Chat Completions."""
+        function = {"name": self.name, "description": self.description, "parameters": self.schema}
+        return {"type": "function", "function": function}
+
+    @property
+    def openai_responses(self) -> dict[str, Any]:
+        return {"type": "function", **self.openai["function"], "strict": False}
+
+    @property
+    def anthropic(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description, "input_schema": self.schema}
+
+    def __call__(self, command: Arguments) -> str:
+        script = command_of(command)
+        return BAD_ARGUMENTS if script is None else self.report(self._shell.run(script))
+
+    async def call_async(self, command: Arguments) -> str:
+        script = command_of(command)
+        return BAD_ARGUMENTS if script is None else self.report(await self._shell.run_async(script))
+
+    def report(self, result: Result) -> str:
+        """Stdout, stderr and the status. Long output is clipped, and saved whole in a file that the text names."""
+        return report(*clip_both(result.stdout_bytes, result.stderr_bytes, self._shell), result.status)
+
+
+def command_of(arguments: Arguments) -> str | None:
+    """No bash command starts with `{"`, and a group needs a space and a semicolon, which JSON would not parse."""
+    if isinstance(arguments, str):
+        try:
+            parsed = json.loads(arguments) if arguments.lstrip().startswith("{") else None
+        except (ValueError, RecursionError):
+            return None if arguments.lstrip("{ \n").startswith('"command"') else arguments
+        return arguments if parsed is None else command_of(parsed)
+    command = arguments.get("command")
+    return command if isinstance(command, str) else None
+
+
+def describe(shell: Shell) -> str:
+    lasting = f"Files, variables and the directory last between calls. It starts in {shell.fs.cwd}."
+    if shell._container:
+        return f"{TOOL_DESCRIPTION} It runs in the sh of a container. {lasting}"
+    session = shell._session
+    names = session.verb_names()
+    custom = [session.find_verb(name) for name in names if name not in VERBS and name not in BUILTINS]
+    return "\n".join(
+        [
+            f"{TOOL_DESCRIPTION} {lasting} There is no python, and nothing can be installed.",
+            "Commands: " + " ".join(name for name in names if name in VERBS),
+            *(f"{verb.name}: {verb.summary}" for verb in custom if verb),
+        ]
+    )
