@@ -11,7 +11,7 @@ from vcli.core.walk import ALWAYS, TOP, Entry, LinkLoop, walk
 from vcli.fs.nodes import File, Link, Node
 from vcli.lib.modes import mode_string
 from vcli.lib.problems import Failure
-from vcli.lib.text import decode, encode
+from vcli.lib.text import encode
 from vcli.verbs.files.common import OWNER, c_escaped, time_of, type_mark
 from vcli.verbs.text.common import one_of
 
@@ -109,19 +109,19 @@ def _matcher(call: Call, patterns: Sequence[str]) -> Callable[[str, bool], bool]
 
 
 def _git_ignores(call: Call) -> Callable[[Entry, bool], bool]:
-    from vcli.verbs.grep.ignore import Rule, last_match, read_rules
+    from vcli.lib.gitignore import Rules, read_rules
 
     @cache
-    def rules_in(folder: str) -> list[Rule]:
+    def rules_in(folder: str) -> Rules:
         path = f"{folder}/.gitignore"
         node = call.fs.lookup(path)
-        return read_rules(decode(node.data), call.budget) if isinstance(node, File) and node.mode & 0o400 else []
+        return read_rules(node.data if isinstance(node, File) and node.mode & 0o400 else b"", call.budget)
 
     def is_ignored(entry: Entry, is_dir: bool) -> bool:
         names = [entry.name]
         while entry.parent:
             entry = entry.parent
-            if rule := last_match(rules_in(entry.path), names, is_dir, call.budget):
+            if rule := rules_in(entry.path).match(names, is_dir):
                 return not rule.negated
             names.insert(0, entry.name)
         return False

@@ -6,8 +6,8 @@ import posixpath
 
 from vcli.core.walk import ALWAYS, TOP, walk
 from vcli.fs.nodes import Directory, File
+from vcli.lib.gitignore import Rule, Rules, read_rules
 from vcli.lib.problems import Failure
-from vcli.verbs.grep.ignore import Rule, last_match, read_rules
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,7 +71,7 @@ def file_types(call: Call) -> dict[str, list[str]]:
 class _Folder:
     """The ignore files in force in a folder. `rules` has, for each, its strength, its folder's depth and its lines."""
 
-    def __init__(self, names: list[str], rules: list[tuple[int, int, list[Rule]]], in_repository: bool) -> None:
+    def __init__(self, names: list[str], rules: list[tuple[int, int, Rules]], in_repository: bool) -> None:
         self.names = names
         self.rules = rules
         self.in_repository = in_repository
@@ -84,11 +84,14 @@ class Selection:
         self._report = report
         self._hidden = options.hidden or len(options.unrestricted) > 1
         self._ignores = not (options.no_ignore or options.unrestricted)
-        self._globs = [Rule(glob, budget, options.glob_case_insensitive) for glob in options.glob]
-        self._globs += [Rule(glob, budget, fold=True) for glob in options.iglob]
-        self._types = list(self._type_rules()) if options.type or options.type_not else []
-        self._extra = [rule for name in options.ignore_file for rule in read_rules(call.fs.read_text(name), budget)]
-        self._needs_glob = not all(rule.negated for rule in self._globs)
+        globs = [Rule(glob, budget, fold=options.glob_case_insensitive, ripgrep=True) for glob in options.glob]
+        self._globs = Rules(globs + [Rule(glob, budget, fold=True, ripgrep=True) for glob in options.iglob], budget)
+        self._types = Rules(self._type_rules() if options.type or options.type_not else [], budget)
+        self._extra = Rules([rule for name in options.ignore_file for rule in self._read(name).rules], budget)
+        self._needs_glob = not all(rule.negated for rule in self._globs.rules)
+
+    def _read(self, path: str) -> Rules:
+        return read_rules(self._call.open(path).read(), self._call.budget, ripgrep=True)
 
     def files_below(self, top: str) -> Iterator[Entry]:
         call, options = self._call, self._call.options
@@ -110,7 +113,9 @@ class Selection:
             if flag in ("type", "type_not"):
                 if name not in types:
                     raise Failure(f"unrecognized file type: {name}", 2)
-                yield from (Rule("!" * (flag == "type_not") + glob, self._call.budget) for glob in types[name])
+                yield from (
+                    Rule("!" * (flag == "type_not") + glob, self._call.budget, ripgrep=True) for glob in types[name]
+                )
 
     def _outermost(self, top: str) -> _Folder:
         """The ignore files above the folder that is searched count too."""
@@ -130,30 +135,29 @@ class Selection:
         file_names = _OWN_FILES + _GIT_FILES if folder.in_repository and not options.no_ignore_vcs else _OWN_FILES
         for strength, file_name in enumerate(file_names):
             if isinstance(node := fs.lookup(f"{path}/{file_name}"), File) and node.mode & 0o400:
-                rules = read_rules(fs.read_text(f"{path}/{file_name}"), self._call.budget)
-                folder.rules.append((strength, len(folder.names), rules))
+                folder.rules.append((strength, len(folder.names), self._read(f"{path}/{file_name}")))
         folder.rules.sort(key=lambda found: (found[0], -found[1]))
         return folder
 
     def _admits(self, entry: Entry, folders: list[_Folder]) -> bool:
         """A glob outweighs all else. A `!` line of an ignore file, or a type, lets a hidden file in."""
-        budget, folder, is_folder = self._call.budget, folders[-1], isinstance(entry.node, Directory)
+        folder, is_folder = folders[-1], isinstance(entry.node, Directory)
         rule = None
         if self._globs or self._extra:
             shown = entry.path.removeprefix(self._call.fs.cwd + "/").removeprefix("./").split("/")
-            if glob := last_match(self._globs, shown, is_folder, budget):
+            if glob := self._globs.match(shown, is_folder):
                 return not glob.negated
             if self._needs_glob and not is_folder:
                 return False
-            rule = last_match(self._extra, shown, is_folder, budget)
+            rule = self._extra.match(shown, is_folder)
         for _, depth, rules in folder.rules:
-            if found := last_match(rules, [*folder.names[depth:], entry.name], is_folder, budget):
+            if found := rules.match([*folder.names[depth:], entry.name], is_folder):
                 rule = found
                 break
         if rule and not rule.negated:
             return False
         if self._types and not is_folder:
-            if kind := last_match(self._types, [entry.name], False, budget):
+            if kind := self._types.match([entry.name], False):
                 return not kind.negated
             if self._call.options.type:
                 return False
