@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from _thread import allocate_lock
 from contextvars import ContextVar
 from errno import ENOSPC
 from time import monotonic
@@ -18,13 +19,14 @@ FLAGS = {
     "value_bytes": ("--max-value-bytes", "bytes in one value or buffer"),
     "output_bytes": ("--max-output-bytes", "bytes of captured output"),
     "words": ("--max-words", "words from one expansion"),
-    "depth": ("--max-depth", "levels of nesting or recursion"),
+    "depth": ("--max-depth", "levels of recursion"),
     "steps": ("--max-steps", "model calls for one task"),
 }
 GLANCE = 0.02  # seconds between two full looks at a budget: the longest that a cancellation goes unseen
 NEVER = float("inf")
 # The sessions whose scripts the running code is inside. The threads that a script starts inherit it.
 INSIDE: ContextVar[tuple[object, ...]] = ContextVar("vcli sessions", default=())
+_PAUSING = allocate_lock()
 
 
 class Limits:
@@ -40,7 +42,7 @@ class Limits:
         value_bytes: int = 256 << 20,
         output_bytes: int = 64 << 20,
         words: int = 1_000_000,
-        depth: int = 100,
+        depth: int = 5000,
         steps: int = 50,
     ) -> None:
         self.seconds = seconds
@@ -106,14 +108,14 @@ class Killed(Stop):
 class Budget:
     """One script's deadline and size checks. Each part that can be stopped on its own runs on a `child()`."""
 
-    __slots__ = ("_deadline", "_deferred", "_due", "_pauses", "_stop", "alarm", "audit", "limits", "parent")
+    __slots__ = ("_above", "_deadline", "_deferred", "_due", "_pauses", "_stop", "alarm", "audit", "limits", "parent")
 
     def __init__(self, limits: Limits, parent: Budget | None = None, seconds: float = NEVER) -> None:
         now = monotonic()
         self.limits = limits
         self.alarm: float = parent.alarm if parent else now + GLANCE  # before this time `tick` has nothing to do
         self._deadline = now + (seconds if parent else limits.seconds)
-        self.parent = parent
+        self.parent = self._above = parent
         self.audit: Callable[[], None] | None = None  # called at each full look, to check limits of its own
         self._stop: Stop | None = None
         self._deferred: Callable[[], None] | None = None
@@ -126,7 +128,11 @@ class Budget:
 
     def place_under(self, parent: Budget) -> None:
         """Become a child of `parent`, with no deadline but that one's."""
-        self.parent, self._deadline = parent, NEVER
+        self.parent, self._above, self._deadline = parent, parent, NEVER
+
+    def end_with(self, other: Budget) -> None:
+        """Stop when `other` does, and yet stay a script's own budget, with its own deadline."""
+        self._above = other
 
     @property
     def root(self) -> Budget:
@@ -137,7 +143,7 @@ class Budget:
 
     @property
     def seconds_left(self) -> float:
-        own = self._deadline - monotonic()
+        own = self._deadline - (0 if self._pauses else monotonic())
         return min(own, self.parent.seconds_left) if self.parent else own
 
     def tick(self) -> None:
@@ -155,8 +161,14 @@ class Budget:
             raise LimitExceeded("words", self.limits)
 
     def check_depth(self, depth: int) -> None:
+        """Call with the number of calls under way. What is called then needs `with_stack_room`."""
         if depth > self.limits.depth:
             raise LimitExceeded("depth", self.limits)
+
+    def check_nesting(self, depth: int) -> None:
+        """Call with the number of brackets or blocks open in a program's text. Python's stack holds so many."""
+        if depth > (most := min(self.limits.depth, max(100, self.limits.depth // 50))):
+            raise LimitExceeded("depth", self.limits, f", or {most} of nesting in a program's text")
 
     def stop(self, reason: Stop) -> None:
         """From any thread: make this budget's ticks, and its children's, raise `reason`. The first reason holds."""
@@ -180,13 +192,34 @@ class Budget:
     def off_the_clock(self) -> _Pause:
         """A context whose time does not count against `seconds`: waiting for the model or a person."""
         self.before_blocking()
-        return _Pause(self.root)
+        return _Pause([self.root])
+
+    def off_every_clock(self) -> _Pause:
+        """A context whose time counts against no `timeout` either, and which starts nothing that was deferred."""
+        budgets = [self]
+        while parent := budgets[-1].parent:
+            budgets.append(parent)
+        return _Pause(budgets)
+
+    def pause(self, change: int) -> None:
+        """Count a pause in or out. While there are any, the deadline is kept as the time that was left."""
+        with _PAUSING:
+            if not self._pauses:
+                self._pauses += change
+                self._deadline -= monotonic()
+            else:
+                self._deadline += 0 if self._pauses + change else monotonic()
+                self._pauses += change
+
+    def is_overdue(self) -> bool:
+        with _PAUSING:
+            return not self._pauses and monotonic() >= self._deadline
 
     def _attend(self, blocking: bool) -> None:
         now = monotonic()
         budget: Budget | None = self
         while budget:
-            if now >= budget._deadline and not budget._pauses:
+            if now >= budget._deadline and budget.is_overdue():
                 budget.stop(Killed(budget, 124) if budget.parent else LimitExceeded("seconds", self.limits))
             if budget._stop:
                 raise budget._stop.with_traceback(None)
@@ -195,18 +228,18 @@ class Budget:
                 start()
             if budget.audit:
                 budget.audit()
-            budget = budget.parent
+            budget = budget._above
         self.alarm = now + GLANCE
 
 
 class _Pause:
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
+    def __init__(self, budgets: list[Budget]) -> None:
+        self._budgets = budgets
 
     def __enter__(self) -> None:
-        self._began = monotonic()
-        self._budget._pauses += 1
+        for budget in self._budgets:
+            budget.pause(1)
 
     def __exit__(self, *error: object) -> None:
-        self._budget._deadline += monotonic() - self._began
-        self._budget._pauses -= 1
+        for budget in self._budgets:
+            budget.pause(-1)

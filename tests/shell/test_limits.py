@@ -91,7 +91,7 @@ def test_the_clock_stops(script):
     ids=lambda value: value[:40],
 )
 def test_each_limit_names_itself_keeps_the_output_and_leaves_the_shell_usable(script, limit):
-    assert_stopped(Shell(limits=Limits(**SMALL)), script, limit)
+    assert_stopped(Shell(limits=Limits(**SMALL, depth=100)), script, limit)
 
 
 UNDER_A_CAP = """
@@ -128,9 +128,10 @@ def test_the_default_sizes_fit_in_4_gib(script, limits):
 @pytest.mark.parametrize(
     "call", ["f $n", "(f $n)", "echo $(f $n)", "f $n | cat", "cat <(f $n)", "if :; then for i in 1; do f $n; done; fi"]
 )
-def test_a_function_recurses_90_deep(call):
+def test_a_function_recurses_deep(call):
+    levels = 90 if "cat" in call else 1000  # with a thread at each level, a cap on address space would decide
     recursion_limit = sys.getrecursionlimit()
-    result = Shell().run(f"f() {{ local n=$(($1 - 1)); if ((n)); then {call}; else echo bottom; fi; }}; f 90")
+    result = Shell().run(f"f() {{ local n=$(($1 - 1)); if ((n)); then {call}; else echo bottom; fi; }}; f {levels}")
     assert (result.stdout, result.stderr, result.status) == ("bottom\n", "", 0)
     assert sys.getrecursionlimit() == recursion_limit
 

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
         fds: dict[int, Stream]
         budget: Budget
 
+        @property
+        def has_own_input(self) -> bool:
+            """See Call."""
+
         def verb_names(self) -> list[str]:
             """The names in the registry."""
 
@@ -68,6 +72,11 @@ class Call:
         if self._env is None:
             self._env = self.process.environment()
         return self._env
+
+    @property
+    def has_own_input(self) -> bool:
+        """Whether stdin is a pipe into this very command or a redirection on it, and not a loop's or a script's."""
+        return self.process.has_own_input
 
     def tick(self) -> None:
         """Stop here if the script's time is up or it was cancelled. Reading and writing do so too."""

@@ -13,11 +13,13 @@ if TYPE_CHECKING:
 
     Value = TypeVar("Value")
 
+_MOST_FRAMES = 500  # on one thread, however high the host has set its limit: the C stack does not grow with that
+
 
 def with_stack_room(work: Callable[[], Value], budget: Budget) -> Value:
     """Call `work`: here while half of Python's stack is free, and else on a fresh thread, whose stack is empty."""
     try:
-        sys._getframe(sys.getrecursionlimit() // 2)
+        sys._getframe(min(sys.getrecursionlimit() // 2, _MOST_FRAMES))
     except ValueError:
         pass
     else:

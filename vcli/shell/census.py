@@ -8,7 +8,7 @@ from time import monotonic
 
 from vcli.core.streams import BytesSource
 from vcli.limits import GLANCE, LimitExceeded
-from vcli.shell.values import Array, Variable
+from vcli.shell.values import Array, Frame, Variable
 from vcli.syntax.words import NODE_COST
 
 TYPE_CHECKING = False
@@ -63,11 +63,17 @@ class _Tally:
     def __init__(self) -> None:
         self.size = 0
         self._seen: set[int] = set()
+        self._frames: set[Frame] = set()
 
     def add_process(self, sh: Process) -> None:
-        for table in (*sh.tables(), sh.functions, sh.aliases, sh.traps, sh.parent_traps, sh.completions, sh.hashed):
-            self._add_table(table)
-        for texts in (sh.unshifted, sh.history, sh.directories, *[frame.outer_arguments for frame in sh.frames]):
+        for table in (sh.variables, sh.functions, sh.aliases, sh.traps, sh.parent_traps, sh.completions, sh.hashed):
+            if self._is_new(table):
+                self._add_table(table)
+        frames = set(sh.frames) - self._frames
+        self._frames |= frames
+        for frame in frames:
+            self._add_table(frame.hidden)
+        for texts in (sh.unshifted, sh.history, sh.directories, *[frame.outer_arguments for frame in frames]):
             if self._is_new(texts):
                 self.size += _ENTRY_COST * len(texts)
                 self._add(texts)

@@ -139,8 +139,8 @@ def compile_redirected(node: tree.Redirected, body: Run) -> Run:
     def run(sh: Process) -> int:
         sh.at = node
         saved = redirections.apply(sh, redirects)
-        if saved is None:
-            return interpreter.conclude(sh, 1)
+        if isinstance(saved, int):
+            return interpreter.conclude(sh, saved)
         try:
             return body(sh)
         except Exit as ending:

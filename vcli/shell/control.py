@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from vcli.limits import Stop
 
+REFUSED = 126  # the status of a command that the guard would not let run
+
 
 class Unwind(Stop):
     """Whatever else catches it, it ends no more than the subshell that it was raised in."""

@@ -66,7 +66,7 @@ def compile_definition(node: FunctionDefinition) -> Run:
 
 def call_function(sh: Process, function: Function, argv: list[str]) -> int:
     shifted, loops, at = sh.shifted, sh.loops, sh.at
-    frame = Frame(argv[0], function.source, at.line, outer := sh.unshifted)
+    frame = Frame(sh.owner, argv[0], function.source, at.line, outer := sh.unshifted)
     if "FUNCNEST" in sh.variables:
         _check_nesting(sh, argv[0])
     suspended = _suspend_traps(sh, "t" in function.flags) if sh.traps else None

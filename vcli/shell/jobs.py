@@ -15,17 +15,20 @@ if TYPE_CHECKING:
     from vcli.shell.process import Process
     from vcli.syntax.tree import Command
 
-THREADS_PER_LEVEL = 10  # a script may have this many threads at once for each level of Limits.depth
+    Guard = Callable[[list[str]], str | None]
+
+MOST_THREADS = 1250  # of one script at once; or a quarter of Limits.depth, if that is more
 
 
 class Script:
     """What all the processes of one script share."""
 
-    __slots__ = ("_threads", "_waiting", "budget", "census", "exited", "jobs", "reaped", "shell", "stdin")
+    __slots__ = ("_threads", "_waiting", "budget", "census", "exited", "guard", "jobs", "reaped", "shell", "stdin")
     shell: Process  # the one that runs the script itself
     stdin: Stream
 
-    def __init__(self, budget: Budget, census: Census) -> None:
+    def __init__(self, budget: Budget, census: Census, guard: Guard | None) -> None:
+        self.guard = guard
         self.budget = budget
         self.census = census
         self.exited = False
@@ -37,20 +40,29 @@ class Script:
     def audit(self) -> None:
         self.census.check(self.shell, self.budget.limits)
 
+    def refusal(self, argv: list[str], budget: Budget) -> str | None:
+        """Why the guard will not let this run, if it will not. One that raises has said no."""
+        try:
+            with budget.off_every_clock():
+                return self.guard(list(argv)) if self.guard else None
+        except Exception as error:
+            return f"{type(error).__name__}: {error}"
+
     def start_thread(self, work: Callable[[], None]) -> Thread:
         from contextvars import copy_context
         from threading import Thread
 
         threads, limits = self._threads, self.budget.limits
-        for ended in [thread for thread in threads if not thread.is_alive()]:
-            _discard(threads, ended)
+        if len(threads) % 50 == 0 or len(threads) >= MOST_THREADS:
+            for ended in [thread for thread in threads if not thread.is_alive()]:
+                _discard(threads, ended)
         thread = Thread(target=copy_context().run, args=[self._guarded, work], name="vcli-job")
         try:
-            if len(threads) >= THREADS_PER_LEVEL * limits.depth:
+            if len(threads) >= max(MOST_THREADS, limits.depth // 4):
                 raise RuntimeError
             thread.start()
         except RuntimeError:
-            self.budget.stop(error := LimitExceeded("depth", limits))
+            self.budget.stop(error := LimitExceeded("depth", limits, f", or {len(threads)} jobs at once"))
             raise error from None
         threads.append(thread)
         return thread

@@ -158,7 +158,7 @@ class Process:
         child.fds = self.fds.copy()
         child.owner = object()
         child.variables = self.variables.copy()
-        child.frames = [frame.copy() for frame in self.frames] if self.frames else []
+        child.frames = self.frames.copy()
         child.functions = self.functions.copy()
         child.aliases = self.aliases.copy()
         child.hashed = self.hashed.copy()
@@ -175,10 +175,14 @@ class Process:
 
     def detach(self) -> None:
         """Take copies of the variables that the parent could change, so as to run beside it."""
-        for table in self.tables():
+        tables = [self.variables]
+        for index in [index for index, frame in enumerate(self.frames) if frame.owner]:
+            self.frames[index] = frame = self.frames[index].copy(None)
+            tables.append(frame.hidden)  # type: ignore[arg-type]
+        for table in tables:
             for name, variable in table.items():
                 if isinstance(variable, Variable) and variable.owner:
-                    table[name] = variable.copy(self.owner)
+                    table[name] = variable.copy(self.owner if table is self.variables else None)
 
     def empty(self) -> None:
         """Let go of what a process that has ended was keeping."""
@@ -218,6 +222,16 @@ class Process:
     def source(self) -> str:
         """The file that the running code came from."""
         return next((frame.source for frame in reversed(self.frames) if frame.name), self.file)
+
+    @property
+    def has_own_input(self) -> bool:
+        return isinstance(self.at, Simple) and self.at.has_input
+
+    def refuses(self, argv: list[str]) -> bool:
+        """Ask the script's guard, and report its reason if it says no."""
+        if (reason := self.script.refusal(argv, self.budget)) is not None:
+            self.complain(f"{argv[0]}: refused: {reason}")
+        return reason is not None
 
     def write(self, text: str) -> None:
         self.fds.get(1, CLOSED).write(encode(text), self.budget)

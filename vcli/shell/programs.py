@@ -8,6 +8,7 @@ from vcli.fs.tree import MAX_LINKS
 from vcli.lib.text import decode
 from vcli.shell import interpreter, variables
 from vcli.shell.builtins import Builtin
+from vcli.shell.control import REFUSED
 from vcli.shell.options import EVENTS
 from vcli.shell.process import DEFAULT_PATH
 
@@ -99,6 +100,8 @@ def _run_path(sh: Process, path: str, argv: list[str]) -> int:
 def _run_verb(sh: Process, verb: Verb, path: str, argv: list[str]) -> int:
     if isinstance(verb, Builtin) and sh.given_environment is None:
         return _start(sh, [path, *argv[1:]])
+    if sh.script.guard and sh.refuses([verb.name, *argv[1:]]):
+        return REFUSED
     try:
         return verb.run(sh, verb.name, argv[1:])
     except BrokenPipe as ending:  # it ends the program, not the shell

@@ -5,10 +5,11 @@ from __future__ import annotations
 from errno import EISDIR
 
 from vcli.core.streams import BytesSource, FileStream, Stream, open_stream
+from vcli.fs.nodes import Device
 from vcli.fs.tree import os_error
 from vcli.lib.text import encode
 from vcli.shell import arithmetic, variables
-from vcli.shell.control import Refused
+from vcli.shell.control import REFUSED, Refused
 from vcli.shell.expansion import tildes, words
 from vcli.shell.jobs import release_pipes
 
@@ -28,7 +29,11 @@ _DESCRIPTORS = 1024
 
 
 class _Failed(Exception):
-    pass
+    status = 1
+
+
+class _Forbidden(_Failed):
+    status = REFUSED
 
 
 class _Folder(Stream):
@@ -88,6 +93,10 @@ class Redirection:
             if fs.is_file(path) or (fs.lookup(path, follow=False) and not fs.exists(path)):
                 raise _Failed(f"{path}: cannot overwrite existing file")
         try:
+            if mode != "r" and sh.script.guard and not isinstance(fs.lookup(path), Device):
+                request = [">>" if mode == "a" else ">", fs.realpath(path)]
+                if (reason := sh.script.refusal(request, sh.budget)) is not None:
+                    raise _Forbidden(f"{path}: refused: {reason}")
             stream = open_stream(fs, sh.fds, path, mode)
             if isinstance(stream, FileStream) and stream.handle.node.links and stream in sh.fds.values():
                 return open_stream(fs, sh.fds, stream.handle.path, mode)  # /dev/stdout opens its file afresh
@@ -145,8 +154,8 @@ def _set(sh: Process, saved: Saved, descriptor: int, stream: Stream | None) -> N
         sh.fds[descriptor] = stream
 
 
-def apply(sh: Process, redirections: list[Redirection]) -> Saved | None:
-    """Gives what `undo` needs. If one fails, that is reported, none holds, and this gives None."""
+def apply(sh: Process, redirections: list[Redirection]) -> Saved | int:
+    """Gives what `undo` needs. If one fails, that is reported, none holds, and this gives the status."""
     saved: Saved = {}
     try:
         for redirection in redirections:
@@ -156,11 +165,12 @@ def apply(sh: Process, redirections: list[Redirection]) -> Saved | None:
         return saved
     except _Failed as failure:
         sh.complain(str(failure))
+        status = failure.status
     except BaseException:
         undo(sh, saved)
         raise
     undo(sh, saved)
-    return None
+    return status
 
 
 def keep(sh: Process, saved: Saved) -> None:

@@ -23,8 +23,12 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
+    from vcli.core.call import Call
     from vcli.core.verb import Verb
+    from vcli.shell.jobs import Guard
     from vcli.shell.process import Run
+
+_LASTING = "owner variables functions aliases options logical directories status resources completions history".split()
 
 
 class Session:
@@ -38,6 +42,7 @@ class Session:
         self._census = Census()
         self._lock = allocate_lock()
         self._running: Script | None = None
+        self._caller: Budget | None = None  # of the verb that this session is a branch for
 
     @property
     def fs(self) -> FileSystem:
@@ -69,10 +74,15 @@ class Session:
         name: str | None = None,
         args: Sequence[str] = (),
         budget: Budget | None = None,
+        guard: Guard | None = None,
     ) -> Result:
         """Run as `bash -c` does, or as the file `name`. Output is captured, unless a stream is given for it.
 
         `budget`, which serves for one script, lets another thread stop this one even before its turn has come.
+
+        `guard` is called, off the clock and on any thread, with the words of each verb or builtin before it runs, and
+        with `[">", PATH]` or `[">>", PATH]` before a redirection opens a file to write. It gives None, or a reason to
+        refuse: the command then fails with status 126.
         """
 
         def work(sh: Process) -> int:
@@ -80,7 +90,7 @@ class Session:
             sh.arguments = list(args)
             return run_script(sh, script)
 
-        return self._execute(work, stdin, stdout, stderr, budget or Budget(self.limits))
+        return self._execute(work, stdin, stdout, stderr, Script(budget or Budget(self.limits), self._census, guard))
 
     def cancel(self) -> None:
         """Stop the script that is running, if there is one."""
@@ -92,11 +102,32 @@ class Session:
         fs = FileSystem(self.fs.tree.fork(), self.fs.cwd, self.fs.umask)
         twin = Session(fs, {}, self.limits)
         twin._registry.copy_from(self._registry)
-        state = self._shell.fork()
-        state.detach()
-        for field in ("owner", "variables", "functions", "aliases", "options", "logical", "directories", "status"):
-            setattr(twin._shell, field, getattr(state, field))
+        twin._take_state(self._shell)
         return twin
+
+    def branch(self, call: Call) -> Session:
+        """For a running verb: a session over the very same files and commands, whose scripts run beside the caller's.
+
+        It starts with a copy of the caller's variables, functions and directory. Each of its scripts has a time limit
+        of its own, and stops when the caller is stopped.
+        """
+        caller = call.process
+        assert isinstance(caller, Process)
+        twin = Session(call.fs.view(), {}, self.limits)
+        twin._registry = twin._shell.registry = self._registry
+        twin._caller, twin._shell.depth = call.budget, caller.depth + 1
+        twin._take_state(caller)
+        for name, value in (caller.given_environment or {}).items():
+            if not name.endswith("%%"):
+                twin.set_variable(name, value, export=True)
+        _forget_script(twin._shell)
+        return twin
+
+    def _take_state(self, other: Process) -> None:
+        state = other.fork()
+        state.detach()
+        for field in _LASTING:
+            setattr(self._shell, field, getattr(state, field))
 
     def snapshot(self) -> dict[str, Any]:
         """All that lasts between scripts, but for the files, as JSON can hold it."""
@@ -111,11 +142,12 @@ class Session:
         restore(self._shell, snapshot)
 
     def _call(self, verb: Verb, args: list[str]) -> str:
-        result = self._execute(lambda sh: verb.run(sh, verb.name, args), b"", None, None, Budget(self.limits))
+        script = Script(Budget(self.limits), self._census, None)
+        result = self._execute(lambda sh: verb.run(sh, verb.name, args), b"", None, None, script)
         return (result.stdout + result.stderr).removesuffix("\n")
 
     def _execute(
-        self, work: Run, stdin: bytes | Stream, stdout: Stream | None, stderr: Stream | None, budget: Budget
+        self, work: Run, stdin: bytes | Stream, stdout: Stream | None, stderr: Stream | None, script: Script
     ) -> Result:
         output = stdout or Capture(self.limits, "output_bytes")
         errors = stderr or Capture(self.limits, "output_bytes")
@@ -124,17 +156,21 @@ class Session:
         token = INSIDE.set((*inside, self))
         try:
             if self in inside and self._running:
-                budget.place_under(self._running.budget)
-                status, stop = _supervise(self._reentered(budget), work, fds)
+                script.budget.place_under(self._running.budget)
+                script.guard = script.guard or self._running.guard
+                status, stop = _supervise(self._reentered(script), work, fds)
             else:
-                status, stop = self._run_in_turn(work, fds, budget)
+                status, stop = self._run_in_turn(work, fds, script)
         finally:
             INSIDE.reset(token)
         if stop:
             errors.write_last(encode(f"bash: {stop}\n"), self.limits)
         return Result(_captured(output, stdout), _captured(errors, stderr), int(status), stop.limit if stop else None)
 
-    def _run_in_turn(self, work: Run, fds: dict[int, Stream], budget: Budget) -> tuple[int, LimitExceeded | None]:
+    def _run_in_turn(self, work: Run, fds: dict[int, Stream], script: Script) -> tuple[int, LimitExceeded | None]:
+        budget = script.budget
+        if self._caller:
+            budget.end_with(self._caller)
         try:
             budget.tick()
             if not self._lock.acquire(blocking=False):
@@ -144,13 +180,13 @@ class Session:
         except LimitExceeded as stop:
             return stop.status, stop
         try:
-            return self._run_alone(work, fds, budget)
+            return self._run_alone(work, fds, script)
         finally:
             self._lock.release()
 
-    def _run_alone(self, work: Run, fds: dict[int, Stream], budget: Budget) -> tuple[int, LimitExceeded | None]:
+    def _run_alone(self, work: Run, fds: dict[int, Stream], script: Script) -> tuple[int, LimitExceeded | None]:
         sh = self._shell
-        sh.script = self._running = Script(budget, self._census)
+        sh.script = self._running = script
         if sh.directory != sh.logical:  # the host has changed directory
             sh.logical = sh.fs.cwd
             self.set_variable("PWD", sh.logical, export=True)
@@ -162,14 +198,14 @@ class Session:
             self.exited = sh.script.exited
             _forget_script(sh)
 
-    def _reentered(self, budget: Budget) -> Process:
+    def _reentered(self, script: Script) -> Process:
         """A process for a custom verb that calls back: it has the session's state, and the outer script's deadline."""
         shell = self._shell
         sh = shell.fork()
         sh.fs, sh.owner, sh.variables, sh.functions = shell.fs, shell.owner, shell.variables, shell.functions
-        sh.script = Script(budget, self._census)
+        sh.script = script
         sh.depth += len(INSIDE.get())
-        sh.budget.check_depth(sh.depth)
+        sh.budget.check_nesting(len(INSIDE.get()))
         _forget_script(sh)
         return sh
 

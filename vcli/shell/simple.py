@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.shell import assignments, functions, interpreter, programs, redirections, variables
-from vcli.shell.control import Blunder, Fatal
+from vcli.shell.control import REFUSED, Blunder, Fatal
 from vcli.shell.expansion import words
 from vcli.shell.values import Frame
 
@@ -88,8 +88,8 @@ def without_command(
     for prefix in prefixes:
         prefix.assign(sh)
     saved = redirections.apply(sh, redirects)
-    if saved is None:
-        return 1
+    if isinstance(saved, int):
+        return saved
     redirections.undo(sh, saved)
     return sh.substituted
 
@@ -99,7 +99,7 @@ def with_surroundings(
 ) -> int:
     if not prefixes:
         return redirected(sh, argv, redirects, None)
-    frame = Frame()
+    frame = Frame(sh.owner)
     sh.frames.append(frame)
     try:
         for prefix in prefixes:
@@ -125,8 +125,8 @@ def redirected(
         if redirect.has_effects and _is_program(sh, argv[0]):
             return _redirected_in_child(sh.fork(), argv, redirects, frame is not None)
     saved = _apply_outside(sh, redirects, frame) if frame else redirections.apply(sh, redirects)
-    if saved is None:
-        return Blunder(1)
+    if isinstance(saved, int):
+        return Blunder(saved)
     if argv[0] in ("exec", "command") and argv in _LASTING_REDIRECTIONS and "exec" not in sh.functions:
         if sh.find_verb("exec"):
             redirections.keep(sh, saved)
@@ -151,13 +151,13 @@ def _redirected_in_child(
             saved = _apply_outside(sh, redirects, sh.frames[-1]) if has_frame else redirections.apply(sh, redirects)
         except Fatal:
             return interpreter.fatal_status(sh)
-        return 1 if saved is None else dispatch(sh, argv)
+        return saved if isinstance(saved, int) else dispatch(sh, argv)
 
     child.subshells -= 1
     return interpreter.run_to_end(child, work)
 
 
-def _apply_outside(sh: Process, redirects: list[redirections.Redirection], frame: Frame) -> redirections.Saved | None:
+def _apply_outside(sh: Process, redirects: list[redirections.Redirection], frame: Frame) -> redirections.Saved | int:
     variables.swap_hidden(sh, frame, list(frame.hidden))
     try:
         return redirections.apply(sh, redirects)
@@ -172,5 +172,5 @@ def dispatch(sh: Process, argv: list[str], use_functions: bool = True) -> int:
         return functions.call_function(sh, sh.functions[name], argv)
     verb = sh.registry.find(name)
     if verb and verb.is_builtin:
-        return verb.run(sh, verb.name, argv[1:])
+        return REFUSED if sh.script.guard and sh.refuses(argv) else verb.run(sh, verb.name, argv[1:])
     return programs.run_program(sh, argv, verb)

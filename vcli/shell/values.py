@@ -134,9 +134,12 @@ class Frame:
     The process's variables are always the visible ones. `hidden` holds what this frame's own ones took the place of.
     """
 
-    __slots__ = ("hidden", "line", "name", "options", "outer_arguments", "source")
+    __slots__ = ("hidden", "line", "name", "options", "outer_arguments", "owner", "source")
 
-    def __init__(self, name: str = "", source: str = "", line: int = 0, outer_arguments: Sequence[str] = ()) -> None:
+    def __init__(
+        self, owner: object, name: str = "", source: str = "", line: int = 0, outer_arguments: Sequence[str] = ()
+    ) -> None:
+        self.owner = owner  # as for a Variable
         self.name = name
         self.source = source  # the file that the running code came from
         self.line = line  # of the call
@@ -148,7 +151,7 @@ class Frame:
     def is_function(self) -> bool:
         return self.name not in ("", "source")
 
-    def copy(self) -> Frame:
-        twin = Frame(self.name, self.source, self.line)
+    def copy(self, owner: object) -> Frame:
+        twin = Frame(owner, self.name, self.source, self.line, self.outer_arguments)
         twin.hidden = self.hidden.copy()
         return twin

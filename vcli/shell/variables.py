@@ -313,18 +313,25 @@ def pop_frame(sh: Process) -> None:
         reveal(sh, name, hidden)
 
 
+def own_frame(sh: Process, index: int) -> Frame:
+    """A frame as an object that this process may change."""
+    if sh.frames[index].owner is not sh.owner:
+        sh.frames[index] = sh.frames[index].copy(sh.owner)
+    return sh.frames[index]
+
+
 def function_frame(sh: Process) -> Frame | None:
-    for frame in reversed(sh.frames):
+    for back, frame in enumerate(reversed(sh.frames)):
         if frame.is_function:
-            return frame
+            return own_frame(sh, ~back)
     return None
 
 
 def holder(sh: Process, name: str) -> Frame | None:
     """The frame that the visible variable of this name belongs to. None for a global."""
-    for frame in reversed(sh.frames):
+    for back, frame in enumerate(reversed(sh.frames)):
         if name in frame.hidden:
-            return frame
+            return own_frame(sh, ~back)
     return None
 
 

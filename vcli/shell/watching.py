@@ -19,6 +19,7 @@ def with_keyword_assignments(sh: Process, node: Simple) -> Simple | None:
     """The command with the assignments among its arguments moved to the front. None if there are none."""
     rewritten = Simple(node.line)
     rewritten.assignments, rewritten.redirects = list(node.assignments), node.redirects
+    rewritten.has_input = node.has_input
     for word in node.words:
         parser = Parser(word.text, sh.budget)
         parser.advance()

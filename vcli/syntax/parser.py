@@ -100,6 +100,10 @@ class Parser(Tokenizer):
             start = self.start
             stages.append(self.nested(self._prefixed_pipeline) if self.token == "time" else self._command())
             spans.append((start, self.previous_end))
+            if isinstance(
+                stage := stages[-1].body if isinstance(stages[-1], tree.Substituting) else stages[-1], tree.Simple
+            ):
+                stage.has_input = True
         return tree.Pipeline(stages, spans, self.line_at(start))
 
     def _prefixed_pipeline(self) -> Command:
@@ -141,6 +145,7 @@ class Parser(Tokenizer):
                 self.expand_aliases(first_word=not words)
             kind = self.kind
             if kind == REDIRECTION:
+                command.has_input |= self.token.startswith(("<", "0<"))
                 command.redirects.append(self.redirect())
             elif kind != PLAIN and kind != OTHER:
                 break

@@ -142,10 +142,11 @@ class Command:
 class Simple(Command):
     """An Assignment among the `words` is an argument of `declare` or one of its kin."""
 
-    __slots__ = ("assignments", "line", "redirects", "words")
+    __slots__ = ("assignments", "has_input", "line", "redirects", "words")
 
     def __init__(self, line: int) -> None:
         self.line = line
+        self.has_input = False  # whether a pipe leads into this very command, or it redirects its stdin
         self.assignments: list[Assignment] = []
         self.words: list[Word | Assignment] = []
         self.redirects: list[Redirect] = []

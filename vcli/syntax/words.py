@@ -105,7 +105,7 @@ class WordScanner:
     def nested(self, parse: Callable[[], Node]) -> Node:
         self.depth += 1
         try:
-            self.budget.check_depth(self.depth)
+            self.budget.check_nesting(self.depth)
             return parse() if self.depth % 8 else with_stack_room(parse, self.budget)
         finally:
             self.depth -= 1

@@ -102,7 +102,7 @@ def _word_list(sh: Process, text: str) -> list[str]:
 def _from_function(sh: Process, name: str, word: str) -> list[str]:
     if name not in sh.functions:
         raise Failure(f"function `{name}' not found")
-    sh.frames.append(frame := Frame())
+    sh.frames.append(frame := Frame(sh.owner))
     try:
         for variable, value in {"COMP_CWORD": "-1", "COMP_LINE": "", "COMP_POINT": "0"}.items():
             variables.hide(sh, frame, variable, value)

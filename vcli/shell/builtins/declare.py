@@ -74,7 +74,8 @@ class _Declaration:
     def within_scope(self, name: str, work: Callable[[str, str | None], None]) -> None:
         """Call `work` with the name and subscript that `name` stands for, while that variable is the visible one."""
         sh, written = self._sh, name
-        hiding = [frame for frame in sh.frames if name in frame.hidden][:1] if "g" in self._on else []
+        places = [at for at, frame in enumerate(sh.frames) if name in frame.hidden] if "g" in self._on else []
+        hiding = [variables.own_frame(sh, at) for at in places[:1]]
         for frame in hiding:
             variables.swap_hidden(sh, frame, [written])
         try:

@@ -111,7 +111,7 @@ def source(sh: Process, args: list[str]) -> int:
     debug = None if "functrace" in sh.options else sh.traps.get("DEBUG")
     if debug is not None:
         sh.traps = {name: code for name, code in sh.traps.items() if name != "DEBUG"}
-    sh.frames.append(Frame("source", path, sh.at.line, outer[0]))
+    sh.frames.append(Frame(sh.owner, "source", path, sh.at.line, outer[0]))
     try:
         status = _run_nested(sh, text, "", 1)
     except Return as returned:

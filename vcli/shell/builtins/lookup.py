@@ -78,7 +78,7 @@ def command(sh: Process, args: list[str]) -> int:
     flags, args = parse_flags(args, "pVv")
     if not args:
         return 0
-    sh.frames.append(frame := Frame())
+    sh.frames.append(frame := Frame(sh.owner))
     try:
         if "p" in flags:
             variables.hide(sh, frame, "PATH", "/bin:/usr/bin" if len(flags) > 1 else DEFAULT_PATH)

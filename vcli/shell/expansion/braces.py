@@ -92,7 +92,7 @@ def _partners(tokens: list[str], budget: Budget) -> dict[int, int]:
             partners[index] = len(tokens)
             unclosed.append(index)
         elif token == "}" and unclosed:
-            budget.check_depth(len(unclosed))
+            budget.check_nesting(len(unclosed))
             partners[unclosed.pop()] = index
     return partners
 
