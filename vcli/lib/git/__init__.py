@@ -1,0 +1,1 @@
+"""Git's file formats and algorithms. They know nothing of where the bytes come from."""
