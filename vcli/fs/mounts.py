@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from errno import ENOENT, ESTALE
 from hashlib import sha256
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+from vcli.fs.hiding import Hiding
 from vcli.fs.nodes import Directory, File, Link, Node
 from vcli.fs.tree import Tree, os_error
 from vcli.limits import LimitExceeded, Limits
@@ -66,6 +67,9 @@ class Mount:
         self.path = path
         self.source = source
         self.limits = limits
+        self.hiding: Hiding = getattr(source, "hiding", None) or Hiding()
+        self.repository: Any = None  # the git repository that the folder is in, for the verb
+        self.read_only = False
         self.top = Original(self, name, entry)
         self.kept_bytes = 0
         self.last_read: tuple[Original, bytes] | None = None

@@ -74,6 +74,8 @@ class Tree:
         self.touched: dict[str, Mount] = dict(origin.touched) if origin else {}  # paths in mounts that may differ
         # What the host is known to have, where a mount's own listing is not it: after applying, or from a save.
         self.baseline: dict[str, Version | None] = dict(origin.baseline) if origin else {}
+        # New paths in mounts that a program made, and that are no change: each is a "cache", or "ignored" by git.
+        self.aside: dict[str, str] = dict(origin.aside) if origin else {}
 
     def fork(self, limits: Limits | None = None) -> Tree:
         with self.lock:

@@ -3,37 +3,15 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 from collections.abc import Sequence
 from errno import EACCES
-from fnmatch import translate
 
+from vcli.fs.hiding import Hiding
 from vcli.fs.mounts import Entry
 from vcli.fs.tree import os_error
 
-SECRETS = (
-    *(".git", ".env", ".env.*", "*.env", ".envrc"),
-    *(".ssh", ".gnupg", ".aws", ".netrc", ".git-credentials"),
-    *("id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "*.pem", "*.key", "*.p12", "*.pfx", "*.ppk"),
-)
-NOT_SECRETS = (".env.example", ".env.sample", ".env.template", "*.pub")
-PRIVATE_KEY = re.compile(rb"\s*-----BEGIN [A-Z ]*PRIVATE KEY")
 HIDDEN = Entry("?")
-
-
-class Globs:
-    """A glob without a slash matches a name at any depth; one with a slash, the path from the folder's root."""
-
-    def __init__(self, globs: Sequence[str], flags: int = 0) -> None:
-        trimmed = [glob.removeprefix("**/").removesuffix("/**").rstrip("/") for glob in globs]
-        names = [translate(glob) for glob in trimmed if "/" not in glob]
-        paths = [translate(glob.removeprefix("./").lstrip("/")) for glob in trimmed if "/" in glob]
-        paths += [translate("*/" + glob[3:]) for glob in globs if glob.startswith("**/")]
-        self._name, self._path = (re.compile("|".join(each) or "(?!)", flags) for each in (names, paths))
-
-    def match(self, path: str) -> bool:
-        return bool(self._name.match(path.rpartition("/")[2]) or self._path.match(path))
 
 
 class Folder:
@@ -41,16 +19,8 @@ class Folder:
 
     def __init__(self, root: str, exclude: Sequence[str] = (), include: Sequence[str] = ()) -> None:
         self.root = os.path.realpath(root)
-        self._excluded = Globs(exclude)
-        self._included = Globs(include)
-        self._secrets = Globs(SECRETS, re.IGNORECASE)
-        self._not_secrets = Globs(NOT_SECRETS, re.IGNORECASE)
-
-    def hides(self, name: str) -> bool:
-        """Whether this entry is hidden, whatever holds for the folders above it."""
-        if self._excluded.match(name):
-            return True
-        return self._secrets.match(name) and not self._not_secrets.match(name) and not self._included.match(name)
+        self.hiding = Hiding(exclude, include, self.root)
+        self.hides = self.hiding.hides_entry
 
     def host_path(self, name: str) -> str:
         return os.path.join(self.root, *name.split("/")) if name else self.root
@@ -81,7 +51,7 @@ class Folder:
             raise os_error(EACCES)
         with open(path, "rb") as file:
             data = file.read()
-        if PRIVATE_KEY.match(data) and not self._included.match(name):
+        if self.hiding.hides_contents(name, data):
             raise os_error(EACCES)
         return data
 
