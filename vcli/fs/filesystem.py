@@ -5,7 +5,7 @@ from __future__ import annotations
 from errno import EACCES, EBUSY, EEXIST, EINVAL, EISDIR, ENOENT, ENOTDIR, ENOTEMPTY, EPERM
 from time import time
 
-from vcli.fs.nodes import Device, Directory, File, Link, Node
+from vcli.fs.nodes import Device, Directory, Fifo, File, Link, Node
 from vcli.fs.tree import Handle, Tree, join, new_tree, os_error, split
 
 READ, WRITE, EXECUTE = 0o400, 0o200, 0o100  # there is one user, who owns everything
@@ -100,14 +100,17 @@ class FileSystem:
                 self._create(real, new := File(0o666 & ~self.umask), path)
                 return Handle(self.tree, real, new)
             node = self._permitted(present, READ | WRITE if mode == "+" else WRITE, path)
-            if isinstance(node, Device):
+            if type(node) is Device or (isinstance(node, Device) and mode != "x"):
                 return node
-            if mode == "x":
+            if mode == "x" or isinstance(node, Device):
                 raise os_error(EEXIST, path)
             return Handle(self.tree, real, self.tree.replace(real, node, b"") if mode == "w" else node)
 
     def mkdir(self, path: str, mode: int = 0o777) -> None:
         self._add(path.rstrip("/") or path, Directory(mode & ~self.umask))
+
+    def mkfifo(self, path: str, mode: int = 0o666) -> None:
+        self._add(path, Fifo(mode & ~self.umask))
 
     def makedirs(self, path: str) -> None:
         """Make `path` and its parents, where they are missing."""
@@ -211,7 +214,7 @@ class FileSystem:
 
     def _changeable(self, path: str, follow: bool) -> Node:
         real, node = self._existing(path, follow)
-        node = node.clone() if isinstance(node, Device) else self.tree.own(real, node)  # a device stays as it is
+        node = node.clone() if type(node) is Device else self.tree.own(real, node)  # a device stays as it is
         node.ctime = time()
         return node
 

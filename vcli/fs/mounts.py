@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from errno import ENOENT, ESTALE
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
@@ -68,7 +69,7 @@ class Mount:
         self.source = source
         self.limits = limits
         self.hiding: Hiding = getattr(source, "hiding", None) or Hiding()
-        self.repository: Any = None  # the git repository that the folder is in, for the verb
+        self.history: Callable[[str], Any] | None = None  # the repository at a folder of the source, for git
         self.read_only = False
         self.top = Original(self, name, entry)
         self.kept_bytes = 0

@@ -144,3 +144,14 @@ class Device(Node):
     def __init__(self, name: str) -> None:
         Node.__init__(self, 0o666)
         self.name = name
+
+
+class Fifo(Device):
+    """A named pipe. What passes through it is the shell's business: it is never saved, and is no change to a mount."""
+
+    __slots__ = ()
+    kind = "p"
+
+    def __init__(self, mode: int) -> None:
+        Node.__init__(self, mode)
+        self.name = "null"

@@ -37,6 +37,7 @@ def changed_paths(tree: Tree, earlier: Tree | None) -> list[str]:
 def record_of(tree: Tree, path: str) -> Record | None:
     """None where there is nothing to save: no node, a device, or part of a mount that is as on the host."""
     node = tree.nodes.get(path)
+    node = None if node and node.kind == "p" else node
     if path == "/dev" or path.startswith("/dev/"):
         return None
     if mount := tree.touched.get(path):

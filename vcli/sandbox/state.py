@@ -19,13 +19,16 @@ SMALL = 1 << 20  # bytes of frames that are not worth rewriting
 MOST_FRAMES = 256  # on S3 each one is a request when the state is opened
 
 
-def dump(session: Session) -> bytes:
-    return seal(Saved().frame_for(_records(session.fs.tree.fork(), None), _describe(session)))
+def dump(session: Session, conversation: Any = None) -> bytes:
+    document = _describe(session) | {"conversation": conversation}
+    return seal(Saved().frame_for(_records(session.fs.tree.fork(), None), document)[0])
 
 
-def load(session: Session, data: bytes) -> None:
+def load(session: Session, data: bytes) -> Any:
+    """Gives the conversation that was saved with it, or None."""
     with _about("the saved state"):
-        _restore(session, Saved(unseal(data)))
+        _restore(session, saved := Saved(unseal(data)))
+    return saved.document.get("conversation")
 
 
 class Journal:
@@ -53,9 +56,13 @@ class Journal:
         return self._saved.document.get("conversation")
 
     def save(self, conversation: Any = None) -> None:
-        """Write what changed. `conversation` is JSON data; without one, the saved one stays."""
+        """Write what changed. `conversation` is JSON data; None keeps the saved one, and {} forgets it.
+
+        The items of its lists must never change, since they are not copied.
+        """
         tree = self._session.fs.tree.fork()
-        document = _describe(self._session) | {"conversation": conversation or self.conversation}
+        conversation = self.conversation if conversation is None else conversation or None
+        document = _describe(self._session) | {"conversation": conversation}
         sizes = self._saved.frame_sizes
         is_lean = 0 < len(sizes) < MOST_FRAMES and sum(sizes) <= SMALL + 2 * max(sizes[0], tree.used)
         rewrite, self._was_cut_off = self._was_cut_off or not is_lean, True
@@ -63,10 +70,11 @@ class Journal:
         records = _records(tree, None if rewrite else self._tree)
         if self._tree is None:
             records = dict.fromkeys(saved.records) | records
-        if frame := saved.frame_for(records, document):
+        frame, edits = saved.frame_for(records, document)
+        if frame:
             with _about(self._place):
                 (self._store.replace if rewrite else self._store.append)(frame)
-            saved.advance(frame, records)
+            saved.advance(frame, records, edits)
         self._saved, self._tree, self._was_cut_off = saved, tree, False
 
     def close(self) -> None:

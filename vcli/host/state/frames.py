@@ -30,21 +30,21 @@ class Saved:
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
             raise StateError(f"it is damaged: the save at byte {start} makes no sense ({error!r})") from error
 
-    def frame_for(self, records: Mapping[str, Record | None], document: Mapping[str, Any]) -> bytes:
-        """What would bring these paths and the document up to date. Empty if they are."""
+    def frame_for(self, records: Mapping[str, Record | None], document: Mapping[str, Any]) -> tuple[bytes, list[Edit]]:
+        """What would bring these paths and the document up to date, empty if they are; and the edits in it."""
         changed = {path: record for path, record in records.items() if record != self.records.get(path)}
         edits = list(_differences(self.document, document, []))
         if not changed and not edits:
-            return b""
+            return b"", []
         blobs = _Blobs()
         former = {id(self.records[path].data): path for path in changed if path in self.records}
         files = {path: record and self._describe(path, record, former, blobs) for path, record in changed.items()}
         line = json.dumps({"files": files, "edits": edits, "bytes": blobs.size}, separators=(",", ":"))
-        return b"".join([line.encode(), b"\n", *blobs.parts])
+        return b"".join([line.encode(), b"\n", *blobs.parts]), edits
 
-    def advance(self, frame: bytes, records: Mapping[str, Record | None]) -> None:
+    def advance(self, frame: bytes, records: Mapping[str, Record | None], edits: list[Edit]) -> None:
         """Count `frame`, made from `records`, as saved. The files' bytes stay shared with the tree."""
-        self._update(records, json.loads(frame[: frame.index(b"\n")])["edits"])
+        self._update(records, edits)
         self.frame_sizes.append(len(frame))
 
     def _describe(self, path: str, record: Record, former: dict[int, str], blobs: _Blobs) -> dict[str, Any]:
@@ -99,7 +99,14 @@ class Saved:
             elif action == "extend":
                 holder[key] += value[0]
             else:
-                holder[key] = value[0]
+                holder[key] = _own(value[0])
+
+
+def _own(value: Any) -> Any:
+    """A copy that edits may change. A list's items stay shared, so that comparing them again costs nothing."""
+    if isinstance(value, dict):
+        return {key: _own(inner) for key, inner in value.items()}
+    return list(value) if isinstance(value, list) else value
 
 
 class _Blobs:

@@ -105,7 +105,7 @@ def link_count(fs: FileSystem, path: str, node: Node) -> int:
 def kind_name(node: Node) -> str:
     if isinstance(node, File):
         return "regular file" if node.size else "regular empty file"
-    return {"d": "directory", "l": "symbolic link", "c": "character special file"}[node.kind]
+    return {"d": "directory", "l": "symbolic link", "c": "character special file", "p": "fifo"}[node.kind]
 
 
 def account_id(name: str, kind: str = "user") -> int | None:

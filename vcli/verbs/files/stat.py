@@ -35,7 +35,7 @@ _FULL = (
     "Access: (%04a/%10.10A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)\n"
     "Access: %x\nModify: %y\nChange: %z\n Birth: %w\n"
 )
-_TYPE_BITS = {"-": 0o100000, "d": 0o40000, "l": 0o120000, "c": 0o20000}
+_TYPE_BITS = {"-": 0o100000, "d": 0o40000, "l": 0o120000, "c": 0o20000, "p": 0o10000}
 _NUMBERS: dict[str, Callable[[Node], int]] = {
     "a": lambda node: node.mode,
     "b": lambda node: disk_bytes(node) // 512,
