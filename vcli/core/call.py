@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.streams import CLOSED, BytesSource, Capture, Channel, Stream, open_stream
+from vcli.core.streams import CLOSED, BytesSource, Capture, Channel, FileStream, Stream, open_stream
 from vcli.lib.text import encode
 from vcli.limits import Killed
 
@@ -98,11 +98,25 @@ class Call:
 
     def open(self, path: str, mode: str = "r") -> Channel:
         """Open a file or a device, in a mode of `FileSystem.open`. There is nothing to close or flush."""
-        return Channel(open_stream(self.fs, self.process.fds, path, mode), self.budget, path)
+        channel = Channel(open_stream(self.fs, self.process.fds, path, mode), self.budget, path)
+        return self._bounded(channel) if mode == "r" else channel
 
     def input(self, name: str) -> Channel:
         """Open a file to read, or stdin for `-`."""
-        return self.stdin if name == "-" else self.open(name)
+        return self._bounded(self.stdin) if name == "-" else self.open(name)
+
+    def is_output(self, source: Channel) -> bool:
+        """Whether `source` is the very file that stdout writes to."""
+        stream, output = source.stream, self.stdout.stream
+        if not (isinstance(output, FileStream) and isinstance(stream, FileStream)):
+            return False
+        return stream.handle.node.inode == output.handle.node.inode
+
+    def _bounded(self, source: Channel) -> Channel:
+        """A verb never reads back its own output. Real tools buffer theirs, so `tail -n +3 f >> f` ends."""
+        if isinstance(stream := source.stream, FileStream) and stream.end is None and self.is_output(source):
+            source.stream = stream.rest()
+        return source
 
     def inputs(
         self, names: Sequence[str] | None = None, status: int = 1, wording: str = "{name}: {reason}"

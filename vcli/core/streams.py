@@ -87,7 +87,7 @@ class BytesSource(Stream):
 
 
 class FileStream(Stream):
-    __slots__ = ("handle", "mode", "offset")
+    __slots__ = ("end", "handle", "mode", "offset")
 
     def __init__(self, handle: Handle, mode: str) -> None:
         self.buffer = b""
@@ -95,11 +95,12 @@ class FileStream(Stream):
         self.handle = handle
         self.mode = mode
         self.offset = 0  # in the file, of the buffer's end
+        self.end: int | None = None  # where reading stops, if not at the file's end
 
     def fill(self, budget: Budget) -> bytes:
         if self.mode not in "r+":
             raise os_error(EBADF)
-        data = self.handle.read()[self.offset :]
+        data = self.handle.read()[self.offset : self.end]
         self.offset += len(data)
         return data
 
@@ -112,6 +113,13 @@ class FileStream(Stream):
 
     def seek(self, offset: int) -> None:
         self.offset, self.buffer, self.position = offset, b"", 0
+
+    def rest(self) -> FileStream:
+        """Take all that is unread, as a stream that ends there even if the file grows."""
+        rest = FileStream(self.handle, self.mode)
+        rest.offset, rest.end = self.offset - len(self.buffer) + self.position, self.handle.node.size
+        self.seek(max(rest.offset, rest.end))
+        return rest
 
 
 class DeviceStream(Stream):
