@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.shell import arithmetic, variables
+from vcli.shell import variables
 from vcli.shell.expansion import words
+from vcli.shell.expansion.arguments import compile_words
+from vcli.shell.expansion.parts import has_braces
 from vcli.shell.expansion.tildes import never_an_assignment, with_assignment_tildes
 from vcli.shell.values import Frame, Variable
 from vcli.syntax.tree import Assignment, DoubleQuoted, Literal, Parameter, Part, Word
@@ -12,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
-    from vcli.shell.expansion.words import Arguments
-    from vcli.shell.process import Process, Text
+    from vcli.shell.expansion.context import Arguments, Text
+    from vcli.shell.process import Process
     from vcli.shell.variables import Item
 
     Items = Callable[[Process, bool], list[Item]]  # the flag says that the array is associative
@@ -28,7 +30,7 @@ class Assigner:
         self.name = node.name
         self._append = node.append
         self._target = node.target
-        self._subscript = arithmetic.Subscript(node.index) if node.index else None
+        self._subscript = words.compile_subscript(node.index) if node.index else None
         self._items = None if isinstance(node.value, Word) else compile_items(node.value)
         self._value = _compile_value(node)
         self._written = node.text if isinstance(node.value, Word) else f"{node.target}({_listed(node.value)})"
@@ -73,9 +75,6 @@ class Assigner:
             value = variables.converted(sh, variables.flags_of(sh, name), variables.get(sh, name) or "", value)
         variables.hide(sh, frame, name, Variable(value, "x", sh.owner))
 
-    def as_argument(self, sh: Process) -> list[str]:
-        return [self._target + self._value(sh)]
-
     def _expand(self, sh: Process) -> str:
         value = self._value(sh)
         if sh.watched:
@@ -118,7 +117,7 @@ def _parts(node: Word | Assignment) -> list[Part]:
 
 
 def _has_alternatives(word: Word) -> bool:
-    return words.has_braces(word) and ("," in word.text or ".." in word.text)
+    return has_braces(word) and ("," in word.text or ".." in word.text)
 
 
 def compile_items(nodes: list[Word | Assignment]) -> Items:
@@ -146,26 +145,18 @@ def _compile_item(node: Word | Assignment, associative: bool) -> Callable[[Proce
         text = words.compile_text(node.parts)
         return lambda sh: [text(sh)]
     if isinstance(node, Word):
-        return words.compile_words([Word(never_an_assignment(node.parts), node.text) if "~" in node.text else node])
+        return compile_words([Word(never_an_assignment(node.parts), node.text) if "~" in node.text else node])
     assert node.index and isinstance(node.value, Word)
     if not associative and _has_alternatives(node.value):
-        return words.compile_words([Word(_parts(node), node.text)])
+        return compile_words([Word(_parts(node), node.text)])
     key = words.compile_text(node.index.parts)
     value = words.compile_text(node.value.parts) if associative else _compile_value(node)
     return lambda sh: [(key(sh), node.append, value(sh))]
 
 
-def compile_argument(node: Assignment, earlier: list[str]) -> Arguments:
-    """An argument of `declare` and its kin, which is neither split nor matched against files.
-
-    A list is assigned there and then, as in bash, so later arguments see it. The builtin gets only the name.
-    """
-    if isinstance(node.value, Word):
-        if _has_alternatives(node.value):
-            return words.compile_words([Word(_parts(node), node.text)])
-        return Assigner(node).as_argument
-    from vcli.shell.builtins.declare import declare_list
-
-    items, command = compile_items(node.value), earlier[0]
-    letters = "".join([text[1:] for text in earlier if text.startswith("-")])
-    return lambda sh: [declare_list(sh, command, letters, node, items)]
+def compile_argument(node: Assignment) -> Arguments:
+    """`name=word` as an argument of `declare` and its kin, which is neither split nor matched against files."""
+    if isinstance(node.value, Word) and _has_alternatives(node.value):
+        return compile_words([Word(_parts(node), node.text)])
+    target, value = node.target, _compile_value(node)
+    return lambda sh: [target + value(sh)]

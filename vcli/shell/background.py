@@ -5,15 +5,14 @@ from __future__ import annotations
 from vcli.core.pipe import Pipe
 from vcli.core.streams import DeviceStream
 from vcli.shell import variables
-from vcli.shell.commands import announce_forked, compile_command, compile_forked, compile_lazily, succeed
-from vcli.shell.interpreter import run_to_end
+from vcli.shell.endings import run_to_end, succeed
 from vcli.shell.jobs import Job, PipeEnd, forget, release_pipes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.shell.process import Process, Run, Text
+    from vcli.shell.process import Process, Run
     from vcli.syntax import tree
 
 HIGHEST_DESCRIPTOR = 63  # pipes are numbered downwards from here
@@ -40,11 +39,11 @@ def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Calla
     return job
 
 
-def compile_background(node: tree.Background) -> Run:
-    body = compile_forked(node.body)
-
+def compile_background(node: tree.Background, body: Run) -> Run:
     def run(sh: Process) -> int:
         if sh.watched:
+            from vcli.shell.traps import announce_forked
+
             announce_forked(sh, [node.body])
         job = _new_job(sh, body, node.body)
         if sh.fds.get(0) is sh.script.stdin:
@@ -64,9 +63,7 @@ def _attach(sh: Process, pipe: Pipe, reads: bool, job: Job, highest: int = HIGHE
     return descriptor
 
 
-def compile_coprocess(node: tree.Coprocess) -> Run:
-    body = compile_forked(node.body)
-
+def compile_coprocess(node: tree.Coprocess, body: Run) -> Run:
     def run(sh: Process) -> int:
         output, input = Pipe(), Pipe()
 
@@ -84,9 +81,7 @@ def compile_coprocess(node: tree.Coprocess) -> Run:
     return run
 
 
-def compile_process_substitution(part: tree.ProcessSubstitution) -> Text:
-    body, reads = compile_lazily(part.body), part.direction == "<"
-
+def compile_process_substitution(body: Run, reads: bool) -> Callable[[Process], str]:
     def expand(sh: Process) -> str:
         pipe = Pipe()
         job = _new_job(sh, body, None, lambda: pipe.share(readers=-(not reads), writers=-reads))
@@ -98,9 +93,7 @@ def compile_process_substitution(part: tree.ProcessSubstitution) -> Text:
     return expand
 
 
-def compile_substituting(node: tree.Substituting) -> Run:
-    body = compile_command(node.body)
-
+def compile_substituting(body: Run) -> Run:
     def run(sh: Process) -> int:
         earlier = list(sh.pipes)
         try:

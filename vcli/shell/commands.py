@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from importlib import import_module
-
-from vcli.shell import arithmetic, functions, interpreter, pipelines, redirections, simple
+from vcli.shell import endings, pipelines, redirections, simple
 from vcli.shell.control import Exit
+from vcli.shell.endings import succeed
 from vcli.shell.expansion import tildes, words
 from vcli.syntax import tree
 
@@ -41,11 +40,6 @@ def ask(sh: Process, condition: Run) -> int:
         return condition(sh)
     finally:
         sh.testing -= 1
-
-
-def succeed(sh: Process) -> int:
-    sh.status = 0
-    return 0
 
 
 def _sequence(node: tree.Sequence) -> Run:
@@ -100,10 +94,10 @@ def _subshell(node: tree.Subshell, judged: bool = True) -> Run:
     def run(sh: Process) -> int:
         child = sh.fork()
         child.loops, child.jobs = 0, []
-        sh.status = sh.statuses = status = interpreter.run_subshell(child, body)
+        sh.status = sh.statuses = status = endings.run_subshell(child, body)
         sh.at = node
         if status and judged and not sh.testing:
-            interpreter.failed(sh, status)
+            endings.failed(sh, status)
         return status
 
     return run
@@ -122,17 +116,6 @@ def compile_forked(node: tree.Command) -> Run:
     return run
 
 
-def announce_forked(sh: Process, nodes: list[tree.Command]) -> None:
-    """Call where `sh.watched` is set. It is the parent that runs the DEBUG trap for a simple command."""
-    from vcli.shell.traps import before_command
-
-    before_command(sh, debug=False)
-    for node in nodes:
-        if isinstance(node, tree.Simple):
-            sh.at = node
-            before_command(sh)
-
-
 def compile_redirected(node: tree.Redirected, body: Run) -> Run:
     redirects = list(map(redirections.Redirection, node.redirects))
 
@@ -140,13 +123,13 @@ def compile_redirected(node: tree.Redirected, body: Run) -> Run:
         sh.at = node
         saved = redirections.apply(sh, redirects)
         if isinstance(saved, int):
-            return interpreter.conclude(sh, saved)
+            return endings.conclude(sh, saved)
         try:
             return body(sh)
         except Exit as ending:
             # In `bash -c`, and wherever tracing is deeper (`eval`, `source`, `$( )`), the redirections go first.
             if sh.trace_level == 1 and (sh.subshells or sh.invocation != "c"):
-                interpreter.exit_here(sh, ending)
+                endings.exit_here(sh, ending)
             raise
         finally:
             redirections.undo(sh, saved)
@@ -172,13 +155,15 @@ def _case(node: tree.Case) -> Run:
 
     subject = words.compile_text(tildes.with_tilde(node.subject.parts))
     arms = [
-        ([compile_matcher(pattern.parts) for pattern in patterns], compile_lazily(body), ending)
+        ([compile_matcher(pattern.parts, words.COMPILER) for pattern in patterns], compile_lazily(body), ending)
         for patterns, body, ending in node.arms
     ]
 
     def run(sh: Process) -> int:
         sh.at = node
         if sh.watched:
+            from vcli.shell.traps import announce
+
             announce(sh, f"case {node.subject.text} in")
         text = subject(sh)
         status, falling = 0, False
@@ -193,32 +178,57 @@ def _case(node: tree.Case) -> Run:
     return run
 
 
+def _pipeline(node: tree.Pipeline, judged: bool = True) -> Run:
+    stages = list(map(compile_forked, node.stages))
+    return pipelines.compile_pipeline(node, stages, compile_lazily(node.stages[-1]), judged)
+
+
+def _definition(node: tree.FunctionDefinition) -> Run:
+    from vcli.shell.functions import compile_definition
+
+    return compile_definition(node, compile_lazily(node.body))
+
+
+def _loop(node: tree.While | tree.For | tree.ArithmeticFor) -> Run:
+    from vcli.shell import loops
+
+    body = compile_command(node.body)
+    if isinstance(node, tree.While):
+        return loops.compile_while(node, compile_command(node.condition), body)
+    return loops.compile_for(node, body) if isinstance(node, tree.For) else loops.compile_arithmetic_for(node, body)
+
+
 def _arithmetic(node: tree.ArithmeticCommand) -> Run:
-    evaluate = arithmetic.compile_command(node.expression)
+    from vcli.shell.calculations import compile_arithmetic
 
-    def run(sh: Process) -> int:
-        sh.at = node
-        return interpreter.conclude(sh, 0 if evaluate(sh) else 1)
-
-    return run
+    return compile_arithmetic(node)
 
 
-def announce(sh: Process, text: str) -> None:
-    """Call where `sh.watched` is set, before a compound command does its own work."""
-    from vcli.shell import traps
+def _conditional(node: tree.Conditional) -> Run:
+    from vcli.shell.conditions import compile_conditional
 
-    traps.before_command(sh)
-    traps.trace(sh, text)
+    return compile_conditional(node)
 
 
-def _imported(module: str, function: str) -> Callable[[Any], Run]:
-    """A compiler that is loaded when a script first needs it."""
-    return lambda node: getattr(import_module(f"vcli.shell.{module}"), function)(node)
+def _with_jobs(node: tree.Background | tree.Coprocess | tree.Substituting) -> Run:
+    from vcli.shell import background
+
+    if isinstance(node, tree.Substituting):
+        return background.compile_substituting(compile_command(node.body))
+    if isinstance(node, tree.Coprocess):
+        return background.compile_coprocess(node, compile_forked(node.body))
+    return background.compile_background(node, compile_forked(node.body))
+
+
+def _timed(node: tree.Timed) -> Run:
+    from vcli.shell.timing import compile_timed
+
+    return compile_timed(node, compile_command(node.body))
 
 
 _COMPILERS: dict[type[tree.Command], Callable[[Any], Run]] = {
-    tree.Simple: lambda node: simple.compile_simple(node),
-    tree.Pipeline: lambda node: pipelines.compile_pipeline(node),
+    tree.Simple: simple.compile_simple,
+    tree.Pipeline: _pipeline,
     tree.Sequence: _sequence,
     tree.AndOr: _and_or,
     tree.Negated: _negated,
@@ -228,18 +238,18 @@ _COMPILERS: dict[type[tree.Command], Callable[[Any], Run]] = {
     tree.If: _if,
     tree.Case: _case,
     tree.ArithmeticCommand: _arithmetic,
-    tree.FunctionDefinition: lambda node: functions.compile_definition(node),
-    tree.While: _imported("loops", "compile_while"),
-    tree.For: _imported("loops", "compile_for"),
-    tree.ArithmeticFor: _imported("loops", "compile_arithmetic_for"),
-    tree.Conditional: _imported("conditions", "compile_conditional"),
-    tree.Background: _imported("background", "compile_background"),
-    tree.Coprocess: _imported("background", "compile_coprocess"),
-    tree.Substituting: _imported("background", "compile_substituting"),
-    tree.Timed: _imported("timing", "compile_timed"),
+    tree.FunctionDefinition: _definition,
+    tree.While: _loop,
+    tree.For: _loop,
+    tree.ArithmeticFor: _loop,
+    tree.Conditional: _conditional,
+    tree.Background: _with_jobs,
+    tree.Coprocess: _with_jobs,
+    tree.Substituting: _with_jobs,
+    tree.Timed: _timed,
 }
 _UNJUDGED: dict[type[tree.Command], Callable[[Any], Run]] = {
     tree.Simple: lambda node: simple.compile_simple(node, judged=False),
-    tree.Pipeline: lambda node: pipelines.compile_pipeline(node, judged=False),
+    tree.Pipeline: lambda node: _pipeline(node, judged=False),
     tree.Subshell: lambda node: _subshell(node, judged=False),
 }

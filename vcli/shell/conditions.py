@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from vcli.lib.caching import cache_short
-from vcli.shell import arithmetic, checks, variables
-from vcli.shell.expansion import words
+from vcli.shell import checks, variables
+from vcli.shell.endings import conclude
+from vcli.shell.expansion import arithmetic, words
 from vcli.shell.expansion.characters import in_locale
+from vcli.shell.expansion.parts import constant_text
 from vcli.shell.expansion.patterns import compile_pattern, glob_for
 from vcli.shell.expansion.tildes import with_tilde
-from vcli.shell.interpreter import conclude
 from vcli.shell.values import Indexed, Variable
 from vcli.syntax.arithmetic import BadExpression
 from vcli.syntax.words import regex
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from re import Match
 
-    from vcli.shell.process import Process, Run, Text
+    from vcli.shell.expansion.context import Context, Text
+    from vcli.shell.process import Process, Run
     from vcli.syntax.tree import Conditional, Test, Word
 
     Compare = Callable[[Process, str, str], int]
@@ -73,7 +75,7 @@ def _trace(sh: Process, shown: str, *texts: str) -> None:
 
 def _compile_unary(node: Test, shown: str) -> Run:
     operator, expand = node.operator, _operand(node.words[0])
-    is_expanded = words.constant_text(node.words[0].parts) is None
+    is_expanded = constant_text(node.words[0].parts) is None
 
     def run(sh: Process) -> int:
         operand = expand(sh)
@@ -90,7 +92,7 @@ def _compile_binary(node: Test, shown: str) -> Run:
     operator, (first, second) = node.operator, node.words
     left, compare = _operand(first), _comparison(operator)
     if operator in ("=", "==", "!="):
-        right = compile_pattern(second.parts)
+        right = compile_pattern(second.parts, words.COMPILER)
     else:
         right = _compile_regex(second) if operator == "=~" else _operand(second)
 
@@ -136,12 +138,12 @@ def _marked(text: str) -> str:
 
 def _compile_regex(word: Word) -> Text:
     """What is quoted stands for itself, so it gets a backslash; but not between brackets, where that would match."""
-    marked = compile_pattern(word.parts, _marked)
+    marked = compile_pattern(word.parts, words.COMPILER, _marked)
 
     def unmark(found: Match[str]) -> str:
         return found[0].replace(_QUOTE, "" if found[1] else "\\")
 
-    def expand(sh: Process) -> str:
+    def expand(sh: Context) -> str:
         text = marked(sh)
         if _QUOTE not in text or len(text) > _LONGEST_STUDIED:
             return text.replace(_QUOTE, "\\")

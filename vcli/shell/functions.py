@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from vcli.shell import commands, interpreter, variables
-from vcli.shell.builtins import parse_integer
-from vcli.shell.control import Exit, Return
+from vcli.shell import endings, variables
+from vcli.shell.control import Exit, Return, deeper
 from vcli.shell.options import SET_OPTIONS, SPECIAL_BUILTINS
-from vcli.shell.values import Frame
+from vcli.shell.values import Frame, parse_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,6 +29,9 @@ class Function:
     def with_flags(self, flags: str) -> Function:
         return Function(self.definition, self.body, self.source, flags)
 
+    def call(self, sh: Process, argv: list[str]) -> int:
+        return call_function(sh, self, argv)
+
     def exported_text(self) -> str:
         if not self._exported:
             self._exported = text_of(self.definition).removeprefix("function ").removeprefix(self.definition.name)
@@ -42,8 +44,8 @@ def text_of(definition: FunctionDefinition) -> str:
     return function_text(definition)
 
 
-def compile_definition(node: FunctionDefinition) -> Run:
-    name, body = node.name, commands.compile_lazily(node.body)
+def compile_definition(node: FunctionDefinition, body: Run) -> Run:
+    name = node.name
     valid = not any(char in name for char in "$`'\"\\")
 
     def define(sh: Process) -> int:
@@ -51,7 +53,7 @@ def compile_definition(node: FunctionDefinition) -> Run:
         old = sh.functions.get(name)
         if not valid or (old and "r" in old.flags):
             sh.complain(f"{name}: readonly function" if valid else f"`{name}': not a valid identifier")
-            return interpreter.conclude(sh, 1)
+            return endings.conclude(sh, 1)
         if "posix" in sh.options and name in SPECIAL_BUILTINS:
             sh.complain(f"`{name}': is a special builtin")
             raise Exit(2)
@@ -76,7 +78,7 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
         try:
             if sh.watched:
                 _announce_entry(sh, function)
-            status = interpreter.deeper(sh, function.body)
+            status = deeper(sh, function.body)
         except Return as returned:
             status = returned.status
         if "RETURN" in sh.traps:
@@ -87,7 +89,7 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
     except Return as returned:  # from that trap
         return returned.status
     except Exit as ending:
-        interpreter.exit_here(sh, ending)
+        endings.exit_here(sh, ending)
         raise
     finally:
         variables.pop_frame(sh)

@@ -1,15 +1,13 @@
-"""Runs text as bash does, a line of commands at a time; and sees a shell or a subshell to its end."""
+"""Runs text as bash does, a line of commands at a time."""
 
 from __future__ import annotations
 
 from functools import lru_cache
 
-from vcli.core.pipe import BrokenPipe
-from vcli.core.stack import with_stack_room
-from vcli.limits import Budget, Killed, Limits
-from vcli.shell import arithmetic, commands
-from vcli.shell.control import Abort, Blunder, Exit, Fatal, Unwind
-from vcli.shell.jobs import release_pipes
+from vcli.limits import Budget, Limits
+from vcli.shell import commands
+from vcli.shell.control import Abort, BadArithmetic, Blunder, Exit, Fatal
+from vcli.shell.endings import fatal_status
 from vcli.syntax.parser import Parser
 from vcli.syntax.words import ParseError
 
@@ -33,10 +31,6 @@ def run_script(sh: Process, text: str, shared: SharedInput | None = None) -> int
         return run_text(sh, text, "-c" if sh.invocation == "c" else "", 1, shared)
     except Fatal:
         raise Exit(fatal_status(sh)) from None
-
-
-def fatal_status(sh: Process) -> int:
-    return 127 if sh.invocation == "c" and "errexit" not in sh.options and not sh.subshells else 1
 
 
 def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: SharedInput | None = None) -> int:
@@ -86,7 +80,7 @@ def _after_abort(sh: Process, error: Abort) -> int:
     status = sh.status = sh.statuses = error.status
     if "posix" in sh.options and "interactive" not in sh.options:
         raise Fatal from None
-    if "errexit" in sh.options and not sh.testing and not isinstance(error, arithmetic.BadArithmetic):
+    if "errexit" in sh.options and not sh.testing and not isinstance(error, BadArithmetic):
         raise Exit(status) from None
     return status
 
@@ -120,86 +114,3 @@ def _step(parser: Parser) -> Step:
     command = parser.next_command()
     run = commands.compile_command(command) if command else None
     return run, parser.source, parser.position, parser.line_at(parser.position), parser.warnings
-
-
-def deeper(sh: Process, work: Run) -> int:
-    """Run a function's body, an `eval` or a program: one level towards the depth limit."""
-    budget = sh.budget
-    budget.tick()
-    sh.depth += 1
-    try:
-        if sh.depth < 3 <= budget.limits.depth:
-            return work(sh)
-        budget.check_depth(sh.depth)
-        return with_stack_room(lambda: work(sh), budget)
-    finally:
-        sh.depth -= 1
-
-
-def run_to_end(sh: Process, work: Run) -> int:
-    """Run all that a shell or a subshell has to do, then its EXIT trap, and give its status."""
-    running = sh.script.census.processes
-    running.append(sh)
-    try:
-        status = _run_until_exit(sh, work)
-        if "EXIT" in sh.traps:
-            from vcli.shell.traps import run_exit_trap
-
-            status = run_exit_trap(sh, status)
-    finally:
-        running.remove(sh)
-    if sh.pipes:
-        sh.fds, sh.shelved = {}, ()
-        release_pipes(sh)
-    return status
-
-
-def _run_until_exit(sh: Process, work: Run) -> int:
-    try:
-        status = work(sh)
-        if sh.signals:
-            from vcli.shell.traps import handle_signals
-
-            handle_signals(sh)
-        return status
-    except (Unwind, BrokenPipe) as ending:
-        return ending.status
-    except Killed as killed:
-        if sh.traps:
-            from vcli.shell.traps import run_dying_traps
-
-            run_dying_traps(sh, killed)
-        raise
-
-
-def exit_here(sh: Process, ending: Exit) -> None:
-    """Run the EXIT trap before an `exit` unwinds any further, so that it sees the locals or redirections there."""
-    if "EXIT" in sh.traps and "EXIT" not in sh.running_traps and not isinstance(ending, Fatal):
-        from vcli.shell.traps import run_exit_trap
-
-        ending.status = run_exit_trap(sh, ending.status)
-
-
-def run_subshell(child: Process, work: Run) -> int:
-    if child.subshells % 4:
-        return run_to_end(child, work)
-    return with_stack_room(lambda: run_to_end(child, work), child.budget)
-
-
-def failed(sh: Process, status: int, trapped: bool = True) -> None:
-    """Call when a failure is not just an answer. `trapped` is false if the ERR trap came after the command began."""
-    exits = "errexit" in sh.options
-    if trapped and "ERR" in sh.traps:
-        from vcli.shell.traps import run_trap
-
-        run_trap(sh, "ERR")
-    if exits and "errexit" in sh.options:
-        raise Exit(status)
-
-
-def conclude(sh: Process, status: int) -> int:
-    """Record the status of a command that stands for itself in PIPESTATUS and before `set -e`."""
-    sh.status = sh.statuses = status
-    if status and not sh.testing:
-        failed(sh, status)
-    return status

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from vcli.core.streams import CLOSED
 from vcli.lib.text import decode
-from vcli.shell import arithmetic, variables
-from vcli.shell.builtins import parse_integer
-from vcli.shell.commands import announce, compile_command
+from vcli.shell import variables
 from vcli.shell.control import Break, Refused
-from vcli.shell.expansion.words import compile_words
+from vcli.shell.expansion.arguments import compile_words
+from vcli.shell.values import parse_integer
 from vcli.syntax.tree import ArithmeticCommand
 from vcli.syntax.words import is_name
 
@@ -45,8 +44,7 @@ def _loop(sh: Process, proceed: Callable[[Process], object], body: Run) -> int:
     return status
 
 
-def compile_while(node: tree.While) -> Run:
-    condition, body = compile_command(node.condition), compile_command(node.body)
+def compile_while(node: tree.While, condition: Run, body: Run) -> Run:
     on_failure = node.keyword == "until"
 
     def proceed(sh: Process) -> bool:
@@ -59,8 +57,8 @@ def compile_while(node: tree.While) -> Run:
     return lambda sh: _loop(sh, proceed, body)
 
 
-def compile_for(node: tree.For) -> Run:
-    name, expand, body = node.name, compile_words(node.words), compile_command(node.body)
+def compile_for(node: tree.For, body: Run) -> Run:
+    name, expand = node.name, compile_words(node.words)
 
     def run(sh: Process) -> int:
         sh.at = node
@@ -73,6 +71,8 @@ def compile_for(node: tree.For) -> Run:
         def proceed(sh: Process) -> bool:
             for value in values:
                 if sh.watched:
+                    from vcli.shell.traps import announce
+
                     sh.at = node
                     announce(sh, f"{node.keyword} {name} in {' '.join(word.text for word in node.words)}")
                 elif isinstance(sh.variables.get(name), str):
@@ -138,10 +138,11 @@ def _menu(options: list[str], screen: int) -> str:
     return "".join(lines)
 
 
-def compile_arithmetic_for(node: tree.ArithmeticFor) -> Run:
-    start, test, step = [arithmetic.compile_command(clause, blank=1) for clause in node.clauses]
+def compile_arithmetic_for(node: tree.ArithmeticFor, body: Run) -> Run:
+    from vcli.shell.calculations import compile_clause
+
+    start, test, step = [compile_clause(clause, blank=1) for clause in node.clauses]
     at_start, at_test, at_step = [ArithmeticCommand(clause, node.line) for clause in node.clauses]
-    body = compile_command(node.body)
 
     def run(sh: Process) -> int:
         advance, at_advance = start, at_start

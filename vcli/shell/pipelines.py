@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.pipe import Pipe
-from vcli.shell import commands, interpreter, redirections
+from vcli.shell import endings, redirections
 from vcli.shell.control import Unwind
 from vcli.shell.jobs import join
 from vcli.syntax.tree import Simple
@@ -16,14 +16,15 @@ if TYPE_CHECKING:
     from vcli.syntax.tree import Pipeline
 
 
-def compile_pipeline(node: Pipeline, judged: bool = True) -> Run:
-    stages = list(map(commands.compile_forked, node.stages))
+def compile_pipeline(node: Pipeline, stages: list[Run], in_parent: Run, judged: bool) -> Run:
+    """`in_parent` is the last stage as `lastpipe` runs it."""
     at = node.stages[-1] if isinstance(node.stages[-1], Simple) else node
-    in_parent = commands.compile_lazily(node.stages[-1])
 
     def run(sh: Process) -> int:
         if sh.watched:
-            commands.announce_forked(sh, node.stages[: -1 if "lastpipe" in sh.options else None])
+            from vcli.shell.traps import announce_forked
+
+            announce_forked(sh, node.stages[: -1 if "lastpipe" in sh.options else None])
         sh.at = at
         statuses = _Flow(sh, [*stages[:-1], in_parent] if "lastpipe" in sh.options else stages).run()
         status = statuses[-1]
@@ -31,7 +32,7 @@ def compile_pipeline(node: Pipeline, judged: bool = True) -> Run:
             status = next(filter(None, reversed(statuses)), 0)
         sh.status, sh.statuses = status, statuses
         if status and not sh.testing and judged:
-            interpreter.failed(sh, status)
+            endings.failed(sh, status)
         return status
 
     return run
@@ -96,11 +97,11 @@ class _Flow:
 
     def _run_stage(self, index: int, child: Process) -> None:
         if not index:
-            self._statuses[0] = interpreter.run_subshell(child, self._stages[0])
+            self._statuses[0] = endings.run_subshell(child, self._stages[0])
             return
         pipe = child.fds[0] = self._pipes[index - 1]
         try:
-            self._statuses[index] = interpreter.run_subshell(child, self._stages[index])
+            self._statuses[index] = endings.run_subshell(child, self._stages[index])
         finally:
             pipe.share(readers=-1)
 

@@ -6,11 +6,11 @@ from vcli.core.pipe import BrokenPipe
 from vcli.fs.nodes import Directory, Link
 from vcli.fs.tree import MAX_LINKS
 from vcli.lib.text import decode
-from vcli.shell import interpreter, variables
+from vcli.shell import endings, variables
 from vcli.shell.builtins import Builtin
-from vcli.shell.control import REFUSED
+from vcli.shell.control import REFUSED, deeper
 from vcli.shell.options import EVENTS
-from vcli.shell.process import DEFAULT_PATH
+from vcli.shell.values import DEFAULT_PATH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ def spawn(child: Process, argv: list[str]) -> int:
         return _run_path(sh, path, argv) if path else _not_found(sh, argv)
 
     child.traps = {name: code for name, code in child.traps.items() if not code and name not in EVENTS}
-    return interpreter.run_to_end(child, lambda sh: interpreter.deeper(sh, work))
+    return endings.run_to_end(child, lambda sh: deeper(sh, work))
 
 
 def _refuse(sh: Process, name: str, reason: str | None, status: int, lacking: str = "") -> int:
@@ -144,7 +144,7 @@ def _not_found(sh: Process, argv: list[str]) -> int:
         return _refuse(sh, name if name.isprintable() else quote_ansi_c(name), "command not found", 127)
     child = sh.fork()
     handler = child.functions.pop(_HANDLER)
-    return interpreter.run_subshell(child, lambda sh: call_function(sh, handler, [_HANDLER, *argv]))
+    return endings.run_subshell(child, lambda sh: call_function(sh, handler, [_HANDLER, *argv]))
 
 
 def is_binary(data: bytes) -> bool:

@@ -8,9 +8,11 @@ from vcli.core.streams import BytesSource, FileStream, Stream, open_stream
 from vcli.fs.nodes import Device
 from vcli.fs.tree import os_error
 from vcli.lib.text import encode
-from vcli.shell import arithmetic, variables
+from vcli.shell import variables
 from vcli.shell.control import REFUSED, Refused
 from vcli.shell.expansion import tildes, words
+from vcli.shell.expansion.arguments import compile_words
+from vcli.shell.expansion.parts import constant_text
 from vcli.shell.jobs import release_pipes
 
 TYPE_CHECKING = False
@@ -55,7 +57,7 @@ class Redirection:
         self._descriptor = int(node.descriptor) if node.descriptor.isdigit() else 0 if operator[0] == "<" else 1
         parts = node.body.parts if operator in ("<<", "<<-") else node.target.parts
         # Whether it could change the shell's variables or other descriptors, or end the shell.
-        self.has_effects = bool(self._name) or self._written.endswith("-") or words.constant_text(parts) is None
+        self.has_effects = bool(self._name) or self._written.endswith("-") or constant_text(parts) is None
         self._expand: Callable[[Process], str]
         if operator == "<<<":
             text = words.compile_text(tildes.with_assignment_tildes(node.target.parts))
@@ -63,7 +65,7 @@ class Redirection:
         elif operator.startswith("<<"):
             self._expand = words.compile_text(node.body.parts, quoted=True)
         else:
-            fields = words.compile_words([node.target])
+            fields = compile_words([node.target])
             self._expand = lambda sh: self._only(fields(sh))
 
     def _only(self, fields: list[str]) -> str:
@@ -143,7 +145,7 @@ def _named(sh: Process, reference: str) -> str:
     name, subscript = variables.split_reference(reference) or ("", None)
     if subscript is None:
         return variables.get(sh, name) or ""
-    return variables.get_element(sh, name, arithmetic.subscript_of(subscript)) or ""
+    return variables.get_element(sh, name, sh.subscript(subscript)) or ""
 
 
 def _set(sh: Process, saved: Saved, descriptor: int, stream: Stream | None) -> None:

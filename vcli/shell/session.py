@@ -10,10 +10,11 @@ from vcli.fs.filesystem import FileSystem
 from vcli.lib.text import encode
 from vcli.limits import GLANCE, INSIDE, Budget, Cancelled, LimitExceeded, Limits
 from vcli.shell.census import Census
-from vcli.shell.interpreter import run_script, run_to_end
+from vcli.shell.endings import run_to_end
+from vcli.shell.interpreter import run_script
 from vcli.shell.jobs import Script
 from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
-from vcli.shell.process import NOWHERE, Process
+from vcli.shell.process import Process
 from vcli.shell.registry import Registry
 from vcli.shell.result import Result
 from vcli.shell.values import Variable
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
     from vcli.core.verb import Verb
     from vcli.shell.jobs import Guard
     from vcli.shell.process import Run
-
-_LASTING = "owner variables functions aliases options logical directories status resources completions history".split()
 
 
 class Session:
@@ -102,32 +101,26 @@ class Session:
         fs = FileSystem(self.fs.tree.fork(), self.fs.cwd, self.fs.umask)
         twin = Session(fs, {}, self.limits)
         twin._registry.copy_from(self._registry)
-        twin._take_state(self._shell)
+        twin._shell.take_lasting(self._shell)
         return twin
 
     def branch(self, call: Call) -> Session:
-        """For a running verb: a session over the very same files and commands, whose scripts run beside the caller's.
+        """For a running verb: a session over the very same files, whose scripts run beside the caller's.
 
-        It starts with a copy of the caller's variables, functions and directory. Each of its scripts has a time limit
-        of its own, and stops when the caller is stopped.
+        It starts with a copy of the commands and of the caller's variables, functions and directory. Each of its scripts
+        has a time limit of its own, and stops when the caller is stopped.
         """
         caller = call.process
         assert isinstance(caller, Process)
         twin = Session(call.fs.view(), {}, self.limits)
-        twin._registry = twin._shell.registry = self._registry
+        twin._registry.copy_from(self._registry)
         twin._caller, twin._shell.depth = call.budget, caller.depth + 1
-        twin._take_state(caller)
+        twin._shell.take_lasting(caller)
         for name, value in (caller.given_environment or {}).items():
             if not name.endswith("%%"):
                 twin.set_variable(name, value, export=True)
         _forget_script(twin._shell)
         return twin
-
-    def _take_state(self, other: Process) -> None:
-        state = other.fork()
-        state.detach()
-        for field in _LASTING:
-            setattr(self._shell, field, getattr(state, field))
 
     def snapshot(self) -> dict[str, Any]:
         """All that lasts between scripts, but for the files, as JSON can hold it."""
@@ -237,8 +230,7 @@ def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, Lim
 
 
 def _forget_script(sh: Process) -> None:
-    sh.fds, sh.traps, sh.hashed, sh.at = {}, {}, {}, NOWHERE
-    sh.signals, sh.jobs, sh.pipes, sh.frames = [], [], [], []
-    sh.loops, sh.testing, sh.shelved, sh.unshifted, sh.shifted, sh.text = 0, 0, (), [], 0, ""
-    if sh.watched or sh.options is not DEFAULTS:
+    sh.start_running()
+    sh.signals, sh.pipes = [], []
+    if sh.options is not DEFAULTS:
         sh.set_options(sh.options & SHOPT_OPTIONS | DEFAULTS & SET_OPTIONS)

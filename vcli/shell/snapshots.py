@@ -9,7 +9,8 @@ from vcli.limits import LimitExceeded
 from vcli.shell.commands import compile_lazily
 from vcli.shell.functions import Function, text_of
 from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
-from vcli.shell.process import DEFAULT_VARIABLES, Process
+from vcli.shell.process import Process
+from vcli.shell.state import DEFAULT_VARIABLES
 from vcli.shell.values import COMPUTED, Array, Associative, Indexed, Variable
 from vcli.syntax.parser import Parser
 from vcli.syntax.tree import FunctionDefinition

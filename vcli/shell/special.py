@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from vcli.shell import arithmetic
-from vcli.shell.options import SET_OPTIONS, SHOPT_OPTIONS
+from vcli.shell.options import LETTERS, SET_OPTIONS, SHOPT_OPTIONS
 from vcli.shell.values import Array, Associative, Indexed
 
 TYPE_CHECKING = False
@@ -21,14 +20,16 @@ def compute(sh: Process, name: str) -> str | Array | None:
     return str(value) if isinstance(value, int) else Indexed(map(str, value)) if isinstance(value, list) else value
 
 
-def accept(sh: Process, name: str, value: str) -> None:
+def accept(sh: Process, name: str, value: str, key: str = "") -> None:
     """Take an assignment to one of them. Most pay it no heed."""
     if name == "RANDOM":
-        sh.seed = arithmetic.evaluate(sh, value) & 0xFFFFFFFF
+        sh.seed = sh.evaluate(value) & 0xFFFFFFFF
     elif name == "SECONDS":
-        sh.started = time.monotonic() - arithmetic.evaluate(sh, value)
+        sh.started = time.monotonic() - sh.evaluate(value)
     elif name == "BASH_ARGV0":
         sh.name = value
+    elif name == "BASH_ALIASES" and key:
+        sh.aliases[key] = value
 
 
 def _random(sh: Process) -> int:
@@ -67,6 +68,11 @@ def _argument_lists(sh: Process) -> list[Sequence[str]]:
 
 
 _COMPUTE: dict[str, Callable[[Process], str | int | list[str] | list[int] | Array | None]] = {
+    "$": lambda sh: sh.shell.pid,
+    "!": lambda sh: sh.last_job or None,
+    "-": lambda sh: "".join([letter for letter, name in LETTERS.items() if name in sh.options]) + sh.invocation,
+    "0": lambda sh: sh.name,
+    "\\j": lambda sh: len(sh.jobs),  # for a prompt
     "_": lambda sh: sh.last_argument,
     "BASHOPTS": lambda sh: ":".join(sorted(sh.options & SHOPT_OPTIONS)),
     "BASHPID": lambda sh: sh.pid,

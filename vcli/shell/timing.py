@@ -6,7 +6,6 @@ import re
 from time import monotonic, thread_time
 
 from vcli.shell import variables
-from vcli.shell.commands import compile_command
 from vcli.shell.control import Exit
 
 TYPE_CHECKING = False
@@ -18,9 +17,7 @@ _USUAL = "\nreal\t%3lR\nuser\t%3lU\nsys\t%3lS"
 _PORTABLE = "real %2R\nuser %2U\nsys %2S"
 
 
-def compile_timed(node: Timed) -> Run:
-    body = compile_command(node.body)
-
+def compile_timed(node: Timed, body: Run) -> Run:
     def report(sh: Process, began: float, worked: float) -> None:
         layout = _PORTABLE if node.portable else variables.get(sh, "TIMEFORMAT")
         if layout != "":

@@ -5,11 +5,12 @@ from __future__ import annotations
 from vcli.core.pipe import BrokenPipe
 from vcli.lib.quoting import quote_if_needed
 from vcli.shell import variables
-from vcli.shell.builtins import parse_integer
-from vcli.shell.control import Exit, Fatal, Unwind
+from vcli.shell.control import Exit, Fatal, Unwind, deeper
 from vcli.shell.expansion.prompts import expand_prompt
-from vcli.shell.interpreter import deeper, run_text
+from vcli.shell.expansion.words import COMPILER
 from vcli.shell.options import EVENTS
+from vcli.shell.values import parse_integer
+from vcli.syntax import tree
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def run_trap(sh: Process, name: str) -> int:
     sh.trapped, sh.running_traps, sh.status_before_trap = sh.trapped or culprit, (*sh.running_traps, name), sh.status
     sh.trace_level += name != "EXIT"
     try:
-        return deeper(sh, lambda sh: run_text(sh, code, f"{name.lower()} trap", line))
+        return deeper(sh, lambda sh: sh.run_text(code, f"{name.lower()} trap", line))
     finally:
         sh.status, sh.statuses, sh.at, sh.trapped, sh.running_traps, sh.status_before_trap, sh.trace_level = before
 
@@ -88,6 +89,21 @@ def before_command(sh: Process, debug: bool = True) -> bool:
     return not (debug and run_trap(sh, "DEBUG") and "extdebug" in sh.options)
 
 
+def announce(sh: Process, text: str) -> None:
+    """Call where `sh.watched` is set, before a compound command does its own work."""
+    before_command(sh)
+    trace(sh, text)
+
+
+def announce_forked(sh: Process, nodes: list[tree.Command]) -> None:
+    """Call where `sh.watched` is set. It is the parent that runs the DEBUG trap for a simple command."""
+    before_command(sh, debug=False)
+    for node in nodes:
+        if isinstance(node, tree.Simple):
+            sh.at = node
+            before_command(sh)
+
+
 def trace(sh: Process, text: str) -> None:
     if "xtrace" not in sh.options:
         return
@@ -96,7 +112,7 @@ def trace(sh: Process, text: str) -> None:
         before = sh.options, sh.status, sh.substituted
         sh.set_options(sh.options - {"xtrace"})
         try:
-            prompt = expand_prompt(sh, prompt)
+            prompt = expand_prompt(sh, prompt, COMPILER)
         except Unwind:
             pass  # it has been reported, and the prompt is shown as it is
         finally:

@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
     from typing import Any
 
+    from vcli.shell.expansion.context import Context
+
+DEFAULT_IFS = " \t\n"
 ELEMENT_COST = 16  # bytes charged for an element beside its text, so that empty ones count towards the limit too
 _MOST_HASHED = 4 << 20  # bytes. Hashing more would outrun the deadline, so a larger array keeps its order of arrival
 
@@ -128,6 +131,25 @@ class Variable:
 COMPUTED = "*"  # the shell works out the value each time it is read: see special.py
 
 
+DEFAULT_PATH = Variable("/usr/local/bin:/usr/bin:/bin", "x")
+
+
+class Subscript:
+    """What stands in `name[...]`. Whether it is a key or a number depends on the array. This kind is already known."""
+
+    __slots__ = ("_known", "text")
+
+    def __init__(self, known: int | str) -> None:
+        self._known = known
+        self.text = str(known) if isinstance(known, int) else f'"{known}"'
+
+    def key(self, sh: Context) -> str:
+        return str(self._known)
+
+    def number(self, sh: Context) -> int:
+        return self._known if isinstance(self._known, int) else sh.evaluate(self._known)
+
+
 class Frame:
     """A function call, a sourced file, or (with no name) the assignments before one command.
 
@@ -155,3 +177,14 @@ class Frame:
         twin = Frame(owner, self.name, self.source, self.line, self.outer_arguments)
         twin.hidden = self.hidden.copy()
         return twin
+
+
+def parse_integer(text: str) -> int | None:
+    """A decimal number of 64 bits, with blanks allowed around it."""
+    if text.isdigit() and text.isascii() and len(text) < 19:
+        return int(text)
+    text = text.lstrip(" \t\n\r\f\v").rstrip(" \t")
+    digits = text[1:] if text.startswith(("+", "-")) else text
+    if digits.isdigit() and digits.isascii() and len(digits) < 100 and -(1 << 63) <= int(text) < 1 << 63:
+        return int(text)
+    return None

@@ -5,10 +5,9 @@ A plain variable is a bare str in `Process.variables`, so hot code tries that fi
 
 from __future__ import annotations
 
-from vcli.shell import arithmetic
 from vcli.shell.control import Exit, Fatal, Refused
 from vcli.shell.expansion import characters
-from vcli.shell.values import COMPUTED, Array, Associative, Frame, Indexed, Variable
+from vcli.shell.values import COMPUTED, Array, Associative, Frame, Indexed, Subscript, Variable
 from vcli.syntax.arithmetic import wrap
 from vcli.syntax.words import is_name
 
@@ -16,15 +15,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from vcli.shell.arithmetic import Subscript
-    from vcli.shell.process import Process
+    from vcli.shell.expansion.context import (
+        Context,
+    )
 
     Item = str | tuple[str, bool, str]  # of `name=(...)`: a value, or a key, whether it appends, and a value
 
 _LONGEST_CHAIN = 8  # of namerefs
 
 
-def report(sh: Process, message: str) -> None:
+def report(sh: Context, message: str) -> None:
     """An error that the command outlives, unless `set -e` is on."""
     sh.complain(message)
     if "errexit" in sh.options:
@@ -41,12 +41,12 @@ def split_reference(text: str) -> tuple[str, str | None] | None:
     return name, rest[:-1] if bracket else None
 
 
-def flags_of(sh: Process, name: str) -> str:
+def flags_of(sh: Context, name: str) -> str:
     variable = sh.variables.get(name)
     return variable.flags if isinstance(variable, Variable) else ""
 
 
-def resolve(sh: Process, name: str) -> str:
+def resolve(sh: Context, name: str) -> str:
     """What `name` stands for after following namerefs: a name, an array's element, or nothing if they go round."""
     target = name
     for _ in range(_LONGEST_CHAIN):
@@ -58,26 +58,24 @@ def resolve(sh: Process, name: str) -> str:
     return ""
 
 
-def lookup(sh: Process, name: str) -> str | Array | None:
+def lookup(sh: Context, name: str) -> str | Array | None:
     variable = sh.variables.get(name)
     if not isinstance(variable, Variable):
         return variable
     if COMPUTED in variable.flags:
-        from vcli.shell.special import compute
-
-        return compute(sh, name)
+        return sh.compute(name)
     if "n" in variable.flags and variable.value:
         name, bracket, rest = resolve(sh, name).partition("[")
-        return get_element(sh, name, arithmetic.subscript_of(rest[:-1])) if bracket else lookup(sh, name)
+        return get_element(sh, name, sh.subscript(rest[:-1])) if bracket else lookup(sh, name)
     return variable.value
 
 
-def get(sh: Process, name: str) -> str | None:
+def get(sh: Context, name: str) -> str | None:
     value = lookup(sh, name)
     return value.items.get(value.first) if isinstance(value, Array) else value
 
 
-def get_element(sh: Process, name: str, subscript: Subscript, must_be_valid: bool = False) -> str | None:
+def get_element(sh: Context, name: str, subscript: Subscript, must_be_valid: bool = False) -> str | None:
     """A subscript that no element can have is reported. With `must_be_valid` it ends the line."""
     value = lookup(sh, name)
     if subscript.text in ("@", "*"):
@@ -93,21 +91,21 @@ def get_element(sh: Process, name: str, subscript: Subscript, must_be_valid: boo
     return None
 
 
-def key_for(sh: Process, name: str, subscript: Subscript) -> int | str:
+def key_for(sh: Context, name: str, subscript: Subscript) -> int | str:
     return subscript.key(sh) if "A" in flags_of(sh, resolve(sh, name)) else subscript.number(sh)
 
 
-def subscript_in(sh: Process, name: str, text: str, expanded: bool = False) -> Subscript:
+def subscript_in(sh: Context, name: str, text: str, expanded: bool = False) -> Subscript:
     """The subscript of `name[text]`, met in a builtin's argument. A key that is `expanded` is not expanded again."""
     if (expanded or "assoc_expand_once" in sh.options) and "A" in flags_of(sh, resolve(sh, name)):
-        return arithmetic.fixed_subscript(text)
-    return arithmetic.subscript_of(text)
+        return Subscript(text)
+    return sh.subscript(text)
 
 
-def is_set(sh: Process, text: str, expanded: bool = False) -> bool:
+def is_set(sh: Context, text: str, expanded: bool = False) -> bool:
     """As `test -v`."""
     if text.isdecimal():
-        return len(text) < 10 and int(text) <= sh.argument_count
+        return len(text) < 10 and int(text) <= len(sh.unshifted) - sh.shifted
     name, subscript = split_reference(text) or ("", None)
     if subscript is None:
         return get(sh, name) is not None
@@ -116,7 +114,7 @@ def is_set(sh: Process, text: str, expanded: bool = False) -> bool:
     return get_element(sh, name, subscript_in(sh, name, subscript, expanded)) is not None
 
 
-def own(sh: Process, name: str) -> Variable:
+def own(sh: Context, name: str) -> Variable:
     """The variable as an object that this process may change. It is made if need be."""
     variable = sh.variables.get(name)
     if not isinstance(variable, Variable):
@@ -126,7 +124,7 @@ def own(sh: Process, name: str) -> Variable:
     return variable
 
 
-def writable(sh: Process, name: str) -> Variable:
+def writable(sh: Context, name: str) -> Variable:
     if not name:
         raise Refused
     variable = own(sh, name)
@@ -136,7 +134,7 @@ def writable(sh: Process, name: str) -> Variable:
     return variable
 
 
-def assign(sh: Process, name: str, value: str, append: bool = False) -> None:
+def assign(sh: Context, name: str, value: str, append: bool = False) -> None:
     """Set a variable, or an element if `name` has a subscript."""
     variables = sh.variables
     old = variables.get(name, "")
@@ -156,12 +154,10 @@ def assign(sh: Process, name: str, value: str, append: bool = False) -> None:
         store(sh, name, writable(sh, name), value, append)
 
 
-def store(sh: Process, name: str, variable: Variable, value: str, append: bool) -> None:
+def store(sh: Context, name: str, variable: Variable, value: str, append: bool) -> None:
     flags = variable.flags
     if COMPUTED in flags:
-        from vcli.shell.special import accept
-
-        accept(sh, name, value)
+        sh.accept(name, value)
     elif "a" in flags or "A" in flags:
         array = array_in(variable)
         _put(sh, flags, array, array.first, value, append)
@@ -180,7 +176,7 @@ def store(sh: Process, name: str, variable: Variable, value: str, append: bool) 
             variable.add_flag("x")
 
 
-def assign_element(sh: Process, name: str, subscript: Subscript, value: str, append: bool = False) -> None:
+def assign_element(sh: Context, name: str, subscript: Subscript, value: str, append: bool = False) -> None:
     name = resolve(sh, name)
     if "[" in name:
         raise sh.error(f"`{name}': not a valid identifier", Refused)
@@ -190,8 +186,8 @@ def assign_element(sh: Process, name: str, subscript: Subscript, value: str, app
     elif valid := subscript.text not in ("", "@", "*"):
         key = subscript.number(sh)
     variable = writable(sh, name)
-    if valid and name == "BASH_ALIASES" and COMPUTED in variable.flags:
-        sh.aliases[str(key)] = value
+    if valid and COMPUTED in variable.flags:
+        sh.accept(name, value, str(key))
     if valid and isinstance(key, int) and key < 0 and isinstance(array := array_in(variable), Indexed):
         valid = (key := key + array.end) >= 0
     if not valid:
@@ -200,7 +196,7 @@ def assign_element(sh: Process, name: str, subscript: Subscript, value: str, app
     _put(sh, variable.flags, array, key, value, append)
 
 
-def assign_array(sh: Process, name: str, items: Sequence[Item], append: bool = False) -> None:
+def assign_array(sh: Context, name: str, items: Sequence[Item], append: bool = False) -> None:
     name = resolve(sh, name)
     if "[" in name:
         raise sh.error(f"`{name}': not a valid identifier", Refused)
@@ -221,7 +217,7 @@ def assign_array(sh: Process, name: str, items: Sequence[Item], append: bool = F
         _fill_associative(sh, name, variable.flags, array, old, items)
 
 
-def _fill_indexed(sh: Process, flags: str, array: Indexed, items: Sequence[Item]) -> None:
+def _fill_indexed(sh: Context, flags: str, array: Indexed, items: Sequence[Item]) -> None:
     index = array.end
     for item in items:
         sh.budget.tick()
@@ -232,14 +228,14 @@ def _fill_indexed(sh: Process, flags: str, array: Indexed, items: Sequence[Item]
             if key in ("@", "*"):
                 report(sh, f"[{key}]={value}: cannot assign to non-numeric index")
                 continue
-            if not key or ((place := arithmetic.evaluate(sh, key)) < 0 and (place := place + array.end) < 0):
+            if not key or ((place := sh.evaluate(key)) < 0 and (place := place + array.end) < 0):
                 report(sh, f"[{key}]={value}: bad array subscript")
                 continue
             _put(sh, flags, array, index := place, value, append)
         index += 1
 
 
-def _fill_associative(sh: Process, name: str, flags: str, array: Array, old: Array, items: Sequence[Item]) -> None:
+def _fill_associative(sh: Context, name: str, flags: str, array: Array, old: Array, items: Sequence[Item]) -> None:
     if items and isinstance(items[0], str):  # keys and values by turns
         words = [item if isinstance(item, str) else f"[{item[0]}]={item[2]}" for item in items] + [""]
         items = [(key, False, value) for key, value in zip(words[::2], words[1::2], strict=False)]
@@ -266,7 +262,7 @@ def array_in(variable: Variable) -> Array:
     return array
 
 
-def _put(sh: Process, flags: str, array: Array, key: int | str, value: str, append: bool) -> None:
+def _put(sh: Context, flags: str, array: Array, key: int | str, value: str, append: bool) -> None:
     extends = append and len(flags) == 1 and key in array.items and not characters.is_tail(value)
     if not extends and (append or len(flags) > 1):
         value = converted(sh, flags, array.items.get(key, "") if append else "", value)
@@ -274,10 +270,10 @@ def _put(sh: Process, flags: str, array: Array, key: int | str, value: str, appe
     (array.extend if extends else array.put)(key, value)
 
 
-def converted(sh: Process, flags: str, before: str, value: str) -> str:
+def converted(sh: Context, flags: str, before: str, value: str) -> str:
     """`value` added to `before`, as a variable with these attributes holds it."""
     if "i" in flags:
-        return str(wrap(arithmetic.evaluate(sh, before) + arithmetic.evaluate(sh, value)))
+        return str(wrap(sh.evaluate(before) + sh.evaluate(value)))
     sh.budget.check_size(len(before) + len(value))
     value = characters.rejoined(before + value) if characters.is_tail(value) else before + value
     if "c" in flags:
@@ -287,47 +283,47 @@ def converted(sh: Process, flags: str, before: str, value: str) -> str:
     return value
 
 
-def hide(sh: Process, frame: Frame, name: str, replacement: str | Variable) -> None:
+def hide(sh: Context, frame: Frame, name: str, replacement: str | Variable) -> None:
     """Give `name` a new variable until `frame` ends."""
     if name not in frame.hidden:
         frame.hidden[name] = sh.variables.get(name)
     sh.variables[name] = replacement
 
 
-def reveal(sh: Process, name: str, hidden: str | Variable | None) -> None:
+def reveal(sh: Context, name: str, hidden: str | Variable | None) -> None:
     if hidden is None:
         sh.variables.pop(name, None)
     else:
         sh.variables[name] = hidden
 
 
-def swap_hidden(sh: Process, frame: Frame, names: list[str]) -> None:
+def swap_hidden(sh: Context, frame: Frame, names: list[str]) -> None:
     """Exchange some of a frame's variables with those that they hide. A second call puts them back."""
     for name in names:
         hidden, frame.hidden[name] = frame.hidden[name], sh.variables.get(name)
         reveal(sh, name, hidden)
 
 
-def pop_frame(sh: Process) -> None:
+def pop_frame(sh: Context) -> None:
     for name, hidden in sh.frames.pop().hidden.items():
         reveal(sh, name, hidden)
 
 
-def own_frame(sh: Process, index: int) -> Frame:
+def own_frame(sh: Context, index: int) -> Frame:
     """A frame as an object that this process may change."""
     if sh.frames[index].owner is not sh.owner:
         sh.frames[index] = sh.frames[index].copy(sh.owner)
     return sh.frames[index]
 
 
-def function_frame(sh: Process) -> Frame | None:
+def function_frame(sh: Context) -> Frame | None:
     for back, frame in enumerate(reversed(sh.frames)):
         if frame.is_function:
             return own_frame(sh, ~back)
     return None
 
 
-def holder(sh: Process, name: str) -> Frame | None:
+def holder(sh: Context, name: str) -> Frame | None:
     """The frame that the visible variable of this name belongs to. None for a global."""
     for back, frame in enumerate(reversed(sh.frames)):
         if name in frame.hidden:
@@ -335,7 +331,7 @@ def holder(sh: Process, name: str) -> Frame | None:
     return None
 
 
-def unset(sh: Process, name: str) -> None:
+def unset(sh: Context, name: str) -> None:
     """A function's own local stays local. Any other frame's goes, and what it hid shows again."""
     frame = holder(sh, name)
     if frame is None:

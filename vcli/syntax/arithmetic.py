@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from vcli.limits import Budget
 from vcli.syntax.parser import Parser
-from vcli.syntax.tree import Word
 from vcli.syntax.words import NAME, NODE_COST, ParseError, regex
 
 HOLE = "\0"  # stands for a number that is given later. No script can hold this character
@@ -27,7 +26,7 @@ class BadExpression(Exception):
 class Reference:
     __slots__ = ("index", "name")
 
-    def __init__(self, name: str, index: Word | None) -> None:
+    def __init__(self, name: str, index: str | None) -> None:
         self.name = name
         self.index = index
 
@@ -158,7 +157,7 @@ class _ExpressionParser:
         if self._text.startswith("[", self._end):
             scanner = Parser(self._text, self._budget, self._end)
             try:
-                index = scanner.scan_subscript()
+                index = scanner.scan_subscript().text
             except ParseError:
                 raise self._error("bad array subscript") from None
             self._end = scanner.position

@@ -108,14 +108,3 @@ def parse_flags(args: list[str], letters: str) -> tuple[dict[str, str], list[str
                 index += at == len(arg)
                 break
     return flags, args[index:]
-
-
-def parse_integer(text: str) -> int | None:
-    """A decimal number of 64 bits, with blanks allowed around it."""
-    if text.isdigit() and text.isascii() and len(text) < 19:
-        return int(text)
-    text = text.lstrip(" \t\n\r\f\v").rstrip(" \t")
-    digits = text[1:] if text.startswith(("+", "-")) else text
-    if digits.isdigit() and digits.isascii() and len(digits) < 100 and -(1 << 63) <= int(text) < 1 << 63:
-        return int(text)
-    return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.shell.builtins import builtin
-from vcli.shell.expansion.words import join
+from vcli.shell.expansion.fields import join
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from vcli.lib.quoting import single_quoted
 from vcli.shell import functions, programs, variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.builtins.lookup import is_builtin
+from vcli.shell.expansion.arguments import compile_words
 from vcli.shell.expansion.patterns import glob_for
-from vcli.shell.expansion.words import compile_words
 from vcli.shell.options import SET_OPTIONS, SHOPT_OPTIONS
 from vcli.shell.traps import SIGNALS
 from vcli.shell.values import Array, Frame

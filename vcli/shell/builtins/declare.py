@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.lib.problems import Failure
-from vcli.shell import arithmetic, variables
+from vcli.shell import variables
 from vcli.shell.assignments import compile_items
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.control import Refused
@@ -129,7 +129,7 @@ class _Declaration:
         self.set_attributes(name, on, is_array=subscript is not None)
         kinds = on if marks else variable.flags
         if value is not None and subscript is not None:
-            variables.assign_element(sh, name, arithmetic.subscript_of(subscript), value, append)
+            variables.assign_element(sh, name, sh.subscript(subscript), value, append)
         elif value and ("a" in kinds or "A" in kinds) and value.startswith("(") and value.endswith(")"):
             variables.assign_array(sh, name, _parse_items(sh, value, "A" in variable.flags), append)
         elif value is not None:

@@ -5,13 +5,11 @@ from __future__ import annotations
 from vcli.core.streams import Channel, open_stream
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
-from vcli.shell import arithmetic, programs, variables
-from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
-from vcli.shell.control import Abort, Blunder, Break, Exit, Return
-from vcli.shell.expansion.words import join
-from vcli.shell.interpreter import deeper, run_text
-from vcli.shell.values import Frame
-from vcli.syntax.arithmetic import BadExpression
+from vcli.shell import programs, variables
+from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.control import Abort, Blunder, Break, Exit, Return, deeper
+from vcli.shell.expansion.fields import join
+from vcli.shell.values import Frame, parse_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +70,7 @@ def _run_nested(sh: Process, text: str, label: str, line: int) -> int:
     at = sh.at
     sh.trace_level += 1
     try:
-        return deeper(sh, lambda sh: run_text(sh, text, label, line))
+        return deeper(sh, lambda sh: sh.run_text(text, label, line))
     finally:
         sh.trace_level -= 1
         sh.at = at
@@ -156,11 +154,14 @@ def exec_(sh: Process, args: list[str]) -> int:
 
 @builtin("let", "Evaluate arithmetic, and fail if the last value is 0", "arg [arg ...]")
 def let(sh: Process, args: list[str]) -> int:
+    from vcli.shell.expansion.arithmetic import calculate
+    from vcli.syntax.arithmetic import BadExpression
+
     args = args[1:] if args[:1] == ["--"] else args
     if not args:
         raise Failure("expression expected")
     try:
-        return 0 if [arithmetic.calculate(sh, text) for text in args][-1] else 1
+        return 0 if [calculate(sh, text) for text in args][-1] else 1
     except BadExpression as error:
         raise Failure(str(error)) from None
 

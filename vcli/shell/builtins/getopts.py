@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from vcli.lib.problems import Failure
 from vcli.shell import variables
-from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
+from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.control import Refused
-from vcli.shell.values import Variable
+from vcli.shell.values import Variable, parse_integer
 from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False

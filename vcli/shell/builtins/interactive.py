@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from vcli.lib.problems import Failure
 from vcli.shell import variables
-from vcli.shell.builtins import builtin, parse_flags, parse_integer
+from vcli.shell.builtins import builtin, parse_flags
 from vcli.shell.builtins.flow import exit_, optional_number
+from vcli.shell.values import parse_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,10 +6,9 @@ from vcli.lib.problems import Failure
 from vcli.lib.quoting import single_quoted
 from vcli.shell import programs, variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.dispatch import dispatch
 from vcli.shell.options import SPECIAL_BUILTINS
-from vcli.shell.process import DEFAULT_PATH
-from vcli.shell.simple import dispatch
-from vcli.shell.values import Frame
+from vcli.shell.values import DEFAULT_PATH, Frame
 from vcli.syntax.parser import KEYWORDS
 
 TYPE_CHECKING = False

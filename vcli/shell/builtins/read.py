@@ -11,11 +11,11 @@ from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode, split_lines
 from vcli.limits import Budget, Killed
 from vcli.shell import variables
-from vcli.shell.builtins import builtin, parse_flags, parse_integer
+from vcli.shell.builtins import builtin, parse_flags
+from vcli.shell.control import deeper
 from vcli.shell.expansion.characters import in_locale
 from vcli.shell.expansion.fields import blanks_in, delimiter, separators
-from vcli.shell.interpreter import deeper, run_text
-from vcli.shell.values import ELEMENT_COST
+from vcli.shell.values import ELEMENT_COST, parse_integer
 from vcli.syntax.words import is_name, regex
 
 TYPE_CHECKING = False
@@ -248,7 +248,7 @@ def _read_lines(sh: Process, flags: dict[str, str]) -> list[str]:
 def _call_back(sh: Process, callback: str, index: int, line: str) -> None:
     from vcli.lib.quoting import single_quoted
 
-    deeper(sh, lambda sh: run_text(sh, f"{callback} {index} {single_quoted(line)}"))
+    deeper(sh, lambda sh: sh.run_text(f"{callback} {index} {single_quoted(line)}"))
 
 
 readarray = builtin("readarray", "The same as mapfile", mapfile.usage)(mapfile.function)

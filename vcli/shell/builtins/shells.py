@@ -9,12 +9,13 @@ from vcli.shell.builtins import builtin
 from vcli.shell.builtins.flow import find_script, read_script, source
 from vcli.shell.builtins.settings import apply_options, switch
 from vcli.shell.commands import compile_lazily
+from vcli.shell.endings import run_to_end
 from vcli.shell.functions import Function
-from vcli.shell.interpreter import run_script, run_to_end
+from vcli.shell.interpreter import run_script
 from vcli.shell.options import SET_OPTIONS, SHOPT_OPTIONS
-from vcli.shell.process import DEFAULT_PATH, Process
+from vcli.shell.process import Process
 from vcli.shell.programs import is_binary
-from vcli.shell.values import Variable
+from vcli.shell.values import DEFAULT_PATH, Variable
 from vcli.syntax.parser import Parser
 from vcli.syntax.tree import FunctionDefinition
 from vcli.syntax.words import ParseError

@@ -6,10 +6,11 @@ from vcli.lib.problems import Failure
 from vcli.lib.quoting import single_quoted
 from vcli.limits import Killed
 from vcli.shell import variables
-from vcli.shell.builtins import Misuse, builtin, parse_flags, parse_integer
+from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.jobs import forget
 from vcli.shell.options import EVENTS
 from vcli.shell.traps import HARMLESS_SIGNALS, SIGNALS, handle_signals, set_trap
+from vcli.shell.values import parse_integer
 from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False

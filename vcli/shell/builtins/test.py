@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from vcli.lib.problems import Failure
 from vcli.shell import checks
-from vcli.shell.builtins import builtin, parse_integer
+from vcli.shell.builtins import builtin
 from vcli.shell.checks import NUMBER_TESTS, TEXT_TESTS
+from vcli.shell.values import parse_integer
 from vcli.syntax.parser import BINARY_TESTS, UNARY_TESTS
 
 TYPE_CHECKING = False

@@ -13,8 +13,10 @@ from vcli.syntax.words import ParseError, regex
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.limits import Budget
-    from vcli.shell.expansion.words import Arguments
-    from vcli.shell.process import Process
+    from vcli.shell.expansion.context import (
+        Arguments,
+        Context,
+    )
 
 
 def compile_braces(word: Word) -> Arguments:
@@ -22,7 +24,7 @@ def compile_braces(word: Word) -> Arguments:
     tokens: list[str] = []
     inert = not has_wildcard(word.text) and set(word.text).isdisjoint("~$`'\"\\")
 
-    def expand(sh: Process) -> list[str]:
+    def expand(sh: Context) -> list[str]:
         if not tokens:
             tokens[:] = _tokens(word.text, sh.budget)
         texts = _expand(tokens, sh.budget) if "braceexpand" in sh.options else [word.text]

@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from vcli.lib.text import decode, encode, in_blocks
-from vcli.shell import variables
+from vcli.shell.values import Variable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.shell.process import Process
+    from vcli.shell.expansion.context import (
+        Context,
+    )
 
 
-def in_locale(sh: Process, text: str) -> str:
+def in_locale(sh: Context, text: str) -> str:
     """The same bytes, with one item for each character of the shell's locale."""
     if text.isascii():
         return text
-    locale = variables.get(sh, "LC_ALL") or variables.get(sh, "LC_CTYPE") or variables.get(sh, "LANG")
+    settings = map(sh.variables.get, ("LC_ALL", "LC_CTYPE", "LANG"))
+    locale = next(filter(None, [each.value if isinstance(each, Variable) else each for each in settings]), "")
     return encode(text).decode("ascii", "surrogateescape") if locale in ("C", "POSIX") else text
 
 
@@ -30,7 +33,7 @@ def is_tail(text: str) -> bool:
     return "\udc80" <= text < "\udcc0"
 
 
-def change_case(sh: Process, text: str, change: Callable[[str], str]) -> str:
+def change_case(sh: Context, text: str, change: Callable[[str], str]) -> str:
     """One character for one, as C does it: ß has no capital."""
     return change(text) if text.isascii() else in_blocks(text, lambda block: _one_for_one(block, change), sh.budget)
 

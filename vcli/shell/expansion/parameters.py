@@ -2,38 +2,37 @@
 
 from __future__ import annotations
 
-from vcli.shell import arithmetic, variables
-from vcli.shell.control import Fatal
-from vcli.shell.expansion import characters, words
-from vcli.shell.expansion.fields import EXPANDED, QUOTED, Spread, separators
+from vcli.shell import variables
+from vcli.shell.control import BadArithmetic, Fatal
+from vcli.shell.expansion import characters
+from vcli.shell.expansion.fields import EXPANDED, QUOTED, Spread, as_text, join, separators
+from vcli.shell.expansion.parts import CHOICES, may_spread, takes_all
 from vcli.shell.expansion.tildes import with_tilde
-from vcli.shell.options import LETTERS
-from vcli.shell.values import Array, Indexed, Variable
-from vcli.syntax.tree import Parameter, Part, Quoted
-from vcli.syntax.words import is_name
+from vcli.shell.values import Array, Indexed, Subscript, Variable
+from vcli.syntax.parser import Parser
+from vcli.syntax.tree import Parameter, Part, Quoted, Word
+from vcli.syntax.words import ParseError, is_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
-    from vcli.shell.expansion.fields import Piece
-    from vcli.shell.expansion.words import Expansion
-    from vcli.shell.process import Process
-
-    Fetch = Callable[[Process], str | Spread | None]  # None where it is unset
-    Value = Callable[[Process], str | Spread]
+    from vcli.shell.expansion.context import (
+        Compiler,
+        Context,
+        Expansion,
+        Fetch,
+        Piece,
+        Value,
+    )
 
 _SPECIAL: dict[str, Fetch] = {
-    "@": lambda sh: Spread(sh.arguments, False),
-    "*": lambda sh: Spread(sh.arguments, True),
-    "#": lambda sh: str(sh.argument_count),
-    "?": lambda sh: str(sh.status),
-    "$": lambda sh: str(sh.shell.pid),
-    "!": lambda sh: sh.last_job or None,
-    "-": lambda sh: "".join([letter for letter, name in LETTERS.items() if name in sh.options]) + sh.invocation,
+    "@": lambda sh: Spread(sh.unshifted[sh.shifted :], False),
+    "*": lambda sh: Spread(sh.unshifted[sh.shifted :], True),
+    "#": lambda sh: str(len(sh.unshifted) - sh.shifted),
 }
-_CHOICES = frozenset(["-", ":-", "=", ":=", "?", ":?", "+", ":+"])
+_COMPUTED = ("?", "$", "!", "-")
 
 
 class _Pointed(Parameter):
@@ -43,81 +42,87 @@ class _Pointed(Parameter):
     written: str
 
 
-def takes_all(node: Parameter) -> bool:
-    return (node.index.text if node.index else node.name) in ("@", "*")
-
-
-def gives_text(node: Parameter) -> bool:
-    """Whether the expansion is sure to be a plain string."""
-    return node.prefix == "#" or not (node.prefix or takes_all(node) or node.operator in _CHOICES)
-
-
-def joins_by_ifs(node: Parameter, quoted: bool) -> bool:
-    """Whether `@` acts like `*` where the word is one string. In bash most operators do that to it."""
-    if node.prefix:
-        return node.operator == "@"
-    return node.operator not in _CHOICES and node.operator != "" and (quoted or node.operator[0] in "@#%")
-
-
-def compile_parameter(node: Parameter, quoted: bool) -> Expansion:
+def compile_parameter(node: Parameter, quoted: bool, compiler: Compiler) -> Expansion:
     if node.prefix == "#":
-        return _length(node)
+        return _length(node, compiler)
     if node.prefix:
-        return _exclaimed(node, quoted)
+        return _exclaimed(node, quoted, compiler)
     operator = node.operator
     if not operator:
-        return compile_value(node)
-    if operator in _CHOICES:
-        return _choice(node, quoted)
+        return compile_value(node, compiler)
+    if operator in CHOICES:
+        return _choice(node, quoted, compiler)
     if operator == ":":
-        return _slice(node)
+        return _slice(node, compiler)
+    fetch = compile_fetch(node, compiler)
     if operator[0] == "@":
         from vcli.shell.expansion.transforms import compile_transform
 
-        return compile_transform(node)
+        transform = compile_transform(node, compiler)
+        return lambda sh: transform(sh, unset_value(sh, node) or None if (value := fetch(sh)) is None else value)
     from vcli.shell.expansion.patterns import compile_edit
 
-    return compile_edit(node)
+    edit = compile_edit(node, compiler)
+    return lambda sh: unset_value(sh, node) if (value := fetch(sh)) is None else edit(sh, value)
 
 
-def compile_fetch(node: Parameter) -> Fetch:
+def _subscript(word: Word, compiler: Compiler) -> Subscript:
+    from vcli.shell.expansion.arithmetic import WrittenSubscript
+
+    return WrittenSubscript(word, compiler)
+
+
+def subscript_word(text: str) -> Word:
+    try:
+        return Word(Parser(text).unquoted(""), text)
+    except ParseError:
+        return Word([Quoted(text)], text)
+
+
+def compile_fetch(node: Parameter, compiler: Compiler) -> Fetch:
     name = node.name
     if name in _SPECIAL:
         return _SPECIAL[name]
+    if name in _COMPUTED:
+        return lambda sh: _computed(sh, name)
     if name.isdigit():
         if (place := int(name[:18]) - 1) < 0:
-            return lambda sh: sh.name
+            return lambda sh: _computed(sh, "0")
         return lambda sh: sh.unshifted[at] if (at := sh.shifted + place) < len(sh.unshifted) else None
     if node.index is None:
         return lambda sh: variables.get(sh, name)
     if takes_all(node):
         star = node.index.text == "*"
         return lambda sh: Spread(_elements(variables.lookup(sh, name)), star)
-    subscript = arithmetic.Subscript(node.index)
+    subscript = _subscript(node.index, compiler)
     return lambda sh: variables.get_element(sh, name, subscript)
+
+
+def _computed(sh: Context, name: str) -> str | None:
+    return value if isinstance(value := sh.compute(name), str) else None
 
 
 def _elements(value: str | Array | None) -> list[str]:
     return value.values() if isinstance(value, Array) else [] if value is None else [value]
 
 
-def compile_value(node: Parameter) -> Value:
+def compile_value(node: Parameter, compiler: Compiler) -> Value:
     """As `compile_fetch`, where what is unset is empty, or an error under `set -u`."""
     name = node.name
     if node.index is None and name.isidentifier():
 
-        def named(sh: Process) -> str:
+        def named(sh: Context) -> str:
             value = sh.variables.get(name)
             if isinstance(value, str) or (value := variables.get(sh, name)) is not None:
                 return value
             return unset_value(sh, node)
 
         return named
-    fetch = compile_fetch(node)
+    fetch = compile_fetch(node, compiler)
     return lambda sh: unset_value(sh, node) if (value := fetch(sh)) is None else value
 
 
-def unset_value(sh: Process, node: Parameter) -> str:
+def unset_value(sh: Context, node: Parameter) -> str:
     if "nounset" in sh.options:
         dollar = "" if is_name(node.name) or isinstance(node, _Pointed) else "$"
         raise sh.error(f"{dollar}{_written(node)}: unbound variable", Fatal)
@@ -130,19 +135,19 @@ def _written(node: Parameter) -> str:
     return f"{node.name}[{node.index.text}]" if node.index else node.name
 
 
-def _length(node: Parameter) -> Value:
+def _length(node: Parameter, compiler: Compiler) -> Value:
     if node.index and takes_all(node):
 
-        def count(sh: Process) -> str:
+        def count(sh: Context) -> str:
             value = variables.lookup(sh, node.name)
             if value is None and "nounset" in sh.options:
                 raise sh.error(f"{node.name}: unbound variable")
             return str(len(value.items) if isinstance(value, Array) else int(value is not None))
 
         return count
-    fetch, subscript = compile_fetch(node), arithmetic.Subscript(node.index) if node.index else None
+    fetch, subscript = compile_fetch(node, compiler), _subscript(node.index, compiler) if node.index else None
 
-    def length(sh: Process) -> str:
+    def length(sh: Context) -> str:
         value = variables.get_element(sh, node.name, subscript, must_be_valid=True) if subscript else fetch(sh)
         if value is None and not (node.index and variables.lookup(sh, node.name)):
             unset_value(sh, Parameter(node.name))
@@ -151,21 +156,21 @@ def _length(node: Parameter) -> Value:
     return length
 
 
-def _exclaimed(node: Parameter, quoted: bool) -> Expansion:
+def _exclaimed(node: Parameter, quoted: bool, compiler: Compiler) -> Expansion:
     """`${!prefix*}`, `${!array[@]}`, or `${!name}`."""
     name = node.name
     if node.operator == "*":
-        return lambda sh: words.as_text(sh, Spread(_names_starting(sh, name), True))
+        return lambda sh: as_text(sh, Spread(_names_starting(sh, name), True))
     if node.operator == "@":
         return lambda sh: Spread(_names_starting(sh, name), False)
     if node.index and takes_all(node) and not node.operator:
         if node.index.text == "*" and not quoted:
-            return lambda sh: words.join(sh, _keys(variables.lookup(sh, name)), separators(sh)[:1] or " ")
+            return lambda sh: join(sh, _keys(variables.lookup(sh, name)), separators(sh)[:1] or " ")
         star = node.index.text == "*"
         return lambda sh: Spread(_keys(variables.lookup(sh, name)), star)
-    fetch = compile_fetch(node)
+    fetch = compile_fetch(node, compiler)
 
-    def indirect(sh: Process) -> str | Spread | list[Piece]:
+    def indirect(sh: Context) -> str | Spread | list[Piece]:
         if "n" in variables.flags_of(sh, name) and not node.index and not node.operator:
             if not _has_value(sh, name):
                 raise sh.error(f"{name}: invalid indirect expansion")
@@ -174,32 +179,32 @@ def _exclaimed(node: Parameter, quoted: bool) -> Expansion:
         if target is None and is_name(name) and name not in sh.variables:
             raise sh.error(f"{name}: invalid indirect expansion")
         is_unset = target is None or (isinstance(target, Spread) and not target.values)
-        pointed = _Pointed("!" + name) if is_unset else _pointed_at(sh, words.as_text(sh, target or ""))
+        pointed = _Pointed("!" + name) if is_unset else _pointed_at(sh, as_text(sh, target or ""))
         pointed.written = "!" + _written(node)
         pointed.operator, pointed.operand, pointed.second = node.operator, node.operand, node.second
-        return compile_parameter(pointed, quoted)(sh)
+        return compile_parameter(pointed, quoted, compiler)(sh)
 
     return indirect
 
 
-def _pointed_at(sh: Process, target: str) -> _Pointed:
-    if target in _SPECIAL or (target.isascii() and target.isdigit()):
+def _pointed_at(sh: Context, target: str) -> _Pointed:
+    if target in _SPECIAL or target in _COMPUTED or (target.isascii() and target.isdigit()):
         return _Pointed(target)
     reference = variables.split_reference(target)
     if reference is None:
         raise sh.error(f"{target}: invalid variable name")
     node = _Pointed(reference[0])
     if reference[1] is not None:
-        node.index = arithmetic.subscript_of(reference[1]).word
+        node.index = subscript_word(reference[1])
     return node
 
 
-def _names_starting(sh: Process, prefix: str) -> list[str]:
+def _names_starting(sh: Context, prefix: str) -> list[str]:
     names = [name for name in sh.variables if name.startswith(prefix) and is_name(name)]
     return sorted(name for name in names if _has_value(sh, name))
 
 
-def _has_value(sh: Process, name: str) -> bool:
+def _has_value(sh: Context, name: str) -> bool:
     variable = sh.variables[name]
     return not isinstance(variable, Variable) or variable.value is not None or variables.lookup(sh, name) is not None
 
@@ -208,13 +213,15 @@ def _keys(value: str | Array | None) -> list[str]:
     return list(map(str, value.keys())) if isinstance(value, Array) else [] if value is None else ["0"]
 
 
-def _choice(node: Parameter, quoted: bool) -> Expansion:
+def _choice(node: Parameter, quoted: bool, compiler: Compiler) -> Expansion:
     """`${x:-word}`, `${x:+word}`, `${x:=word}` and `${x:?word}`, with or without the colon."""
-    fetch, action, colon = compile_fetch(node), node.operator[-1], node.operator[0] == ":"
+    fetch, action, colon = compile_fetch(node, compiler), node.operator[-1], node.operator[0] == ":"
     parts = node.operand if quoted else with_tilde(node.operand)
-    otherwise = _compile_operand(parts, quoted) if action in "-+" else _compile_remedy(node, parts, quoted)
+    otherwise = (
+        _compile_operand(parts, quoted, compiler) if action in "-+" else _compile_remedy(node, parts, quoted, compiler)
+    )
 
-    def choose(sh: Process) -> str | Spread | list[Piece]:
+    def choose(sh: Context) -> str | Spread | list[Piece]:
         value = fetch(sh)
         if isinstance(value, Spread):
             joint = value.separator(sh) if quoted else " "
@@ -228,20 +235,20 @@ def _choice(node: Parameter, quoted: bool) -> Expansion:
     return choose
 
 
-def _compile_operand(parts: list[Part], quoted: bool) -> Expansion:
-    if quoted and not any(map(words.may_spread, parts)):
-        return words.compile_text(parts, quoted=True)
-    pieces = words.compile_pieces(parts, quoted, EXPANDED)
+def _compile_operand(parts: list[Part], quoted: bool, compiler: Compiler) -> Expansion:
+    if quoted and not any(map(may_spread, parts)):
+        return compiler.text(parts, quoted=True)
+    pieces = compiler.pieces(parts, quoted, EXPANDED)
     return (lambda sh: pieces(sh) or [("", QUOTED)]) if quoted else pieces
 
 
-def _compile_remedy(node: Parameter, parts: list[Part], quoted: bool) -> Expansion:
+def _compile_remedy(node: Parameter, parts: list[Part], quoted: bool, compiler: Compiler) -> Expansion:
     if node.operator[-1] == "?" and not parts:
         parts = [Quoted("parameter null or not set" if node.operator[0] == ":" else "parameter not set")]
-    expand = words.compile_text(parts, quoted)
-    subscript = arithmetic.Subscript(node.index) if node.index else None
+    expand = compiler.text(parts, quoted)
+    subscript = _subscript(node.index, compiler) if node.index else None
 
-    def remedy(sh: Process) -> str:
+    def remedy(sh: Context) -> str:
         text = expand(sh)
         if node.operator[-1] == "?":
             raise sh.error(f"{_written(node)}: {text}", Fatal)
@@ -256,12 +263,14 @@ def _compile_remedy(node: Parameter, parts: list[Part], quoted: bool) -> Expansi
     return remedy
 
 
-def _slice(node: Parameter) -> Value:
-    fetch, offset = compile_fetch(node), arithmetic.compile_bound(node.operand, _written(node))
-    length = None if node.second is None else arithmetic.compile_bound(node.second, _written(node))
+def _slice(node: Parameter, compiler: Compiler) -> Value:
+    from vcli.shell.expansion.arithmetic import compile_bound
+
+    fetch, offset = compile_fetch(node, compiler), compile_bound(node.operand, _written(node), compiler)
+    length = None if node.second is None else compile_bound(node.second, _written(node), compiler)
     of_array, star = node.index is not None and takes_all(node), (node.index.text if node.index else node.name) == "*"
 
-    def run(sh: Process) -> str | Spread:
+    def run(sh: Context) -> str | Spread:
         value = variables.lookup(sh, node.name) if of_array else fetch(sh)
         if value is None:
             return Spread([], star) if of_array else unset_value(sh, node)
@@ -269,7 +278,7 @@ def _slice(node: Parameter) -> Value:
         if isinstance(value, str):
             return characters.rejoined(_substring(sh, characters.in_locale(sh, value), start, count))
         if isinstance(value, Spread):
-            return Spread(_some(sh, [sh.name, *value.values], start, count, end_counts=True), star)
+            return Spread(_some(sh, [_computed(sh, "0"), *value.values], start, count, end_counts=True), star)
         keys, start = _keys_from(value, start)
         return Spread([value.items[key] for key in (_some(sh, keys, start, count) if start >= 0 else [])], star)
 
@@ -287,16 +296,16 @@ def _keys_from(array: Array, offset: int) -> tuple[Sequence[Any], int]:
     return array.keys(), sum(index < offset for index in array.items)
 
 
-def _some(sh: Process, items: Sequence[Any], start: int, count: int | None, end_counts: bool = False) -> list[Any]:
+def _some(sh: Context, items: Sequence[Any], start: int, count: int | None, end_counts: bool = False) -> list[Any]:
     start += len(items) if start < 0 else 0
     if not 0 <= start < len(items) + end_counts:
         return []
     if count is not None and count < 0:
-        raise sh.error(f"{count}: substring expression < 0", arithmetic.BadArithmetic)
+        raise sh.error(f"{count}: substring expression < 0", BadArithmetic)
     return list(items[start : None if count is None else start + count])
 
 
-def _substring(sh: Process, text: str, start: int, count: int | None) -> str:
+def _substring(sh: Context, text: str, start: int, count: int | None) -> str:
     if start < 0:
         start += len(text)
     if not 0 <= start <= len(text):
@@ -304,5 +313,5 @@ def _substring(sh: Process, text: str, start: int, count: int | None) -> str:
     if count is None or count >= 0:
         return text[start : None if count is None else start + count]
     if len(text) + count < start:
-        raise sh.error(f"{count}: substring expression < 0", arithmetic.BadArithmetic)
+        raise sh.error(f"{count}: substring expression < 0", BadArithmetic)
     return text[start:count]

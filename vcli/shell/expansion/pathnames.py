@@ -11,11 +11,13 @@ from vcli.syntax.words import regex
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.fs.nodes import Node
-    from vcli.shell.expansion.fields import Piece
-    from vcli.shell.process import Process
+    from vcli.shell.expansion.context import (
+        Context,
+        Piece,
+    )
 
 
-def expand_pathname(sh: Process, field: list[Piece], text: str) -> list[str]:
+def expand_pathname(sh: Context, field: list[Piece], text: str) -> list[str]:
     """`text` is the field as it stands, which is kept if nothing matches."""
     pattern = pattern_text(field).replace("\\/", "/")
     sh.budget.check_words(pattern.count("/"))
@@ -34,7 +36,7 @@ def expand_pathname(sh: Process, field: list[Piece], text: str) -> list[str]:
     return sorted(paths, key=encode) if paths or "nullglob" in sh.options else [text]
 
 
-def _is_pattern(sh: Process, name: str) -> bool:
+def _is_pattern(sh: Context, name: str) -> bool:
     sh.budget.tick()
     bare = regex(r"(?s)\\.").sub("_", name) if "\\" in name else name
     if "*" in bare or "?" in bare or "]" in bare.partition("[")[2]:
@@ -47,7 +49,7 @@ def _split(patterns: str) -> list[str]:
     return regex(r"(?:\[:\w+:\]|[^:])+").findall(patterns)
 
 
-def _matches_path(sh: Process, pattern: str, path: str) -> bool:
+def _matches_path(sh: Context, pattern: str, path: str) -> bool:
     patterns = pattern.split("/")
     names = path.split("/", len(patterns) - 1 if pattern.endswith("*") else -1)  # a last star takes slashes too
     sh.budget.tick()
@@ -59,7 +61,7 @@ def _matches_path(sh: Process, pattern: str, path: str) -> bool:
 class _Search:
     """Goes down the pattern a name at a time. The folders reached so far are empty, or end in a slash."""
 
-    def __init__(self, sh: Process, shows_hidden: bool) -> None:
+    def __init__(self, sh: Context, shows_hidden: bool) -> None:
         self._sh = sh
         self._shows_hidden = shows_hidden
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from vcli.lib.globs import Glob, compile_glob, escape_glob
 from vcli.lib.regex.tree import RegexError
 from vcli.lib.text import in_blocks
-from vcli.shell.expansion import parameters, words
 from vcli.shell.expansion.characters import change_case, in_locale, rejoined
-from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread
+from vcli.shell.expansion.fields import EXPANDED, LITERAL, Spread, join
+from vcli.shell.expansion.parts import constant_text
 from vcli.shell.expansion.tildes import with_tilde
 from vcli.syntax.tree import DoubleQuoted, Literal, Quoted
 
@@ -15,9 +15,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
-    from vcli.shell.expansion.fields import Piece
-    from vcli.shell.expansion.parameters import Value
-    from vcli.shell.process import Process, Text
+    from vcli.shell.expansion.context import (
+        Compiler,
+        Context,
+        Piece,
+        Text,
+    )
     from vcli.syntax.tree import Parameter, Part
 
     Edit = Callable[[str], str]
@@ -27,18 +30,18 @@ def pattern_text(pieces: list[Piece], escape: Callable[[str], str] = escape_glob
     return "".join([text if kind in (LITERAL, EXPANDED) else escape(text) for text, kind in pieces])
 
 
-def compile_pattern(parts: list[Part], escape: Callable[[str], str] = escape_glob) -> Text:
+def compile_pattern(parts: list[Part], compiler: Compiler, escape: Callable[[str], str] = escape_glob) -> Text:
     """The word as the text of a pattern, in which what was quoted is escaped."""
     parts = with_tilde(parts)
-    if words.constant_text(parts) is None:
-        pieces = words.compile_pieces(parts)
+    if constant_text(parts) is None:
+        pieces = compiler.pieces(parts)
         return lambda sh: pattern_text(pieces(sh), escape)
     texts = [part for part in parts if isinstance(part, (Literal, Quoted))]
     constant = "".join([part.text if isinstance(part, Literal) else escape(part.text) for part in texts])
     return lambda sh: constant
 
 
-def glob_for(sh: Process, pattern: str, case_option: str = "", extended: bool = False) -> Glob:
+def glob_for(sh: Context, pattern: str, case_option: str = "", extended: bool = False) -> Glob:
     """`case_option` is the shopt that makes this kind of match ignore case."""
     if not pattern.isascii():
         pattern = in_locale(sh, pattern)
@@ -48,25 +51,18 @@ def glob_for(sh: Process, pattern: str, case_option: str = "", extended: bool = 
         raise sh.error(str(error)) from None
 
 
-def compile_matcher(parts: list[Part]) -> Callable[[Process, str], bool]:
-    pattern = compile_pattern(parts)
+def compile_matcher(parts: list[Part], compiler: Compiler) -> Callable[[Context, str], bool]:
+    pattern = compile_pattern(parts, compiler)
     return lambda sh, text: glob_for(sh, pattern(sh), "nocasematch").matches(in_locale(sh, text), sh.budget)
 
 
-def compile_edit(node: Parameter) -> Value:
-    fetch, operator = parameters.compile_fetch(node), node.operator
-    prepare = _replacer(node) if operator[0] == "/" else _trimmer(node) if operator[0] in "#%" else _case_changer(node)
-
-    def run(sh: Process) -> str | Spread:
-        value = fetch(sh)
-        if value is None:
-            return parameters.unset_value(sh, node)
-        return each(sh, value, prepare(sh))
-
-    return run
+def compile_edit(node: Parameter, compiler: Compiler) -> Callable[[Context, str | Spread], str | Spread]:
+    kind = _replacer if node.operator[0] == "/" else _trimmer if node.operator[0] in "#%" else _case_changer
+    prepare = kind(node, compiler)
+    return lambda sh, value: each(sh, value, prepare(sh))
 
 
-def each(sh: Process, value: str | Spread, edit: Edit) -> str | Spread:
+def each(sh: Context, value: str | Spread, edit: Edit) -> str | Spread:
     if isinstance(value, str):
         return edit(value) if value.isascii() else rejoined(edit(in_locale(sh, value)))
     edited, size = [], 0
@@ -78,10 +74,10 @@ def each(sh: Process, value: str | Spread, edit: Edit) -> str | Spread:
     return Spread(edited, value.star)
 
 
-def _trimmer(node: Parameter) -> Callable[[Process], Edit]:
-    pattern, longest = compile_pattern(node.operand), len(node.operator) == 2
+def _trimmer(node: Parameter, compiler: Compiler) -> Callable[[Context], Edit]:
+    pattern, longest = compile_pattern(node.operand, compiler), len(node.operator) == 2
 
-    def prepare(sh: Process) -> Edit:
+    def prepare(sh: Context) -> Edit:
         glob = glob_for(sh, pattern(sh))
         if node.operator[0] == "#":
             return lambda text: text[glob.prefix(text, sh.budget, longest) :]
@@ -90,12 +86,12 @@ def _trimmer(node: Parameter) -> Callable[[Process], Edit]:
     return prepare
 
 
-def _case_changer(node: Parameter) -> Callable[[Process], Edit]:
-    pattern, whole = compile_pattern(node.operand), len(node.operator) == 2
+def _case_changer(node: Parameter, compiler: Compiler) -> Callable[[Context], Edit]:
+    pattern, whole = compile_pattern(node.operand, compiler), len(node.operator) == 2
     is_quoted = any(isinstance(part, (Quoted, DoubleQuoted)) for part in node.operand)
     change: Edit = {"^": str.upper, ",": str.lower, "~": str.swapcase}[node.operator[0]]
 
-    def prepare(sh: Process) -> Edit:
+    def prepare(sh: Context) -> Edit:
         written = pattern(sh)
         glob = glob_for(sh, written) if written or is_quoted else None
 
@@ -110,11 +106,11 @@ def _case_changer(node: Parameter) -> Callable[[Process], Edit]:
     return prepare
 
 
-def _replacer(node: Parameter) -> Callable[[Process], Edit]:
-    pattern = compile_pattern(node.operand)
-    replacement = words.compile_pieces(with_tilde(node.second or []))
+def _replacer(node: Parameter, compiler: Compiler) -> Callable[[Context], Edit]:
+    pattern = compile_pattern(node.operand, compiler)
+    replacement = compiler.pieces(with_tilde(node.second or []))
 
-    def prepare(sh: Process) -> Edit:
+    def prepare(sh: Context) -> Edit:
         written, mode = pattern(sh), node.operator[1:]
         if not mode and written.startswith(("#", "%")):
             mode, written = written[0], written[1:]
@@ -129,7 +125,7 @@ def _replacer(node: Parameter) -> Callable[[Process], Edit]:
     return prepare
 
 
-def _around_matches(sh: Process, pieces: list[Piece]) -> list[str]:
+def _around_matches(sh: Context, pieces: list[Piece]) -> list[str]:
     """The replacement, cut at each `&` that stands for the match."""
     around = [""]
     for text, kind in pieces:
@@ -145,15 +141,15 @@ def _around_matches(sh: Process, pieces: list[Piece]) -> list[str]:
     return around
 
 
-def _replace(sh: Process, text: str, glob: Glob, mode: str, around: list[str]) -> str:
+def _replace(sh: Context, text: str, glob: Glob, mode: str, around: list[str]) -> str:
     budget = sh.budget
     if glob.literal and mode in "/":
-        count, new = text.count(glob.literal) if mode else 1, words.join(sh, around, glob.literal)
+        count, new = text.count(glob.literal) if mode else 1, join(sh, around, glob.literal)
         budget.check_size(len(text) + count * (len(new) - len(glob.literal)))
         return text.replace(glob.literal, new, count)
     result, done, size = [], 0, len(text)
     for start, end in _spans(sh, text, glob, mode):
-        result += [text[done:start], words.join(sh, around, text[start:end])]
+        result += [text[done:start], join(sh, around, text[start:end])]
         size += len(result[-1]) - (end - start)
         budget.check_size(size)
         budget.tick()
@@ -161,7 +157,7 @@ def _replace(sh: Process, text: str, glob: Glob, mode: str, around: list[str]) -
     return "".join(result) + text[done:]
 
 
-def _spans(sh: Process, text: str, glob: Glob, mode: str) -> Iterable[tuple[int, int]]:
+def _spans(sh: Context, text: str, glob: Glob, mode: str) -> Iterable[tuple[int, int]]:
     if mode == "/":
         return glob.spans(text, sh.budget)
     if mode == "#":

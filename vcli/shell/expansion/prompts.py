@@ -6,20 +6,23 @@ import time
 
 from vcli.lib.escapes import expand_ansi_c
 from vcli.shell import variables
-from vcli.shell.control import Abort
-from vcli.shell.expansion.words import expand_as_document
-from vcli.syntax.words import regex
+from vcli.shell.control import Abort, deeper
+from vcli.syntax.parser import Parser
+from vcli.syntax.words import ParseError, regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vcli.shell.process import Process
+    from vcli.shell.expansion.context import (
+        Compiler,
+        Context,
+    )
 
 _ESCAPE = r"\\(?:[0-7]{3}|[0-7]{1,2}\Z|[aenr\\]|D\{([^}]*)\}?|([]\[uhHsvVwWjl!#$tT@Ad]))"
 _CLOCKS = {"t": "%H:%M:%S", "T": "%I:%M:%S", "@": "%I:%M %p", "A": "%H:%M", "d": "%a %b %d"}
 _FIXED = {"u": "user", "h": "vcli", "H": "vcli", "v": "5.2", "V": "5.2.15", "l": "tty", "!": "1", "#": "0", "$": "$"}
 
 
-def expand_prompt(sh: Process, text: str) -> str:
+def expand_prompt(sh: Context, text: str, compiler: Compiler) -> str:
     expands = "promptvars" in sh.options
     pieces, done = [], 0
     for found in regex(_ESCAPE).finditer(text):
@@ -33,23 +36,23 @@ def expand_prompt(sh: Process, text: str) -> str:
         done = found.end()
     text = "".join(pieces) + text[done:]
     try:
-        return expand_as_document(sh, text) if expands else text
-    except Abort:
-        return text  # it has been reported
+        return deeper(sh, compiler.text(Parser(text, sh.budget).quoted(""), quoted=True)) if expands else text
+    except (ParseError, Abort):
+        return text  # an Abort has been reported
 
 
-def _meaning(sh: Process, letter: str) -> str:
+def _meaning(sh: Context, letter: str) -> str:
     if letter in _CLOCKS:
         return _clock(sh, _CLOCKS[letter])
     if letter in "wW":
-        directory, home = variables.get(sh, "PWD") or sh.directory, variables.get(sh, "HOME")
+        directory, home = variables.get(sh, "PWD") or sh.fs.cwd, variables.get(sh, "HOME")
         if home and (directory + "/").startswith(home + "/"):
             directory = "~" + directory[len(home) :]
         return directory if letter == "w" else directory.rpartition("/")[2] or "/"
-    return {**_FIXED, "s": sh.name.rpartition("/")[2], "j": str(len(sh.jobs))}.get(letter, "")
+    return {**_FIXED, "s": str(sh.compute("0")).rpartition("/")[2], "j": str(sh.compute("\\j"))}.get(letter, "")
 
 
-def _clock(sh: Process, template: str) -> str:
+def _clock(sh: Context, template: str) -> str:
     from vcli.lib.dates import strftime, zone
 
     return strftime(template, int(time.time()), zone(sh.environment()))

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from vcli.shell import variables
+from vcli.shell.values import Array
 from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, Part, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vcli.shell.process import Process
+    from vcli.shell.expansion.context import (
+        Context,
+    )
 
 _HOMES = {"user": "/home/user", "root": "/root"}
 _TILDE_VARIABLES = {"": "HOME", "+": "PWD", "-": "OLDPWD"}
@@ -19,14 +22,15 @@ class Tilde(Part):
     def __init__(self, name: str) -> None:
         self.name = name
 
-    def expand(self, sh: Process) -> str:
+    def expand(self, sh: Context) -> str:
         name = self.name
         if name in _TILDE_VARIABLES:
             value = variables.get(sh, _TILDE_VARIABLES[name])
             return value if value is not None else "~" + name if name else _HOMES["user"]
         if name in _HOMES:
             return _HOMES[name]
-        stack, place = [sh.directory, *sh.directories], abs(int(name))
+        directories, place = sh.compute("DIRSTACK"), abs(int(name))
+        stack = directories.values() if isinstance(directories, Array) else []
         return "~" + name if place >= len(stack) else stack[~place if name[0] == "-" else place]
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import operator
 from functools import lru_cache
 
-from vcli.lib.caching import cache_short
 from vcli.lib.relations import RELATIONS
-from vcli.shell import commands, interpreter, variables
-from vcli.shell.control import Abort, Exit, Fatal, Refused
-from vcli.shell.expansion import words
+from vcli.shell import variables
+from vcli.shell.control import BadArithmetic, Exit, Fatal, deeper
+from vcli.shell.expansion.fields import join
+from vcli.shell.expansion.parts import constant_text
+from vcli.shell.values import Subscript
 from vcli.syntax import tree
 from vcli.syntax.arithmetic import HOLE, BadExpression, Expression, Operation, Reference, parse_expression, wrap
 from vcli.syntax.parser import Parser
@@ -19,16 +20,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.shell.process import Process, Text
-
-    Number = Callable[[Process], int]
+    from vcli.shell.expansion.context import (
+        Compiler,
+        Context,
+        Number,
+        Text,
+    )
 
 LOWEST, HIGHEST = -(1 << 63), (1 << 63) - 1
 _LONGEST_CACHED = 1024
-
-
-class BadArithmetic(Abort):
-    """Drops the line like any Abort, but bash does not exit for it under `set -e`."""
 
 
 def is_decimal(text: str) -> bool:
@@ -36,7 +36,7 @@ def is_decimal(text: str) -> bool:
     return text.isdigit() and text.isascii() and len(text) < 19 and (text >= "1" or text == "0")
 
 
-def calculate(sh: Process, text: str) -> int:
+def calculate(sh: Context, text: str) -> int:
     """The value of an expression. Raises BadExpression."""
     if is_decimal(text):
         return int(text)
@@ -45,7 +45,7 @@ def calculate(sh: Process, text: str) -> int:
     return _Compiler(text).compile(parse_expression(text, sh.budget))(sh)
 
 
-def evaluate(sh: Process, text: str) -> int:
+def evaluate(sh: Context, text: str) -> int:
     """As `calculate`, for a subscript or an integer variable."""
     try:
         return calculate(sh, text)
@@ -53,7 +53,7 @@ def evaluate(sh: Process, text: str) -> int:
         raise _give_up(sh, error) from None
 
 
-def _give_up(sh: Process, error: BadExpression) -> BaseException:
+def _give_up(sh: Context, error: BadExpression) -> BaseException:
     """Bash drops all the text that it was given, which for a file is only the line."""
     return sh.error(str(error), Exit if sh.invocation == "c" else BadArithmetic)
 
@@ -63,17 +63,17 @@ def _compile_cached(text: str) -> Number:
     return _Compiler(text).compile(parse_expression(text))
 
 
-def compile_parts(parts: list[tree.Part]) -> Number:
+def compile_parts(parts: list[tree.Part], compiler: Compiler) -> Number:
     """An expression with expansions in it. Where they all give plain numbers, it is not parsed again."""
-    text = words.constant_text(parts)
+    text = constant_text(parts)
     if text is not None:
         return _try_to_compile(text) or (lambda sh: calculate(sh, text))
-    pieces = [words.compile_text([part], quoted=True) for part in parts]
-    constants = [words.constant_text([part]) for part in parts]
+    pieces = [compiler.text([part], quoted=True) for part in parts]
+    constants = [constant_text([part]) for part in parts]
     holes = [index for index, constant in enumerate(constants) if constant is None]
     template = _try_to_compile("".join([HOLE if constant is None else constant for constant in constants]))
 
-    def number(sh: Process) -> int:
+    def number(sh: Context) -> int:
         texts = [piece(sh) for piece in pieces]
         numbers = []
         for index in holes:
@@ -90,7 +90,7 @@ def compile_parts(parts: list[tree.Part]) -> Number:
                     raise _with_numbers(error, numbers) from None
                 finally:
                     sh.holes = outer
-        return calculate(sh, words.join(sh, texts))
+        return calculate(sh, join(sh, texts))
 
     return number
 
@@ -109,11 +109,11 @@ def _try_to_compile(text: str) -> Number | None:
         return None
 
 
-def compile_bound(parts: list[tree.Part], name: str) -> Number:
+def compile_bound(parts: list[tree.Part], name: str, compiler: Compiler) -> Number:
     """An offset or a length in a slice of `name`."""
-    number = compile_parts(parts)
+    number = compile_parts(parts, compiler)
 
-    def checked(sh: Process) -> int:
+    def checked(sh: Context) -> int:
         try:
             return number(sh)
         except BadExpression as error:
@@ -122,10 +122,10 @@ def compile_bound(parts: list[tree.Part], name: str) -> Number:
     return checked
 
 
-def compile_expansion(parts: list[tree.Part]) -> Text:
-    number = compile_parts(parts)
+def compile_expansion(parts: list[tree.Part], compiler: Compiler) -> Text:
+    number = compile_parts(parts, compiler)
 
-    def expand(sh: Process) -> str:
+    def expand(sh: Context) -> str:
         try:
             return str(number(sh))
         except BadExpression as error:
@@ -134,43 +134,23 @@ def compile_expansion(parts: list[tree.Part]) -> Text:
     return expand
 
 
-def compile_command(word: tree.Word, blank: int = 0) -> Callable[[Process], int | None]:
-    """For `(( ))`, where an error is reported and gives None. `blank` is the value of no expression at all."""
-    if not word.text.strip():
-        return lambda sh: blank
-    number = compile_parts(word.parts)
+class WrittenSubscript(Subscript):
+    __slots__ = ("_compiler", "_key", "_number", "_parts")
 
-    def run(sh: Process) -> int | None:
-        try:
-            if not sh.watched:
-                return number(sh)
-            text = words.compile_text(word.parts, quoted=True)(sh)
-            commands.announce(sh, f"(( {text.lstrip() if blank else text} ))")
-            return calculate(sh, text)
-        except BadExpression as error:
-            sh.complain(f"((: {error}")
-        except Refused:
-            pass  # already reported
-        return None
-
-    return run
-
-
-class Subscript:
-    """What stands in `name[...]`. Whether it is a key or an expression depends on the array."""
-
-    __slots__ = ("_number", "key", "text", "word")
-
-    def __init__(self, word: tree.Word) -> None:
+    def __init__(self, word: tree.Word, compiler: Compiler) -> None:
         self.text = word.text
-        self.key = words.compile_text(word.parts)
-        self.word = word
+        self._parts = word.parts
+        self._compiler = compiler
+        self._key = compiler.text(word.parts)
         self._number: Number | None = None
 
-    def number(self, sh: Process) -> int:
+    def key(self, sh: Context) -> str:
+        return self._key(sh)
+
+    def number(self, sh: Context) -> int:
         if self._number is None:
             keeps_quotes = "'" in self.text or "\\" in self.text
-            self._number = compile_parts(_as_quoted(self.text) if keeps_quotes else self.word.parts)
+            self._number = compile_parts(_as_quoted(self.text) if keeps_quotes else self._parts, self._compiler)
         try:
             return self._number(sh)
         except BadExpression as error:
@@ -184,21 +164,7 @@ def _as_quoted(text: str) -> list[tree.Part]:
         return [tree.Quoted(text)]
 
 
-@cache_short
-def subscript_of(text: str) -> Subscript:
-    """A subscript that was met in a value, as in `unset 'a[$i]'`."""
-    try:
-        parts = Parser(text).unquoted("")
-    except ParseError:
-        parts = [tree.Quoted(text)]
-    return Subscript(tree.Word(parts, text))
-
-
-def fixed_subscript(key: int | str) -> Subscript:
-    return Subscript(tree.Word([tree.Quoted(str(key))], str(key) if isinstance(key, int) else f'"{key}"'))
-
-
-def _value_of(sh: Process, name: str, text: str | None) -> int:
+def _value_of(sh: Context, name: str, text: str | None) -> int:
     if not text:
         if text is None and "nounset" in sh.options and variables.lookup(sh, name) is None:
             raise sh.error(f"{name}: unbound variable", Fatal)
@@ -207,7 +173,7 @@ def _value_of(sh: Process, name: str, text: str | None) -> int:
         return int(text)
     if sh.depth >= sh.budget.limits.depth:
         raise BadExpression(text, "expression recursion level exceeded", text)
-    return interpreter.deeper(sh, lambda sh: calculate(sh, text))
+    return deeper(sh, lambda sh: calculate(sh, text))
 
 
 def _divide(left: int, right: int) -> int:
@@ -300,7 +266,7 @@ class _Compiler:
         if len(steps) == 1:
             return self._binary(first, *steps[0])
 
-        def run(sh: Process) -> int:
+        def run(sh: Context) -> int:
             value = first(sh)
             for operation, operand, link in steps:
                 try:
@@ -314,7 +280,7 @@ class _Compiler:
         return run
 
     def _binary(self, left: Number, operation: Callable[[int, int], int], right: Number, node: Operation) -> Number:
-        def run(sh: Process) -> int:
+        def run(sh: Context) -> int:
             try:
                 value = operation(left(sh), right(sh))
             except ArithmeticError:
@@ -333,14 +299,14 @@ class _Compiler:
     ) -> Number:
         assert isinstance(target, Reference)
         name, reads = target.name, node.operator != "="
-        subscript = Subscript(target.index) if target.index else None
+        subscript = target.index
         read = _reader(Reference(name, None))
-        if subscript and not reads:
+        if subscript is not None and not reads:
             return _element_setter(name, subscript, operand)
 
-        def run(sh: Process) -> int:
-            if subscript:  # evaluated once, for both the reading and the writing
-                element = fixed_subscript(variables.key_for(sh, name, subscript))
+        def run(sh: Context) -> int:
+            if subscript is not None:  # evaluated once, for both the reading and the writing
+                element = Subscript(variables.key_for(sh, name, sh.subscript(subscript)))
                 old = _value_of(sh, name, variables.get_element(sh, name, element) or "")
             else:
                 old = read(sh) if reads else 0
@@ -350,7 +316,7 @@ class _Compiler:
                 raise self._impossible(node) from None
             if not LOWEST <= value <= HIGHEST:
                 value = wrap(value)
-            if subscript:
+            if subscript is not None:
                 variables.assign_element(sh, name, element, str(value))
             elif isinstance(sh.variables.get(name), str):
                 sh.variables[name] = str(value)
@@ -365,29 +331,28 @@ class _Compiler:
         return BadExpression(self._text, problem, self._text[node.at :])
 
 
-def _element_setter(name: str, subscript: Subscript, operand: Number) -> Number:
-    def run(sh: Process) -> int:
+def _element_setter(name: str, subscript: str, operand: Number) -> Number:
+    def run(sh: Context) -> int:
         value = operand(sh)  # before the subscript, as in bash
-        variables.assign_element(sh, name, subscript, str(value))
+        variables.assign_element(sh, name, sh.subscript(subscript), str(value))
         return value
 
     return run
 
 
-def _no_element(sh: Process, written: str) -> int:
+def _no_element(sh: Context, written: str) -> int:
     variables.report(sh, f"{written}: bad array subscript")
     return 0
 
 
 def _reader(node: Reference) -> Number:
     name = node.name
-    if node.index:
-        subscript = Subscript(node.index)
-        if subscript.text in ("", "@", "*"):
-            return lambda sh: _no_element(sh, f"{name}[{subscript.text}]")
-        return lambda sh: _value_of(sh, name, variables.get_element(sh, name, subscript))
+    if (subscript := node.index) is not None:
+        if subscript in ("", "@", "*"):
+            return lambda sh: _no_element(sh, f"{name}[{subscript}]")
+        return lambda sh: _value_of(sh, name, variables.get_element(sh, name, sh.subscript(subscript)))
 
-    def read(sh: Process) -> int:
+    def read(sh: Context) -> int:
         text = sh.variables.get(name)
         if isinstance(text, str) and text.isdigit() and text.isascii() and len(text) < 19 and text >= "1":
             return int(text)
