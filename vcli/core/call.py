@@ -27,6 +27,9 @@ if TYPE_CHECKING:
         def has_own_input(self) -> bool:
             """See Call."""
 
+        def reads_from(self, descriptor: int) -> bool:
+            """Whether the Pipe there is one to read, as that of `<( )` is. One object serves for both ends."""
+
         def verb_names(self) -> list[str]:
             """The names in the registry."""
 

@@ -148,6 +148,16 @@ class Process(Lasting, Running, Own):
     def has_own_input(self) -> bool:
         return isinstance(self.at, Simple) and self.at.has_input
 
+    def reads_from(self, descriptor: int) -> bool:
+        stream = self.fds.get(descriptor)
+        process: Process | None = self
+        while process:
+            for end in process.pipes:
+                if end.pipe is stream:
+                    return end.reads is not (self.job is end.job)
+            process = process.parent
+        return descriptor == 0 or stream is self.fds.get(0)
+
     def refuses(self, argv: list[str]) -> bool:
         """Ask the script's guard, and report its reason if it says no."""
         if (reason := self.script.refusal(argv, self.budget)) is not None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 VERB_FOLDERS = ("/usr/bin", "/bin")
 _USUAL_PATH = DEFAULT_PATH.value
 _HANDLER = "command_not_found_handle"
+_MOST_MISSED = 100
 _OFTEN_MISSED = frozenset(
     """apt apt-get brew cargo cc clang docker emacs g++ gcc git go java kubectl make man nano node npm npx perl php pip
     pip3 python python2 python3 ruby rustc scp sqlite3 ssh su sudo systemctl uv vi vim yarn yum""".split()
@@ -73,13 +74,15 @@ def remembered(sh: Process) -> dict[str, tuple[str, int]]:
 def run_program(sh: Process, argv: list[str], verb: Verb | None) -> int:
     """`verb` is what the registry has under the program's name."""
     name = argv[0]
+    if "/" in name:
+        return _run_path(sh, name, argv)
     table = sh.hashed if sh.variables.get("PATH") is DEFAULT_PATH and sh.hashed_for is _USUAL_PATH else remembered(sh)
     usual = "/usr/bin/" + name
     path, hits = table.get(name) or (usual if verb and sh.hashed_for is _USUAL_PATH else "", 0)
     if not path or ("checkhash" in sh.options and not any(find_programs(sh, path))):
         if not (path := locate(sh, name)):
             return _not_found(sh, argv)
-    if path != name and "hashall" in sh.options:
+    if "hashall" in sh.options:
         table[name] = path, hits + 1
     return _run_verb(sh, verb, path, argv) if verb and path == usual else _run_path(sh, path, argv)
 
@@ -116,7 +119,7 @@ def spawn(child: Process, argv: list[str]) -> int:
     """Run a program in a process that was made for it. It inherits only those traps that ignore a signal."""
 
     def work(sh: Process) -> int:
-        verb = sh.find_verb(name := argv[0])
+        verb = None if "/" in (name := argv[0]) else sh.find_verb(name)
         if verb and verb.is_program and sh.environment().get("PATH") == _USUAL_PATH:
             return _run_verb(sh, verb, name, argv)
         path = locate(sh, name)
@@ -126,9 +129,17 @@ def spawn(child: Process, argv: list[str]) -> int:
     return endings.run_to_end(child, lambda sh: deeper(sh, work))
 
 
+def _note_missed(sh: Process, name: str) -> None:
+    if len(sh.registry.missed) < _MOST_MISSED:
+        sh.registry.missed.add(name[:200])
+
+
 def _refuse(sh: Process, name: str, reason: str | None, status: int, lacking: str = "") -> int:
     sh.complain(f"{name}: {reason}" if sh.given_environment is None else sh.wording.format(name=name, reason=reason))
-    if (missed := (lacking or name).rpartition("/")[2]) in _OFTEN_MISSED and status == 127:
+    if status != 127:
+        return status
+    _note_missed(sh, missed := (lacking or name).rpartition("/")[2])
+    if missed in _OFTEN_MISSED:
         sh.write_error(f"This shell has no {missed}, and cannot install it: `help` lists the commands that it has.\n")
     return status
 
@@ -151,20 +162,31 @@ def is_binary(data: bytes) -> bool:
     return data.startswith(b"\x7fELF") or b"\0" in data[:80].partition(b"\n")[0]
 
 
+def _run_elsewhere(sh: Process, path: str, args: list[str], reason: str | None, status: int, lacking: str = "") -> int:
+    """For a file that this shell cannot run. The registry may have a verb for its path, as for real programs."""
+    if verb := sh.find_verb(path if "/" in path else f"./{path}"):
+        return _run_verb(sh, verb, path, [path, *args])
+    if status == 126:
+        _note_missed(sh, path)
+    return _refuse(sh, path, reason, status, lacking)
+
+
 def _run_file(sh: Process, path: str, args: list[str]) -> int:
     try:
         node = sh.fs.stat(path)
         if not isinstance(node, Directory) and not node.mode & 0o100:
             raise PermissionError(0, "Permission denied")
         data = sh.fs.read_bytes(path)
+    except FileNotFoundError as error:
+        return _run_elsewhere(sh, path, args, error.strerror, 127)
     except OSError as error:
-        return _refuse(sh, path, error.strerror, 127 if isinstance(error, FileNotFoundError) else 126)
+        return _refuse(sh, path, error.strerror, 126)
     if is_binary(data):
-        return _refuse(sh, path, "cannot execute binary file: Exec format error", 126)
+        return _run_elsewhere(sh, path, args, "cannot execute binary file: Exec format error", 126)
     first_line = decode(data[:256].partition(b"\n")[0])
     program, _, argument = first_line[2:].strip(" \t").replace("\t", " ").partition(" ")
     if not first_line.startswith("#!") or not program:
         program, argument = "/bin/bash", ""
     if not (verb_at(sh, program) or sh.fs.is_file(program)):
-        return _refuse(sh, path, "cannot execute: required file not found", 127, program)
+        return _run_elsewhere(sh, path, args, "cannot execute: required file not found", 127, program)
     return _start(sh, [program, *filter(None, [argument.strip(" ")]), path, *args])

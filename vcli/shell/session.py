@@ -107,8 +107,8 @@ class Session:
     def branch(self, call: Call) -> Session:
         """For a running verb: a session over the very same files, whose scripts run beside the caller's.
 
-        It starts with a copy of the commands and of the caller's variables, functions and directory. Each of its scripts
-        has a time limit of its own, and stops when the caller is stopped.
+        It starts with a copy of the commands and of the caller's variables, functions and directory. Each of its
+        scripts has a time limit of its own, and stops when the caller is stopped.
         """
         caller = call.process
         assert isinstance(caller, Process)

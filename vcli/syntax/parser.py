@@ -145,8 +145,9 @@ class Parser(Tokenizer):
                 self.expand_aliases(first_word=not words)
             kind = self.kind
             if kind == REDIRECTION:
-                command.has_input |= self.token.startswith(("<", "0<"))
-                command.redirects.append(self.redirect())
+                is_input = self.token.startswith(("<", "0<"))
+                command.redirects.append(redirect := self.redirect())
+                command.has_input |= is_input and redirect.target.text != "-"
             elif kind != PLAIN and kind != OTHER:
                 break
             elif not words:
