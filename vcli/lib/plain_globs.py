@@ -70,5 +70,3 @@ class Glob:
         if (at := self._after_middle(text, at)) >= 0:
             at = text.rfind(self._tail, at) if longest else text.find(self._tail, at)
         return None if at < 0 else at + len(self._tail)
-
-

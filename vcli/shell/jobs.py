@@ -23,11 +23,24 @@ MOST_THREADS = 1250  # of one script at once; or a quarter of Limits.depth, if t
 class Script:
     """What all the processes of one script share."""
 
-    __slots__ = ("_threads", "_waiting", "budget", "census", "exited", "guard", "jobs", "reaped", "shell", "stdin")
+    __slots__ = (
+        "_threads",
+        "_waiting",
+        "budget",
+        "census",
+        "exited",
+        "guard",
+        "jobs",
+        "missed",
+        "reaped",
+        "shell",
+        "stdin",
+    )
     shell: Process  # the one that runs the script itself
     stdin: Stream
 
-    def __init__(self, budget: Budget, census: Census, guard: Guard | None) -> None:
+    def __init__(self, budget: Budget, census: Census, missed: set[str], guard: Guard | None) -> None:
+        self.missed = missed
         self.guard = guard
         self.budget = budget
         self.census = census

@@ -130,8 +130,8 @@ def spawn(child: Process, argv: list[str]) -> int:
 
 
 def _note_missed(sh: Process, name: str) -> None:
-    if len(sh.registry.missed) < _MOST_MISSED:
-        sh.registry.missed.add(name[:200])
+    if len(sh.script.missed) < _MOST_MISSED:
+        sh.script.missed.add(name[:200])
 
 
 def _refuse(sh: Process, name: str, reason: str | None, status: int, lacking: str = "") -> int:

@@ -36,6 +36,7 @@ class Session:
     def __init__(self, fs: FileSystem, env: Mapping[str, str], limits: Limits) -> None:
         self.limits = limits
         self.exited = False  # whether the last script ran `exit`
+        self.missed: set[str] = set()  # commands that its scripts asked for in vain
         self._registry = Registry(self._call)
         self._shell = Process(self._registry, fs, {"HOME": "/home/user", "USER": "user", **env})
         self._census = Census()
@@ -89,7 +90,9 @@ class Session:
             sh.arguments = list(args)
             return run_script(sh, script)
 
-        return self._execute(work, stdin, stdout, stderr, Script(budget or Budget(self.limits), self._census, guard))
+        return self._execute(
+            work, stdin, stdout, stderr, Script(budget or Budget(self.limits), self._census, self.missed, guard)
+        )
 
     def cancel(self) -> None:
         """Stop the script that is running, if there is one."""
@@ -114,6 +117,7 @@ class Session:
         assert isinstance(caller, Process)
         twin = Session(call.fs.view(), {}, self.limits)
         twin._registry.copy_from(self._registry)
+        twin.missed = self.missed
         twin._caller, twin._shell.depth = call.budget, caller.depth + 1
         twin._shell.take_lasting(caller)
         for name, value in (caller.given_environment or {}).items():
@@ -135,7 +139,7 @@ class Session:
         restore(self._shell, snapshot)
 
     def _call(self, verb: Verb, args: list[str]) -> str:
-        script = Script(Budget(self.limits), self._census, None)
+        script = Script(Budget(self.limits), self._census, self.missed, None)
         result = self._execute(lambda sh: verb.run(sh, verb.name, args), b"", None, None, script)
         return (result.stdout + result.stderr).removesuffix("\n")
 
