@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.random_text import SEEDS, lines, pattern
-from vcli.lib.regex import RegexError, compile_regex
+from vcli.lib.regex import Regex, RegexError, compile_regex
 from vcli.lib.regex import lines as line_matching
 from vcli.lib.regex.blocks import BlockFinder, BlockReplacer
 from vcli.lib.regex.lines import LineMatcher
@@ -66,7 +66,7 @@ def test_selecting_lines(seed, large, budget, monkeypatch):
         assert matcher.count(joined, budget) == sum(line in matching for line in block), text
         for invert in (False, True):
             indexes = [at for at, line in enumerate(block) if (line in matching) != invert]
-            assert matcher.indexes(joined, budget, invert) == indexes, text
+            assert matcher.numbered(joined, budget, invert) == (indexes, [block[at] for at in indexes]), text
             assert matcher.select(joined, budget, invert) == [block[at] for at in indexes], text
 
 
@@ -95,8 +95,9 @@ def test_short_matches_in_a_long_line(seed, budget):
     rng = random.Random(seed)
     for _ in range(100):
         before, after = (pattern(rng, 0, repeats=["?", "{0,3}", "{2}"]) for _ in "ab")
-        regex = compile_regex(text := f"({before})c1({after})", "extended")
-        regex.safe_length = 3 * regex.node.longest + 2
+        regex = compile_regex(text := f"({before})c1({after}){rng.choice(['', 'a*', '[ab]+', '$'])}", "extended")
+        regex = Regex(regex.node, regex.groups)
+        regex.safe_length = 3 * regex.node.size + 5
         line = "".join(rng.choices([*"aab A-é", "c1"], k=300))
         spans = [marks[:2] for marks in plain_matches(regex, line, budget)]
         assert [match.span() for match in regex.finditer(line, budget)] == spans, text

@@ -7,7 +7,7 @@ from itertools import chain, repeat
 from vcli.lib.regex import tree
 from vcli.lib.regex.classes import NEWLINE
 from vcli.lib.regex.lines import quick_start, safe_amount
-from vcli.lib.regex.pattern import Regex
+from vcli.lib.regex.pattern import STRIDE, Regex
 from vcli.lib.regex.tree import Concat, Group, Node
 
 TYPE_CHECKING = False
@@ -40,9 +40,10 @@ def confined(node: Node, keep_groups: bool = True) -> Node:
 
 def piece_bounds(regex: Regex, text: str, budget: Budget) -> Iterator[tuple[int, int]] | None:
     """Runs of lines that `re` is quick on, without the breaks between them. None if a line is too long."""
-    amount = regex.safe_length
+    amount = min(regex.safe_length, STRIDE)
     if amount < min(len(text), _ROOMY):
         amount = safe_amount(regex, max(map(len, text.split("\n"))))
+        amount = min(amount, STRIDE)
     ends = [-1]
     while len(text) - ends[-1] - 1 > amount:
         if (end := text.rfind("\n", ends[-1] + 1, ends[-1] + 2 + amount)) < 0 or not amount:
@@ -81,6 +82,9 @@ class BlockFinder:
 
     def find(self, text: str, budget: Budget) -> list[str] | None:
         """The matches that are not empty. None if they must be sought line by line."""
+        if self._block and len(text) <= min(self._regex.safe_length, STRIDE):
+            budget.tick()
+            return list(filter(None, self._block.compiled(text.isascii()).findall(text)))
         if not self._block or not (pieces := _pieces(self._regex, text, budget)):
             return None
         return list(filter(None, chain.from_iterable(map(self._block.compiled(text.isascii()).findall, pieces))))

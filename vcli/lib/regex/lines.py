@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from itertools import accumulate, compress, repeat
+from functools import cached_property, partial
+from itertools import accumulate, compress, count, repeat
 from operator import contains, not_
 
 from vcli.lib.regex import tree
@@ -12,15 +12,20 @@ from vcli.lib.regex.tree import Chars, Node, Repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
 
     from vcli.lib.regex.scanning import Scanner
     from vcli.limits import Budget
 
+    Spans = tuple[list[int], list[int]]  # where lines start, and where they end
+    Method = Callable[[str, Budget], Spans | None]
+
 _SAMPLE = 4096  # characters that are read to judge how common a word is
 LARGE = 1 << 15  # characters from which on a block repays compiling a pattern for blocks
 _NARROW = 512  # characters from which on it pays to look for a clue first
-_DENSE = 2  # where more than one line in this many matches, testing each is quicker than cutting them out
+_REVIEW = 1 << 16  # characters for which a choice of method stands
+# Where more than one line in so many matches, testing each is quicker than cutting them out: for a regex, for a word.
+_DENSE, _DENSE_WORD = 2, 5
 _RARE = 3  # a word is worth looking for first if at most one line in this many has it
 _WORD_EDGES = (tree.BOUNDARY, tree.ASCII_BOUNDARY, tree.WORD_START, tree.NO_WORD_BEFORE)
 
@@ -73,7 +78,9 @@ class LineMatcher:
 
     def __init__(self, regex: Regex, separator: str = "\n") -> None:
         self._separator = separator
-        self._counted = 0  # many small texts repay a scanner too
+        self._seen = self._review_at = 0  # in characters: many small texts repay a scanner too
+        self._method: Method | None = None
+        self._words: list[str] = []
         node = regex.node if regex.literal else _trimmed(regex.node)
         self._regex = (
             regex
@@ -83,8 +90,7 @@ class LineMatcher:
 
     def select(self, text: str, budget: Budget, invert: bool = False) -> list[str]:
         """The lines that match, or with `invert` the others."""
-        word = self._regex.literal
-        if len(text) >= _NARROW and (spans := self._spans(text, budget)):
+        if spans := self._spans(text, budget):
             starts, ends = spans
             if not invert:
                 return [text[start:end] for start, end in zip(starts, ends, strict=True)]
@@ -92,73 +98,84 @@ class LineMatcher:
             others = [text[end + 1 : start] for end, start in zip([-1, *ends], [*starts, len(text)], strict=True)]
             return "".join(others).split(self._separator)[:-1]
         lines = text.split(self._separator)
-        if word and not invert:
-            return [line for line in lines if word in line]
+        if word := self._regex.literal:
+            return [line for line in lines if word not in line] if invert else [line for line in lines if word in line]
         marks = self._test_each(text, lines, budget)
         return list(compress(lines, map(not_, marks) if invert else marks))
 
     def count(self, text: str, budget: Budget) -> int:
-        self._counted += len(text)
-        if (
-            self._counted >= LARGE
-            and (scanner := self._scanner)
-            and (len(text) < _SAMPLE or not self._rare_words(text))
-        ):
-            if (found := scanner.count(text + "\n", budget)) is not None:
+        if self._seen + len(text) >= LARGE and (scanner := self._scanner):
+            self._review(text, budget)
+            if not self._words and (found := scanner.count(text, budget)) is not None:
                 return found
         return len(self.select(text, budget))
 
     def indexes(self, text: str, budget: Budget, invert: bool = False) -> list[int]:
         """Which lines match, or with `invert` do not, counting from 0."""
-        if not invert and len(text) >= _NARROW and (spans := self._spans(text, budget)):
-            return list(accumulate(map(text.count, repeat(self._separator), [0, *spans[0]], spans[0])))
+        return self.numbered(text, budget, invert)[0]
+
+    def numbered(self, text: str, budget: Budget, invert: bool = False, first: int = 0) -> tuple[list[int], list[str]]:
+        """The numbers, counting from `first`, of the lines that `select` gives, and those lines."""
+        if not invert and (spans := self._spans(text, budget)):
+            starts, ends = spans
+            numbers = list(accumulate(map(text.count, repeat(self._separator), [0, *ends], starts), initial=first))
+            return numbers[1:], [text[start:end] for start, end in zip(starts, ends, strict=True)]
         lines = text.split(self._separator)
         marks = self._test_each(text, lines, budget)
-        return list(compress(range(len(lines)), map(not_, marks) if invert else marks))
+        marks = list(map(not_, marks) if invert else marks)
+        return list(compress(count(first), marks)), list(compress(lines, marks))
 
-    def _spans(self, text: str, budget: Budget) -> tuple[list[int], list[int]] | None:
+    def _spans(self, text: str, budget: Budget) -> Spans | None:
         """Where the matching lines start and end. None if it is as quick to test every line."""
-        if words := self._rare_words(text):
-            haystack = ascii_lower(text) if self._regex.folds else text
-            spans = [span for word in words for span in self._lines_holding(word, haystack)]
-            spans = sorted(set(spans)) if len(words) > 1 else spans
-            if spans and not self._regex.literal:
-                spans = list(compress(spans, self._test_each(text, [text[start:end] for start, end in spans], budget)))
-            return [start for start, _ in spans], [end for _, end in spans]
-        if len(text) < LARGE or not self._scanner:
+        if len(text) < _NARROW:
             return None
-        sample = text[:_SAMPLE].rpartition("\n")[0] + "\n"
-        if (self._scanner.count(sample, budget) or 0) * _DENSE > sample.count("\n"):
-            return None
-        return self._scanner.spans(text + "\n", budget)
+        self._review(text, budget)
+        method = self._method
+        return method(text, budget) if method else None
 
-    def _rare_words(self, text: str) -> list[str]:
-        """The rarest of the pattern's clues, if few lines have it."""
-        regex = self._regex
-        if not regex.clues:
-            return []
-        sample = ascii_lower(text[:_SAMPLE]) if regex.folds else text[:_SAMPLE]
-        count, words = min((sum(map(sample.count, words)), words) for words in regex.clues)
-        scans_well = len(text) >= LARGE and self._scanner and self._scanner.skips_ahead
-        return words if count * (_RARE * 3 if scans_well else _RARE) <= sample.count(self._separator) + 1 else []
+    def _review(self, text: str, budget: Budget) -> None:
+        """Now and then, choose the method that suits the start of the text. Each gives the same lines."""
+        self._seen += len(text)
+        if self._seen < self._review_at:
+            return
+        self._review_at = min(2 * self._seen, self._seen + _REVIEW)
+        regex, sample = self._regex, text[:_SAMPLE]
+        scanner = self._scanner if self._seen >= LARGE else None
+        lines = sample.count(self._separator) + 1
+        haystack = ascii_lower(sample) if regex.folds else sample
+        hits, words = min(((sum(map(haystack.count, words)), words) for words in regex.clues), default=(0, []))
+        self._words = words = words if hits * _RARE * (3 if scanner and scanner.skips_ahead else 1) <= lines else []
+        if words:
+            self._method = partial(self._near_words, words)
+        elif scanner and (scanner.count(sample, budget) or 0) * self._too_dense(scanner) <= lines:
+            self._method = scanner.spans
+        else:
+            self._method = None
+
+    def _too_dense(self, scanner: Scanner) -> int:
+        return _DENSE_WORD if self._regex.literal else 1 if scanner.lowers and not self._folded_word else _DENSE
 
     @cached_property
     def _scanner(self) -> Scanner | None:
-        from vcli.lib.regex.scanning import Scanner
+        from vcli.lib.regex.scanning import scanner_for
 
-        return (
-            None if self._separator != "\n" or tree.has(self._regex.node, tree.Backreference) else Scanner(self._regex)
-        )
+        return scanner_for(self._regex) if self._separator == "\n" else None
 
-    def _lines_holding(self, word: str, text: str) -> list[tuple[int, int]]:
-        spans, separator, find = [], self._separator, text.find
-        at = find(word)
-        while at >= 0:
-            if (end := find(separator, at)) < 0:
-                end = len(text)
-            spans.append((text.rfind(separator, 0, at) + 1, end))
-            at = find(word, end + 1)
-        return spans
+    def _near_words(self, words: list[str], text: str, budget: Budget) -> Spans:
+        """Test only the lines that hold one of the words."""
+        spans, separator = [], self._separator
+        find = (ascii_lower(text) if self._regex.folds else text).find
+        for word in words:
+            at = find(word)
+            while at >= 0:
+                if (end := find(separator, at)) < 0:
+                    end = len(text)
+                spans.append((text.rfind(separator, 0, at) + 1, end))
+                at = find(word, end + 1)
+        spans = sorted(set(spans)) if len(words) > 1 else spans
+        if spans and not self._regex.literal:
+            spans = list(compress(spans, self._test_each(text, [text[start:end] for start, end in spans], budget)))
+        return [start for start, _ in spans], [end for _, end in spans]
 
     def _test_each(self, text: str, lines: list[str], budget: Budget) -> Iterable[object]:
         if self._regex.literal:
@@ -172,6 +189,9 @@ class LineMatcher:
             if not (batch := safe_amount(regex, longest) // (longest or 1)):
                 return [regex.test(line, budget) for line in lines]
         search = (regex if len(text) < _SAMPLE else self._hastened).compiled(text.isascii()).search
+        if batch >= len(lines):
+            budget.tick()
+            return map(search, lines)
         marks: list[object] = []
         for start in range(0, len(lines), batch):
             budget.tick()

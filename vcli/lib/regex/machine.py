@@ -6,6 +6,8 @@ without backreferences and lookaround a search takes at most the pattern's size 
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from vcli.lib.regex import tree
 from vcli.lib.regex.classes import ASCII, WIDE
 from vcli.lib.regex.translate import ascii_set, compile_source, translate
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 CHAR, FORK, JUMP, MARK, ANCHOR, REFERENCE, NESTED, ACCEPT = range(8)
 _STATE_BYTES = 64  # roughly what remembering one fork takes
 _GLANCE = 4096  # steps between two looks at the budget
+_HEAD = 16  # leading characters that `re` looks for, before the machine tries a place
+_STRIDE = 1 << 18  # characters passed over between two looks at it
 
 
 class _Membership(dict[str, bool]):
@@ -112,13 +116,19 @@ class Machine:
         self._longest = longest
         self._unset: Marks = (-1,) * (2 * groups + 1)
         self._referenced = sorted({2 * part.number for part in node.walk() if isinstance(part, tree.Backreference)})
+        head = list(takewhile(lambda item: isinstance(item, tree.Chars), tree.flatten(node)[:_HEAD]))
         starters = ascii_set(node.first & ASCII) + (r"|[^\0-\x7f]" if node.first & WIDE else "")
+        starters = translate(tree.Concat(head), wide=True) if len(head) > 1 else starters
         self._next_start = compile_source(starters if node.shortest else "").search
 
     def search(self, text: str, budget: Budget, start: int, any_match: bool = False) -> Marks | None:
         seen: set[object] = set()  # shared by all starts: what failed from one fails from the next
         horizon = start
-        while start <= len(text) and (candidate := self._next_start(text, start)):
+        while start <= len(text):
+            if not (candidate := self._next_start(text, start, start + _STRIDE + _HEAD)):
+                budget.tick()
+                start += _STRIDE
+                continue
             start = candidate.start()
             if self._referenced or (len(seen) > 1 << 18 and start > horizon):
                 # Forget what lies behind. Doing so only now and then keeps the work done twice in proportion.

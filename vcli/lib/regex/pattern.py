@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 MOST_NODES = 1_000_000
 _SPECIAL = frozenset("\\.[]()*+?{}|^$")
 _SMALL_RESULT = 1 << 16
+_PIECE_BYTES = 16  # what each piece of a split text counts against the value limit
+STRIDE = 1 << 21  # characters for one call of `re`, which may make an object for each, or remember each turn of a loop
 
 
 class Match:
@@ -76,7 +78,9 @@ class Regex:
     @cached_property
     def safe_length(self) -> int:
         """`re` is quick on every text up to this length. -1 if it cannot run the pattern at all."""
-        return self.cost.safe_length if self.posix or self._re_can_run() else -1
+        if not (self.posix or self._re_can_run()):
+            return -1
+        return self.cost.safe_length if self._is_anchored and self._has_flat_loops else min(self.cost.safe_length, STRIDE)
 
     @cached_property
     def exact(self) -> bool:
@@ -115,8 +119,8 @@ class Regex:
             return False
         if pattern := self.quick_on(text, budget):
             return pattern.search(text) is not None
-        if self._window:
-            return self._start_near_word(text, budget, 0) >= 0
+        if self._reach:
+            return self._start_by_windows(text, budget, 0) >= 0
         return self.machine.search(text, budget, 0, any_match=True) is not None
 
     def search(self, text: str, budget: Budget, pos: int = 0) -> Match | re.Match[str] | None:
@@ -152,13 +156,16 @@ class Regex:
             if fits and self.exact and (count == 1 or self.node.shortest) and (quick := self.quick_on(text, budget)):
                 return quick.subn(replacement.replace("\\", "\\\\"), text, count)
         parts: list[str] = []
-        done = size = found = 0
+        done = size = found = joined = 0
         for found, match in enumerate(self.finditer(text, budget), 1):
             new = replacement if isinstance(replacement, str) else replacement(match)
             parts += (text[done : match.start()], new)
             done = match.end()
             if (size := size + len(new)) > _SMALL_RESULT:
                 budget.check_size(size)
+            if not found & 0xFFF:  # millions of small strings would take far more room than their text
+                parts[joined:] = ["".join(parts[joined:])]
+                joined += 1
             if found == count:
                 break
         parts.append(text[done:])
@@ -167,6 +174,8 @@ class Regex:
     def split(self, text: str, budget: Budget) -> list[str]:
         """The text between the matches that are not empty. Groups add nothing to it."""
         if self.literal:
+            if len(text) > STRIDE:
+                budget.check_size(text.count(self.literal) * _PIECE_BYTES)
             return text.split(self.literal)
         if self.exact and self.node.shortest and (pattern := self.quick_on(text, budget)):
             return pattern.split(text)[:: self.groups + 1] if self.groups else pattern.split(text)
@@ -175,6 +184,7 @@ class Regex:
             if match.end() > match.start():
                 parts.append(text[done : match.start()])
                 done = match.end()
+                budget.check_size(len(parts) * _PIECE_BYTES)
         return [*parts, text[done:]]
 
     def _quick_from(self, text: str, budget: Budget, pos: int) -> re.Pattern[str] | None:
@@ -186,8 +196,8 @@ class Regex:
     def _search(
         self, pattern: re.Pattern[str] | None, text: str, budget: Budget, pos: int
     ) -> Match | re.Match[str] | None:
-        if pattern is None and self._window:
-            if (pos := self._start_near_word(text, budget, pos)) < 0:
+        if pattern is None and self._reach:
+            if (pos := self._start_by_windows(text, budget, pos)) < 0:
                 return None
             pattern = self.compiled(text.isascii())
         if pattern is None:
@@ -213,26 +223,46 @@ class Regex:
                 yield match
             pos, last_end = end + (start == end), end
 
-    def _start_near_word(self, text: str, budget: Budget, pos: int) -> int:
-        """Where the next match starts, or -1. It is sought only around each place that has the word."""
-        word, reach = self._window, self.node.longest
-        pattern = self.compiled(text.isascii())
-        while (at := text.find(word, pos)) >= 0:
+    def _start_by_windows(self, text: str, budget: Budget, pos: int) -> int:
+        """Where the next match starts, or -1. `re` is given a short stretch at a time, near the word if there is one."""
+        word, reach, pattern = self._window_word, self._reach, self.compiled(text.isascii())
+        width = 2 * reach if word else min(self.safe_length - reach - 2, _SMALL_RESULT)
+        while pos <= len(text) and (at := text.find(word, pos)) >= 0:
             budget.tick()
+            pos = max(pos, at - reach)
             # A match that starts later may have been cut short by the window, or have taken its edge for the end.
-            if (
-                found := pattern.search(text, max(pos, at - reach), at + 2 * reach + 2)
-            ) and found.start() <= at + reach:
+            if (found := pattern.search(text, pos, pos + width + reach + 2)) and found.start() <= pos + width:
                 return found.start()
-            pos = at + reach + 1
+            pos += width + 1
         return -1
 
     @cached_property
-    def _window(self) -> str:
-        """A word that every match holds, if matches are so short that `re` is quick on all the text around it."""
-        if self.folds or 3 * self.node.longest + 2 > self.safe_length or tree.has(self.node, tree.Look):
+    def _reach(self) -> int:
+        """Within so many characters of a place it is settled whether a match starts there. 0 if that is not known."""
+        if self.node.longest < tree.UNBOUNDED and not tree.has(self.node, tree.Look):
+            reach = self.node.longest + 1
+        elif self.cost.degree == 1 and self._has_flat_loops and not self._is_anchored:
+            reach = self.node.size  # nothing can fail after a long repeat, or the cost would not be linear
+        else:
+            return 0
+        return reach if 3 * reach + 2 <= self.safe_length else 0
+
+    @cached_property
+    def _window_word(self) -> str:
+        """A word that every match holds, where that spares a costly pattern most of the text."""
+        if self.folds or self.cost.degree == 1:
             return ""
         return next((words[0] for words in self.clues if len(words) == 1), "")
+
+    @cached_property
+    def _is_anchored(self) -> bool:
+        return tree.flatten(self.node)[:1] == [tree.TEXT_START]
+
+    @cached_property
+    def _has_flat_loops(self) -> bool:
+        """Whether each endless repeat is of one character, which costs `re` no memory."""
+        loops = (part for part in self.node.walk() if isinstance(part, tree.Repeat) and part.most == tree.UNBOUNDED)
+        return all(isinstance(loop.body, tree.Chars) for loop in loops)
 
     def _lacks_a_word(self, text: str) -> bool:
         return not self.folds and not all(any(word in text for word in words) for words in self.clues)
@@ -250,7 +280,7 @@ class Regex:
     def _has_short_runs(self, text: str) -> bool:
         """Whether a long text is harmless, because no repeat can run far in it."""
         cost = self.cost
-        if self.safe_length < 0 or cost.degree < 2 or self._alphabets is None:
+        if self.safe_length < 0 or cost.degree < 2 or len(text) > STRIDE or self._alphabets is None:
             return False
         room = 8 * analysis.STEPS / cost.weight / len(text)
         if (reach := int(room ** (1 / (cost.degree - 1)))) < 8:

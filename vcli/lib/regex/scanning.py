@@ -1,9 +1,10 @@
-"""Finds the matching lines of a large block with one call of `re`, and never splits it into lines."""
+"""Finds the matching lines of a large block with a call or a few of `re`, and never splits it into lines."""
 
 from __future__ import annotations
 
+import re
 from itertools import repeat
-from operator import add
+from operator import sub
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.blocks import confined, piece_bounds
@@ -12,44 +13,74 @@ from vcli.lib.regex.tree import Chars, Concat, Node
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import re
+    from collections.abc import Iterable
 
     from vcli.limits import Budget
 
-# Taking the line's break too keeps a line from being found twice. The empty group makes `findall` copy nothing.
-_THROUGH_BREAK = [tree.Repeat(tree.NOT_NEWLINE), tree.literal("\n"), tree.Group(Concat([]), 1)]
+# Taking the rest of the line keeps it from being found twice. The empty group makes `findall` copy nothing.
+_REST_OF_LINE = [tree.Repeat(tree.NOT_NEWLINE), tree.Group(Concat([]), 1)]
+_MOST_PASSES = 6  # `re` finds a word about this many times as fast as one of a choice
 
 
 class Scanner:
-    """For a pattern with no backreference. Each line of a `text` ends in a newline. None means a line is too long."""
+    """Make one with `scanner_for`. A `text` is lines with newlines between them. None means a line is too long."""
 
-    def __init__(self, regex: Regex) -> None:
+    def __init__(self, regex: Regex, passes: list[list[Node]], lowers: bool) -> None:
         self._regex = regex
-        node = confined(regex.node, keep_groups=False)
-        self._lowers = regex.folds and all(_ignores_case(part) for part in node.walk() if isinstance(part, Chars))
-        items = _word_first(tree.sequence(_lowered(node) if self._lowers else node))
-        self.skips_ahead = bool(items) and _is_letter(items[0])
-        self._block = Regex(Concat([*items, *_THROUGH_BREAK]))
+        self._passes = [Regex(Concat([*items, *_REST_OF_LINE])) for items in passes]
+        self.lowers = lowers
+        self.skips_ahead = all(_is_letter(items[0]) for items in passes)
 
     def count(self, text: str, budget: Budget) -> int | None:
-        pattern, text = self._prepared(text)
-        if len(text) <= self._regex.safe_length:
-            budget.tick()
-            return len(pattern.findall(text))
-        if (bounds := piece_bounds(self._regex, text, budget)) is None:
-            return None
-        return sum(len(pattern.findall(text, start, end + 1)) for start, end in bounds)
+        if len(self._passes) > 1 or len(text) > self._regex.safe_length:
+            ends = self._ends(self._prepared(text), text, budget)
+            return None if ends is None else len(ends)
+        budget.tick()
+        return len(self._passes[0].compiled(text.isascii()).findall(self._prepared(text)))
 
     def spans(self, text: str, budget: Budget) -> tuple[list[int], list[int]] | None:
-        """Where the matching lines start, and where their newlines stand."""
-        if (bounds := piece_bounds(self._regex, text, budget)) is None:
+        """Where the matching lines start and end."""
+        if (ends := self._ends(padded := self._prepared(text), text, budget)) is None:
             return None
-        pattern, text = self._prepared(text)
-        ends = [match.end() - 1 for start, end in bounds for match in pattern.finditer(text, start, end + 1)]
-        return list(map(add, map(text.rfind, repeat("\n"), repeat(0), ends), repeat(1))), ends
+        ends = sorted(ends) if isinstance(ends, set) else ends
+        return list(map(padded.rfind, repeat("\n"), repeat(0), ends)), list(map(sub, ends, repeat(1)))
 
-    def _prepared(self, text: str) -> tuple[re.Pattern[str], str]:
-        return self._block.compiled(text.isascii()), ascii_lower(text) if self._lowers else text
+    def _prepared(self, text: str) -> str:
+        """With a newline before the first line too."""
+        return "\n" + (ascii_lower(text) if self.lowers else text)
+
+    def _ends(self, padded: str, text: str, budget: Budget) -> list[int] | set[int] | None:
+        bounds: Iterable[tuple[int, int]] | None = [(0, len(text))]
+        if len(text) > self._regex.safe_length:
+            bounds = piece_bounds(self._regex, text, budget)
+        if bounds is None:
+            return None
+        ends: list[int] = []
+        for start, end in bounds:
+            for regex in self._passes:
+                budget.tick()
+                ends += map(re.Match.end, regex.compiled(text.isascii()).finditer(padded, start, end + 1))
+        return ends if len(self._passes) == 1 else set(ends)
+
+
+def scanner_for(regex: Regex) -> Scanner | None:
+    if tree.has(regex.node, tree.Backreference):
+        return None
+    node = confined(regex.node, keep_groups=False)
+    lowers = regex.folds and all(_ignores_case(part) for part in node.walk() if isinstance(part, Chars))
+    items = tree.sequence(_lowered(node) if lowers else node)
+    passes = [_best_start(items)]
+    at = next((at for at, item in enumerate(items) if isinstance(item, tree.Choice)), -1)
+    if at >= 0 and not _is_letter(passes[0][0]) and len(items[at].children) <= _MOST_PASSES:
+        each = [_best_start([*items[:at], *tree.sequence(branch), *items[at + 1 :]]) for branch in items[at].children]
+        passes = each if all(branch and _is_letter(branch[0]) for branch in each) else passes
+    return Scanner(regex, passes, lowers) if all(Concat(items).shortest for items in passes) else None
+
+
+def _best_start(items: list[Node]) -> list[Node]:
+    """A line break is much quicker to find than an anchor."""
+    items = _word_first(items)
+    return [tree.literal("\n"), *items[1:]] if items[:1] == [tree.LINE_START] else items
 
 
 def _is_letter(node: Node) -> bool:

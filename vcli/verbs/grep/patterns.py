@@ -13,6 +13,8 @@ from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from vcli.core.call import Call
     from vcli.lib.regex.blocks import BlockFinder
     from vcli.limits import Budget
@@ -43,7 +45,7 @@ class Syntax:
 
 
 class Patterns:
-    """`select`, `count` and `indexes` are those of a LineMatcher."""
+    """`select`, `count` and `numbered` are those of a LineMatcher."""
 
     def __init__(self, texts: tuple[str, ...], syntax: Syntax) -> None:
         self.syntax = syntax
@@ -88,14 +90,21 @@ class Patterns:
         return BlockFinder(self.regex)
 
     @cached_property
-    def needle(self) -> bytes:
-        """Bytes that every match holds, or none."""
-        clues = [] if self._lines is not None or self.regex.folds else self.regex.clues
-        return next((words[0].encode() for words in clues if len(words) == 1 and words[0].isascii()), b"")
+    def may_match(self) -> Callable[[bytes], bool]:
+        """A quick test of whether some bytes hold a word that every match needs."""
+        if self._lines is not None or not self.regex.clues:
+            return lambda data: True
+        needles = [word.encode("utf-8", "surrogateescape") for word in self.regex.clues[0]]
+        if self.regex.folds:
+            return lambda data: max(map(data.lower().find, needles)) >= 0
+        first, *others = needles
+        return (lambda data: max(map(data.find, needles)) >= 0) if others else lambda data: data.find(first) >= 0
 
     @cached_property
-    def is_needle(self) -> bool:
-        return bool(self.needle) and self.needle.decode() == self.regex.literal
+    def is_word(self) -> bool:
+        """Whether `may_match` is the whole answer."""
+        word = "" if self._lines is not None else self.regex.literal
+        return bool(word) and word.isascii() and self.syntax.separator not in word
 
     def select(self, text: str, budget: Budget, invert: bool) -> list[str]:
         if self._lines is None:
@@ -106,10 +115,12 @@ class Patterns:
         found = self._matcher.count(text, budget) if self._lines is None else len(self.select(text, budget, False))
         return text.count(self.syntax.separator) + 1 - found if invert else found
 
-    def indexes(self, text: str, budget: Budget, invert: bool) -> list[int]:
+    def numbered(self, text: str, budget: Budget, invert: bool, first: int = 0) -> tuple[list[int], list[str]]:
         if self._lines is None:
-            return self._matcher.indexes(text, budget, invert)
-        return [at for at, line in enumerate(text.split(self.syntax.separator)) if (line in self._lines) != invert]
+            return self._matcher.numbered(text, budget, invert, first)
+        lines = text.split(self.syntax.separator)
+        numbers = [at for at, line in enumerate(lines, first) if (line in self._lines) != invert]
+        return numbers, [lines[number - first] for number in numbers]
 
 
 _remembered = lru_cache(maxsize=128)(Patterns)
@@ -117,7 +128,7 @@ _remembered = lru_cache(maxsize=128)(Patterns)
 
 def compile_patterns(texts: list[str], syntax: Syntax) -> Patterns:
     try:
-        return (_remembered if len(texts) < 10_000 else Patterns)(tuple(texts), syntax)
+        return (_remembered if len(texts) < 10_000 and len(texts[0] if texts else '') < 10_000 else Patterns)(tuple(texts), syntax)
     except RegexError as error:
         raise Failure(str(error), 2) from None
 
@@ -131,5 +142,7 @@ def given_patterns(call: Call, codec: str = "utf-8") -> list[str] | None:
         sources = [encode(call.args.pop(0))]
     else:
         return None
-    sources += [data.removesuffix(b"\n") for name in options.file if (data := call.input(name).read())]
+    if options.file:
+        sources += [data.removesuffix(b"\n") for name in options.file if (data := call.input(name).read())]
+        call.budget.check_size(sum(data.count(b"\n") for data in sources) * 64)
     return [text for data in sources for text in data.decode(codec, "surrogateescape").split("\n")]
