@@ -151,6 +151,10 @@ class Budget:
         if monotonic() >= self.alarm:
             self._attend(blocking=False)
 
+    def check_stopped(self) -> None:
+        """As `tick`, but it looks now: call it after work on other threads has ended."""
+        self._attend(blocking=False)
+
     def check_size(self, size: int) -> None:
         """Call before building a value or a buffer of `size` bytes."""
         if size > self.limits.value_bytes:

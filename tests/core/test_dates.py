@@ -1,16 +1,13 @@
 """The calendar and the zones against Python's, and formats and parsing against GNU date, on seeded random input."""
 
 import random
-import zoneinfo
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
 import pytest
 
 from tests.recorded import ask_bash, ask_vcli, missing
 from vcli.lib import dates
 from vcli.lib.dates.civil import DAY, date_of, day_number
-from vcli.lib.dates.zone_table import NAMED
-from vcli.lib.problems import Failure
 
 NO_DATE = missing("date", r"GNU coreutils\) 9\.1\b")
 needs_date = pytest.mark.skipif(bool(NO_DATE), reason=str(NO_DATE))
@@ -26,22 +23,12 @@ def test_the_calendar_is_that_of_datetime():
         assert found.yearday == expected.timetuple().tm_yday
 
 
-def test_named_zones_have_the_offsets_of_the_tz_database():
-    if not (names := sorted(NAMED.keys() & zoneinfo.available_timezones())):
-        pytest.skip("needs the tz database")
-    rng, end = random.Random(1), day_number(2025, 1, 1) * DAY
-    for name in names:
-        zone, start = dates.zone({"TZ": name}), day_number(max(NAMED[name][1], 1970), 1, 1) * DAY
-        for seconds in (rng.randrange(start, end, 1800) for _ in range(200)):
-            expected = datetime.fromtimestamp(seconds, UTC).astimezone(zoneinfo.ZoneInfo(name))
-            assert zone.at(seconds)[0] == expected.utcoffset().total_seconds(), (name, expected)
-
-
-def test_what_the_table_lacks_is_refused_and_not_guessed():
-    with pytest.raises(Failure, match="unknown time zone 'Mars/Olympus'"):
-        dates.zone({"TZ": "Mars/Olympus"})
-    with pytest.raises(Failure, match="before 2015"):
-        dates.local_time(0, dates.zone({"TZ": "Europe/Moscow"}))
+@pytest.mark.parametrize(
+    "name", ["Mars/Olympus", "localtime", "../../etc/passwd", "/etc/passwd", "zone.tab", "A1B,M13.1.0,J0"]
+)
+def test_a_zone_that_is_not_in_the_database_is_refused(name):
+    answer = ask_vcli(f"TZ={name} date", with_stderr=True)
+    assert answer["status"] == 1 and f"unknown time zone '{name}'" in answer["stderr"]
 
 
 def disagreements(questions, command):
@@ -73,3 +60,16 @@ def test_reading_agrees_with_gnu_date():
         layout = " ".join([rng.choice(days), rng.choice(clocks), rng.choice(shifts)])
         questions.append(dates.strftime(layout, rng.randint(12 * 10**8, 19 * 10**8), dates.UTC))
     assert disagreements(questions, 'TZ=CET-1CEST,M3.5.0,M10.5.0/3 date -d "$q" +%s') == []
+
+
+@needs_date
+@pytest.mark.slow
+def test_zones_agree_with_gnu_date_around_their_switches():
+    rng = random.Random(1)
+    zones = (
+        "Europe/Madrid Europe/London America/New_York Australia/Sydney America/Sao_Paulo Asia/Kolkata EST5EDT".split()
+    )
+    zones += ["CET-1CEST,M3.5.0,M10.5.0/3", "AAA3BBB,J60,J300", "NZST-12NZDT,M9.5.0,M4.1.0/3", "<+0330>-3:30", "UTC+3"]
+    days = "2023-03-12 2023-03-26 2023-04-02 2023-10-01 2023-10-29 2023-11-05 1975-06-01 2000-08-31 12000-07-01".split()
+    questions = [f"{rng.choice(zones)} {rng.choice(days)} 0{rng.randint(0, 3)}:30" for _ in range(400)]
+    assert disagreements(questions, 'TZ=${q%% *} date -d "${q#* }" "+%s %F %T %Z %z"') == []

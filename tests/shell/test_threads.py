@@ -135,3 +135,8 @@ def test_a_streaming_pipeline_holds_little_beside_its_file():
         assert tracemalloc.get_traced_memory()[1] < len(data) / 2
     finally:
         tracemalloc.stop()
+
+
+def test_the_outputs_of_parallel_commands_stay_whole():
+    script = "printf '%s\\n' a b c | xargs -P3 -n1 sh -c 'echo $0; sleep 0.02; yes $0 | head -$N' | uniq | sort"
+    assert Shell().run(f"export N=1; {script}; N=600000; {script}").stdout == "a\nb\nc\n" * 2

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from vcli.core.streams import CLOSED, BytesSource, Capture, Channel, FileStream, Stream, open_stream
+from vcli.core.streams import CLOSED, BytesSource, Capture, Channel, FileStream, Stream
 from vcli.lib.text import encode
 from vcli.limits import Killed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping, Sequence
+    from collections.abc import Callable, Iterator, Mapping, Sequence
+    from threading import Thread
     from typing import Protocol
 
     from vcli.core.options import Options
@@ -29,6 +30,15 @@ if TYPE_CHECKING:
 
         def reads_from(self, descriptor: int) -> bool:
             """Whether the Pipe there is one to read, as that of `<( )` is. One object serves for both ends."""
+
+        def open(self, path: str, mode: str) -> Stream:
+            """A named pipe stays open until the verb ends."""
+
+        def lock(self, inode: int, stream: Stream, mode: str) -> bool:
+            """Try to lock a file, shared (s) or exclusive (x), for as long as `stream` is open; or unlock it (u)."""
+
+        def start_thread(self, work: Callable[[], None]) -> Thread:
+            """A thread of the script's. A limit that it meets stops the script."""
 
         def verb_names(self) -> list[str]:
             """The names in the registry."""
@@ -101,7 +111,7 @@ class Call:
 
     def open(self, path: str, mode: str = "r") -> Channel:
         """Open a file or a device, in a mode of `FileSystem.open`. There is nothing to close or flush."""
-        channel = Channel(open_stream(self.fs, self.process.fds, path, mode), self.budget, path)
+        channel = Channel(self.process.open(path, mode), self.budget, path)
         return self._bounded(channel) if mode == "r" else channel
 
     def input(self, name: str) -> Channel:
@@ -139,6 +149,7 @@ class Call:
         *,
         stdin: bytes | Stream | None = None,
         stdout: Stream | None = None,
+        stderr: Stream | None = None,
         env: Mapping[str, str] | None = None,
         cwd: str | None = None,
         seconds: float | None = None,
@@ -153,6 +164,8 @@ class Call:
             fds[0] = BytesSource(stdin) if isinstance(stdin, bytes) else stdin
         if stdout is not None:
             fds[1] = stdout
+        if stderr is not None:
+            fds[2] = stderr
         if cwd is not None:
             fs.chdir(cwd)
         budget = self.budget if seconds is None else self.budget.child(seconds)
@@ -163,6 +176,13 @@ class Call:
             if seconds is None or killed.budget is not budget:
                 raise
             return killed.status
+
+    def can_run(self, name: str) -> bool:
+        """Whether `name` is a program that `run` could start. Builtins such as cd are not."""
+        if (verb := self.process.find_verb(name.rpartition("/")[2])) and verb.is_program:
+            return True
+        paths = [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in self.env.get("PATH", "").split(":")]
+        return any(node and node.kind == "-" and node.mode & 0o100 for node in map(self.fs.lookup, paths))
 
     def capture(self, argv: Sequence[str], stdin: bytes | Stream | None = None) -> tuple[int, bytes]:
         """As `run`, and give the command's stdout beside its status."""

@@ -39,7 +39,6 @@ class Pipe(Stream):
 
     @property
     def is_ready(self) -> bool:
-        """Whether `fill` would come back without waiting."""
         return bool(self._size) or not self.writers
 
     def write(self, data: bytes, budget: Budget) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from errno import EBADF, ENOENT, ENOSPC
+from errno import EBADF, EISDIR, ENOENT, ENOSPC
 from io import BytesIO
 
 from vcli.fs.tree import Handle, os_error
@@ -31,6 +31,11 @@ class Stream:
     def __init__(self, buffer: bytes = b"") -> None:
         self.buffer = buffer
         self.position = 0
+
+    @property
+    def is_ready(self) -> bool:
+        """Whether `fill` would come back without waiting."""
+        return True
 
     def fill(self, budget: Budget) -> bytes:
         """Fetch more, waiting if need be. Empty at the end."""
@@ -122,6 +127,19 @@ class FileStream(Stream):
         return rest
 
 
+class FolderStream(Stream):
+    """A folder can be opened, but not read."""
+
+    __slots__ = ("inode",)
+
+    def __init__(self, inode: int) -> None:
+        Stream.__init__(self)
+        self.inode = inode
+
+    def fill(self, budget: Budget) -> bytes:
+        raise os_error(EISDIR, "-")
+
+
 class DeviceStream(Stream):
     __slots__ = ("name",)
 
@@ -171,11 +189,22 @@ class Capture(Stream):
 CLOSED = Stream()
 
 
-def open_stream(fs: FileSystem, descriptors: Mapping[int, Stream], path: str, mode: str) -> Stream:
-    """Open a file or a device, in a mode of `FileSystem.open`. /dev/stdin and /dev/fd/N are among `descriptors`."""
+def open_stream(
+    fs: FileSystem,
+    descriptors: Mapping[int, Stream],
+    path: str,
+    mode: str,
+    open_pipe: Callable[[int, str], Stream] | None = None,
+) -> Stream:
+    """Open a file or a device, in a mode of `FileSystem.open`. /dev/stdin and /dev/fd/N are among `descriptors`.
+
+    `open_pipe` is given the inode of a named pipe, and the mode.
+    """
     opened = fs.open(path, mode)
     if isinstance(opened, Handle):
         return FileStream(opened, mode)
+    if open_pipe and opened.kind == "p":
+        return open_pipe(opened.inode, mode)
     if not opened.name.isdecimal():
         return DeviceStream(opened.name)
     if (stream := descriptors.get(int(opened.name))) is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 
 from vcli.core.streams import DeviceStream, FileStream
-from vcli.fs.nodes import Device, Directory, File, Node
+from vcli.fs.nodes import Device, Directory, Fifo, File, Node
 from vcli.shell import programs, variables
 from vcli.shell.options import SET_OPTIONS
 
@@ -14,11 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from vcli.shell.process import Process
-
-
-class _Fifo(Node):
-    __slots__ = ()
-    kind = "p"
 
 
 NUMBER_TESTS: dict[str, Callable[[int, int], bool]] = {
@@ -83,4 +78,4 @@ def _node(sh: Process, path: str, follow: bool = True) -> Node | None:
     stream = sh.fds.get(int(node.name))
     if isinstance(stream, FileStream):
         return stream.handle.node
-    return None if stream is None else node if stream.is_terminal or isinstance(stream, DeviceStream) else _Fifo(0o600)
+    return None if stream is None else node if stream.is_terminal or isinstance(stream, DeviceStream) else Fifo(0o600)

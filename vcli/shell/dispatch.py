@@ -54,7 +54,7 @@ def redirected(
 
         trace_words(sh, argv)
     for redirect in redirects:
-        if redirect.has_effects and _is_program(sh, argv[0]):
+        if redirect.has_effects and _is_program(sh, argv[0]) and not sh.is_only_for_this:
             return _redirected_in_child(sh.fork(), argv, redirects, frame is not None)
     saved = _apply_outside(sh, redirects, frame) if frame else redirections.apply(sh, redirects)
     if isinstance(saved, int):

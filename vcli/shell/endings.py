@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def run_to_end(sh: Process, work: Run) -> int:
     """Run all that a shell or a subshell has to do, then its EXIT trap, and give its status."""
-    running = sh.script.census.processes
+    running = sh.script.common.census.processes
     running.append(sh)
     try:
         status = _run_until_exit(sh, work)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from vcli.limits import GLANCE, Budget, Cancelled, Killed, LimitExceeded
+from vcli.shell.census import Census
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from threading import Thread
+    from typing import Any
 
     from vcli.core.pipe import Pipe
     from vcli.core.streams import Stream
-    from vcli.shell.census import Census
+    from vcli.lib.zone_source import FindZone
     from vcli.shell.process import Process
     from vcli.syntax.tree import Command
 
@@ -20,30 +22,29 @@ if TYPE_CHECKING:
 MOST_THREADS = 1250  # of one script at once; or a quarter of Limits.depth, if that is more
 
 
+class Common:
+    """What the scripts of a session, and of its branches, share."""
+
+    __slots__ = ("census", "claims", "missed", "zones")
+
+    def __init__(self, zones: FindZone | None) -> None:
+        self.zones = zones
+        self.census = Census()
+        self.missed: set[str] = set()  # commands that were asked for in vain
+        self.claims: dict[int, Any] = {}  # by inode, the named pipes and the locks in use: see claims.py
+
+
 class Script:
     """What all the processes of one script share."""
 
-    __slots__ = (
-        "_threads",
-        "_waiting",
-        "budget",
-        "census",
-        "exited",
-        "guard",
-        "jobs",
-        "missed",
-        "reaped",
-        "shell",
-        "stdin",
-    )
+    __slots__ = ("_threads", "_waiting", "budget", "common", "exited", "guard", "jobs", "reaped", "shell", "stdin")
     shell: Process  # the one that runs the script itself
     stdin: Stream
 
-    def __init__(self, budget: Budget, census: Census, missed: set[str], guard: Guard | None) -> None:
-        self.missed = missed
-        self.guard = guard
+    def __init__(self, budget: Budget, common: Common, guard: Guard | None) -> None:
         self.budget = budget
-        self.census = census
+        self.common = common
+        self.guard = guard
         self.exited = False
         self.jobs: dict[int, Job] = {}  # those that have not ended, by pid
         self.reaped: dict[int, dict[int, int]] = {}  # for each parent's pid, the statuses that `wait` has collected
@@ -51,7 +52,7 @@ class Script:
         self._threads: list[Thread] = []
 
     def audit(self) -> None:
-        self.census.check(self.shell, self.budget.limits)
+        self.common.census.check(self.shell, self.budget.limits)
 
     def refusal(self, argv: list[str], budget: Budget) -> str | None:
         """Why the guard will not let this run, if it will not. One that raises has said no."""

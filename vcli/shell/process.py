@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.streams import CLOSED
+from vcli.core.streams import CLOSED, open_stream
 from vcli.lib.text import encode
 from vcli.shell import interpreter, programs
 from vcli.shell.control import Abort, Unwind
@@ -14,6 +14,7 @@ from vcli.syntax.tree import Simple
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
+    from threading import Thread
     from typing import Any
 
     from vcli.core.streams import Stream
@@ -148,6 +149,11 @@ class Process(Lasting, Running, Own):
     def has_own_input(self) -> bool:
         return isinstance(self.at, Simple) and self.at.has_input
 
+    @property
+    def is_only_for_this(self) -> bool:
+        """Whether it is a job that was started for the command now running, and so ends with it."""
+        return self.job is not None and self.job.process is self and self.job.runs(self.at)
+
     def reads_from(self, descriptor: int) -> bool:
         stream = self.fds.get(descriptor)
         process: Process | None = self
@@ -157,6 +163,22 @@ class Process(Lasting, Running, Own):
                     return end.reads is not (self.job is end.job)
             process = process.parent
         return descriptor == 0 or stream is self.fds.get(0)
+
+    def open(self, path: str, mode: str) -> Stream:
+        return open_stream(self.fs, self.fds, path, mode, self._open_pipe)
+
+    def _open_pipe(self, inode: int, mode: str) -> Stream:
+        from vcli.shell.claims import open_pipe
+
+        return open_pipe(self, inode, mode)
+
+    def lock(self, inode: int, stream: Stream, mode: str) -> bool:
+        from vcli.shell.claims import lock
+
+        return lock(self, inode, stream, mode)
+
+    def start_thread(self, work: Callable[[], None]) -> Thread:
+        return self.script.start_thread(work)
 
     def refuses(self, argv: list[str]) -> bool:
         """Ask the script's guard, and report its reason if it says no."""

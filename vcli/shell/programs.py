@@ -109,6 +109,8 @@ def _run_verb(sh: Process, verb: Verb, path: str, argv: list[str]) -> int:
         return verb.run(sh, verb.name, argv[1:])
     except BrokenPipe as ending:  # it ends the program, not the shell
         return ending.status
+    finally:
+        sh.held = ()
 
 
 def _start(sh: Process, argv: list[str]) -> int:
@@ -130,8 +132,8 @@ def spawn(child: Process, argv: list[str]) -> int:
 
 
 def _note_missed(sh: Process, name: str) -> None:
-    if len(sh.script.missed) < _MOST_MISSED:
-        sh.script.missed.add(name[:200])
+    if len(sh.script.common.missed) < _MOST_MISSED:
+        sh.script.common.missed.add(name[:200])
 
 
 def _refuse(sh: Process, name: str, reason: str | None, status: int, lacking: str = "") -> int:

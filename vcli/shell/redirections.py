@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-from errno import EISDIR
-
-from vcli.core.streams import BytesSource, FileStream, Stream, open_stream
+from vcli.core.streams import BytesSource, FileStream, FolderStream, Stream
 from vcli.fs.nodes import Device
-from vcli.fs.tree import os_error
 from vcli.lib.text import encode
 from vcli.shell import variables
 from vcli.shell.control import REFUSED, Refused
@@ -19,7 +16,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.limits import Budget
     from vcli.shell.process import Process
     from vcli.syntax.tree import Redirect
 
@@ -36,15 +32,6 @@ class _Failed(Exception):
 
 class _Forbidden(_Failed):
     status = REFUSED
-
-
-class _Folder(Stream):
-    """It can be opened, but not read."""
-
-    __slots__ = ()
-
-    def fill(self, budget: Budget) -> bytes:
-        raise os_error(EISDIR, "-")
 
 
 class Redirection:
@@ -99,13 +86,13 @@ class Redirection:
                 request = [">>" if mode == "a" else ">", fs.realpath(path)]
                 if (reason := sh.script.refusal(request, sh.budget)) is not None:
                     raise _Forbidden(f"{path}: refused: {reason}")
-            stream = open_stream(fs, sh.fds, path, mode)
+            stream = sh.open(path, mode)
             if isinstance(stream, FileStream) and stream.handle.node.links and stream in sh.fds.values():
-                return open_stream(fs, sh.fds, stream.handle.path, mode)  # /dev/stdout opens its file afresh
+                return sh.open(stream.handle.path, mode)  # /dev/stdout opens its file afresh
             return stream
         except OSError as error:
             if mode == "r" and isinstance(error, IsADirectoryError):
-                return _Folder()
+                return FolderStream(fs.stat(path).inode)
             reason = "No such device or address" if path == "/dev/tty" else error.strerror
             raise _Failed(f"{path}: {reason}") from None
 
@@ -159,11 +146,11 @@ def _set(sh: Process, saved: Saved, descriptor: int, stream: Stream | None) -> N
 def apply(sh: Process, redirections: list[Redirection]) -> Saved | int:
     """Gives what `undo` needs. If one fails, that is reported, none holds, and this gives the status."""
     saved: Saved = {}
+    if not sh.is_only_for_this:  # else what they replace is closed for good
+        sh.shelved += (saved,)
     try:
         for redirection in redirections:
             redirection.apply(sh, saved)
-        if sh.pipes:
-            sh.shelved += (saved,)
         return saved
     except _Failed as failure:
         sh.complain(str(failure))
@@ -171,6 +158,8 @@ def apply(sh: Process, redirections: list[Redirection]) -> Saved | int:
     except BaseException:
         undo(sh, saved)
         raise
+    finally:
+        sh.held = ()
     undo(sh, saved)
     return status
 
@@ -183,10 +172,10 @@ def keep(sh: Process, saved: Saved) -> None:
 
 
 def undo(sh: Process, saved: Saved) -> None:
-    if sh.shelved and sh.shelved[-1] is saved:
-        sh.shelved = sh.shelved[:-1]
     for descriptor, stream in saved.items():
         if stream is None:
             sh.fds.pop(descriptor, None)
         else:
             sh.fds[descriptor] = stream
+    if sh.shelved and sh.shelved[-1] is saved:
+        sh.shelved = sh.shelved[:-1]

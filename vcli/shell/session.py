@@ -8,11 +8,11 @@ from vcli.core.stack import with_stack_room
 from vcli.core.streams import BytesSource, Capture, Stream
 from vcli.fs.filesystem import FileSystem
 from vcli.lib.text import encode
+from vcli.lib.zone_source import ZONE_SOURCE
 from vcli.limits import GLANCE, INSIDE, Budget, Cancelled, LimitExceeded, Limits
-from vcli.shell.census import Census
 from vcli.shell.endings import run_to_end
 from vcli.shell.interpreter import run_script
-from vcli.shell.jobs import Script
+from vcli.shell.jobs import Common, Script
 from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
 from vcli.shell.process import Process
 from vcli.shell.registry import Registry
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
     from vcli.core.call import Call
     from vcli.core.verb import Verb
+    from vcli.lib.zone_source import FindZone
     from vcli.shell.jobs import Guard
     from vcli.shell.process import Run
 
@@ -33,13 +34,13 @@ if TYPE_CHECKING:
 class Session:
     """Any thread may use it. Scripts run one at a time."""
 
-    def __init__(self, fs: FileSystem, env: Mapping[str, str], limits: Limits) -> None:
+    def __init__(self, fs: FileSystem, env: Mapping[str, str], limits: Limits, zones: FindZone | None = None) -> None:
+        """Without `zones`, TZ can give only a fixed offset."""
         self.limits = limits
         self.exited = False  # whether the last script ran `exit`
-        self.missed: set[str] = set()  # commands that its scripts asked for in vain
         self._registry = Registry(self._call)
         self._shell = Process(self._registry, fs, {"HOME": "/home/user", "USER": "user", **env})
-        self._census = Census()
+        self._common = Common(zones)
         self._lock = allocate_lock()
         self._running: Script | None = None
         self._caller: Budget | None = None  # of the verb that this session is a branch for
@@ -51,6 +52,15 @@ class Session:
     @property
     def commands(self) -> dict[str, Callable[[list[str]], Any]]:
         return self._registry.entries
+
+    @property
+    def missed(self) -> set[str]:
+        """The commands that its scripts asked for in vain."""
+        return self._common.missed
+
+    @property
+    def registry(self) -> Registry:
+        return self._registry
 
     def register(self, verb: Verb) -> None:
         self._registry.add(verb)
@@ -90,9 +100,7 @@ class Session:
             sh.arguments = list(args)
             return run_script(sh, script)
 
-        return self._execute(
-            work, stdin, stdout, stderr, Script(budget or Budget(self.limits), self._census, self.missed, guard)
-        )
+        return self._execute(work, stdin, stdout, stderr, Script(budget or Budget(self.limits), self._common, guard))
 
     def cancel(self) -> None:
         """Stop the script that is running, if there is one."""
@@ -102,7 +110,7 @@ class Session:
     def fork(self) -> Session:
         """An independent copy: files, variables, functions and commands."""
         fs = FileSystem(self.fs.tree.fork(), self.fs.cwd, self.fs.umask)
-        twin = Session(fs, {}, self.limits)
+        twin = Session(fs, {}, self.limits, self._common.zones)
         twin._registry.copy_from(self._registry)
         twin._shell.take_lasting(self._shell)
         return twin
@@ -117,7 +125,7 @@ class Session:
         assert isinstance(caller, Process)
         twin = Session(call.fs.view(), {}, self.limits)
         twin._registry.copy_from(self._registry)
-        twin.missed = self.missed
+        twin._common = self._common
         twin._caller, twin._shell.depth = call.budget, caller.depth + 1
         twin._shell.take_lasting(caller)
         for name, value in (caller.given_environment or {}).items():
@@ -139,7 +147,7 @@ class Session:
         restore(self._shell, snapshot)
 
     def _call(self, verb: Verb, args: list[str]) -> str:
-        script = Script(Budget(self.limits), self._census, self.missed, None)
+        script = Script(Budget(self.limits), self._common, None)
         result = self._execute(lambda sh: verb.run(sh, verb.name, args), b"", None, None, script)
         return (result.stdout + result.stderr).removesuffix("\n")
 
@@ -150,7 +158,7 @@ class Session:
         errors = stderr or Capture(self.limits, "output_bytes")
         fds = {0: stdin if isinstance(stdin, Stream) else BytesSource(stdin), 1: output, 2: errors}
         inside = INSIDE.get()
-        token = INSIDE.set((*inside, self))
+        token, zones_token = INSIDE.set((*inside, self)), ZONE_SOURCE.set(self._common.zones)
         try:
             if self in inside and self._running:
                 script.budget.place_under(self._running.budget)
@@ -160,6 +168,7 @@ class Session:
                 status, stop = self._run_in_turn(work, fds, script)
         finally:
             INSIDE.reset(token)
+            ZONE_SOURCE.reset(zones_token)
         if stop:
             errors.write_last(encode(f"bash: {stop}\n"), self.limits)
         return Result(_captured(output, stdout), _captured(errors, stderr), int(status), stop.limit if stop else None)
@@ -192,6 +201,8 @@ class Session:
             return sh.status, stop
         finally:
             self._running = None
+            if not self._caller:
+                self._common.claims.clear()
             self.exited = sh.script.exited
             _forget_script(sh)
 

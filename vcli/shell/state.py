@@ -126,3 +126,4 @@ class Own:
         self.seed: int | None = None
         self.signals: list[str] = []  # received and not yet acted on
         self.pipes: list[PipeEnd] = []
+        self.held: tuple[Stream, ...] = ()  # named pipes and locked files that are open with no descriptor

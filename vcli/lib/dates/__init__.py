@@ -1,6 +1,6 @@
-"""Dates and time zones, with no help from the host. Instants are seconds since 1970.
+"""Dates and time zones. Instants are seconds since 1970.
 
-An unknown zone, or a date from before a zone's known rules, raises Failure. Text that is no date raises ValueError.
+An unknown zone raises Failure. Text that is no date raises ValueError.
 """
 
 from vcli.lib.dates.civil import LocalTime, local_time, to_seconds

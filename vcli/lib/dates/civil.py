@@ -64,7 +64,10 @@ def local_time(seconds: float, zone: Zone) -> LocalTime:
 
 
 def to_seconds(year: int, month: int, day: int, hour: int, minute: int, second: int, zone: Zone) -> int:
-    """As mktime: fields out of range carry over. A time that comes twice is the first, and a skipped one moves on."""
+    """As mktime: fields out of range carry over, and a time that the clocks skip moves on.
+
+    One that comes twice is the first west of Greenwich and the second east of it, as glibc's search finds.
+    """
     wall = day_number(year, month, day) * DAY + hour * 3600 + minute * 60 + second
-    in_summer = zone.at(wall - zone.summer_offset)[2]
-    return wall - (zone.summer_offset if in_summer else zone.offset)
+    offset = zone.at(wall - zone.at(wall)[0])[0]
+    return wall - min(offset, zone.at(wall - offset)[0])

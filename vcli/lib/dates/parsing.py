@@ -64,7 +64,7 @@ def parse_nanoseconds(text: str, zone: Zone, now: int) -> int:
     if match := re.fullmatch(r"@ ?([+-]? ?\d+(?:[.,]\d+)?)", text, re.ASCII):
         instant = _billionths(match[1])
     else:
-        items = _Items(zone)
+        items = _Items(zone, now)
         while text:
             for pattern, take in _GRAMMAR:
                 if match := re.match(pattern, text, re.ASCII):
@@ -73,7 +73,7 @@ def parse_nanoseconds(text: str, zone: Zone, now: int) -> int:
                     break
             else:
                 raise ValueError(f"not part of a date: {text}")
-        instant = items.resolve(now)
+        instant = items.resolve()
     if abs(instant) > _LAST_SECOND * BILLION:
         raise ValueError("out of range")
     return instant
@@ -101,7 +101,8 @@ def _index(names: list[str], word: str) -> int:
 class _Items:
     """What the text has said so far. Only shifts may be given twice."""
 
-    def __init__(self, zone: Zone) -> None:
+    def __init__(self, zone: Zone, now: int) -> None:
+        self.now = now
         self.zone = zone
         self.year: str | None = None
         self.said: dict[str, tuple[int, ...]] = {}
@@ -167,14 +168,14 @@ class _Items:
 
     def abbreviation(self, word: str, summer: str | None, offset: str | None) -> None:
         known = {name: hours * 3600 for hours, names in _ABBREVIATIONS_BY_HOURS.items() for name in names.split()}
-        known[self.zone.summer_abbreviation.lower()] = self.zone.summer_offset
-        known[self.zone.abbreviation.lower()] = self.zone.offset
+        seasons = [self.zone.at(self.now // BILLION + days * 24 * 3600) for days in (270, 180, 90, 0)]
+        known |= {name.lower(): east for east, name, _ in seasons}
         if word not in known:
             raise ValueError(f"not part of a date: {word}")
         self._say("zone", int(known[word]) + 3600 * bool(summer) + _offset_seconds(offset or "+0"))
 
-    def resolve(self, now: int) -> int:
-        said, shifts = self.said, self.shifts
+    def resolve(self) -> int:
+        said, shifts, now = self.said, self.shifts, self.now
         today = LocalTime(now // BILLION, self.zone)
         zone = Zone("", *said["zone"]) if "zone" in said else self.zone
         if shifts and not said:

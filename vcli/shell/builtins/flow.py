@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.core.streams import Channel, open_stream
+from vcli.core.streams import Channel
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
 from vcli.shell import programs, variables
@@ -82,7 +82,10 @@ def eval_(sh: Process, args: list[str]) -> int:
 
 
 def read_script(sh: Process, path: str) -> str:
-    return decode(Channel(open_stream(sh.fs, sh.fds, path, "r"), sh.budget).read())
+    try:
+        return decode(Channel(sh.open(path, "r"), sh.budget).read())
+    finally:
+        sh.held = ()
 
 
 def find_script(sh: Process, name: str) -> str:

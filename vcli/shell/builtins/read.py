@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from vcli.core.pipe import Pipe
 from vcli.core.streams import CLOSED, Channel, Stream
 from vcli.lib.caching import LONGEST_KEPT
 from vcli.lib.problems import Failure
@@ -95,7 +94,7 @@ def read(sh: Process, args: list[str]) -> int:
 
 
 def _is_ready(stream: Stream) -> bool:
-    return stream.position < len(stream.buffer) or (stream.is_ready if isinstance(stream, Pipe) else True)
+    return stream.position < len(stream.buffer) or stream.is_ready
 
 
 def _read_line(stream: Stream, budget: Budget, request: _Request) -> tuple[bytes, int]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from vcli.core.call import Call
 from vcli.core.options import Option
 from vcli.core.verb import verb
-from vcli.core.walk import base_name
 from vcli.lib.escapes import expand_format
 from vcli.lib.problems import Failure
 from vcli.lib.quoting import quote_value
@@ -16,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from vcli.core.streams import Channel
+    from vcli.core.streams import Channel, Stream
 
 _COUNT = number_from(1)
 _GROUPINGS = {"replace": "--replace/-I/-i", "max_lines": "-L", "max_args": "--max-args/-n"}
@@ -47,9 +48,9 @@ def _delimiter(text: str) -> bytes:
     Option("-r", "--no-run-if-empty", help="with no items, run nothing"),
     Option("-t", "--verbose", help="print each command to stderr"),
     Option("-p", "--interactive", help="ask before each command, which fails: there is no terminal"),
-    Option("-P", "--max-procs", value="N", convert=int, help="no effect: commands run one after another"),
+    Option("-P", "--max-procs", value="N", convert=number_from(0), default=1, help="run N at once; 0: many"),
     Option("--show-limits", help="say on stderr how long a command may be"),
-    Option("--process-slot-var", value="NAME", help="set NAME to 0 for the commands"),
+    Option("--process-slot-var", value="NAME", help="set NAME to the place of a command among those of -P"),
     usage="[COMMAND [ARG]...]",
     stop_at_operand=True,
 )
@@ -63,8 +64,19 @@ def xargs(call: Call) -> None:
         source = call.input(options.arg_file)
     lines = _delimited(source, options.delimiter) if options.delimiter else _Words(call).lines(source)
     commands = _batches(call, command, lines) if options.replace is None else _replaced(call, command, lines)
+    if options.max_procs != 1:
+        from vcli.core.parallel import Pool
+
+        with Pool(call, options.max_procs) as pool:
+            for argv in commands:
+                if not pool.has_room():
+                    break
+                _announce(call, argv)
+                pool.start(partial(_run, call, argv), partial(_judge, call, argv[0]))
+        return
     for argv in commands:
-        if not _run(call, argv):
+        _announce(call, argv)
+        if not _judge(call, argv[0], _run(call, argv)):
             break
 
 
@@ -214,31 +226,32 @@ def _batches(call: Call, command: list[str], lines: Iterator[list[str]]) -> Iter
         yield command + batch
 
 
-def _is_program(call: Call, name: str) -> bool:
-    """Whether `name` can be started. Builtins such as cd cannot."""
-    if (verb := call.process.find_verb(base_name(name))) and getattr(verb, "is_program", True):
-        return True
-    paths = [name] if "/" in name else [f"{folder or '.'}/{name}" for folder in call.env.get("PATH", "").split(":")]
-    return any(node and node.kind == "-" and node.mode & 0o100 for node in map(call.fs.lookup, paths))
-
-
-def _run(call: Call, argv: list[str]) -> bool:
-    """False where the command could not be started."""
+def _announce(call: Call, argv: list[str]) -> None:
     options = call.options
     call.tick()
     if options.verbose or options.interactive:
         call.stderr.write(encode(" ".join(map(quote_argument, argv)) + "\n" * (not options.interactive)))
     if options.interactive:
         raise Failure("failed to open /dev/tty for reading: No such device or address")
-    env = {**call.env, options.process_slot_var: "0"} if options.process_slot_var else None
-    status = call.run(argv, stdin=b"" if options.arg_file == "-" else None, env=env, wording="{name}: {reason}")
-    if status in (126, 127) and not _is_program(call, argv[0]):
+
+
+def _run(call: Call, argv: list[str], slot: int = 0, stdout: Stream | None = None) -> int:
+    options = call.options
+    env = {**call.env, options.process_slot_var: str(slot)} if options.process_slot_var else None
+    stdin = b"" if options.arg_file == "-" else None
+    stderr = stdout if call.stderr.stream is call.stdout.stream else None
+    return call.run(argv, stdin=stdin, stdout=stdout, stderr=stderr, env=env, wording="{name}: {reason}")
+
+
+def _judge(call: Call, name: str, status: int) -> bool:
+    """Take note of a command's status, and say whether to go on."""
+    if status in (126, 127) and not call.can_run(name):
         call.status = status
-        return False
-    if status == 255:
-        raise Failure(f"{argv[0]}: exited with status 255; aborting", 124)
-    if status == BROKEN_PIPE:
-        raise Failure(f"{argv[0]}: terminated by signal 13", 125)
-    if status:
-        call.status = 123
-    return True
+    elif status == 255:
+        call.error(f"{name}: exited with status 255; aborting", 124)
+    elif status == BROKEN_PIPE:
+        call.error(f"{name}: terminated by signal 13", 125)
+    else:
+        call.status = call.status or (123 if status else 0)
+        return True
+    return False

@@ -6,6 +6,7 @@ VERBS = {
     "environment": "env printenv envsubst",
     "getopt": "getopt",
     "identity": "whoami logname id groups hostname uname arch nproc clear tty uuidgen",
+    "meeting": "mkfifo flock",
     "pagers": "less more",
     "running": "sleep timeout nohup nice stdbuf which",
 }
