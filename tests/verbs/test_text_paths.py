@@ -9,6 +9,8 @@ from tests.random_text import SEEDS, lines, pattern
 from tests.verbs.test_against_gnu import sed_command, sort_key
 from vcli import Shell
 from vcli.core import streams
+from vcli.verbs.grep import search
+from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import Search
 from vcli.verbs.sed import run as sed_run
 from vcli.verbs.text import cut, sort, uniq
@@ -54,7 +56,14 @@ def test_grep_across_blocks(seed, monkeypatch):
     rng = random.Random(seed)
     flags = ["-n", "-b", "-o", "-v", "-c", "-i", "-w", "-A2", "-B3", "-C1", "-m9"]
     scripts = [f"grep -E {' '.join(rng.sample(flags, 2))} -e {quote(pattern(rng, 1))} f" for _ in range(100)]
-    assert_same(scripts, {"/f": "\n".join(lines(rng, 300))}, monkeypatch, (streams, "BLOCK", 50))
+    assert_same(scripts, {"/f": "\n".join(lines(rng, 300))}, monkeypatch, (streams, "BLOCK", 50), (search, "BLOCK", 50))
+
+
+def test_grep_many_lines_at_once(seed, monkeypatch):
+    rng = random.Random(seed)
+    flags = ["-n", "-H", "-o", "-v", "-Z", "-A2", "-B3", "-C1", "-m9", "--no-group-separator"]
+    scripts = [f"grep -E {' '.join(rng.sample(flags, 3))} -e {quote(pattern(rng, 1))} %f" for _ in range(100)]
+    assert_same(scripts, {"/%f": "\n".join(lines(rng, 50))}, monkeypatch, (Printer, "plain", False))
 
 
 def test_grep_at_a_glance(seed, monkeypatch):
@@ -65,7 +74,12 @@ def test_grep_at_a_glance(seed, monkeypatch):
     files = {
         f"/d/{name}": "\n".join(lines(rng, rng.randint(0, 4))) + rng.choice(["", "\n", "\0"]) for name in range(15)
     }
-    assert_same(scripts, files, monkeypatch, (Search, "glance", lambda search, data: None))
+    assert_same(
+        scripts,
+        files,
+        monkeypatch,
+        (Search, "run_on", lambda search, data: search.run_blocks(filter(None, [data]), None)),
+    )
 
 
 def test_cut_by_block(seed, monkeypatch):

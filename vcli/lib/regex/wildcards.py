@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from vcli.lib.globs import Glob
+from vcli.lib.plain_globs import Glob
 from vcli.lib.regex import tree
 from vcli.lib.regex.classes import CLASSES
 from vcli.lib.regex.parser import SIMPLE_REPEATS, UNMATCHED_BRACKET, ExtendedParser

@@ -15,10 +15,12 @@ if TYPE_CHECKING:
     from vcli.core.streams import Channel
 
 
-def _unpacked(call: Call, source: Channel, format: str = "gzip") -> Channel:
+def unpacked(call: Call, source: Channel, format: str = "gzip", strict: bool = False) -> Channel:
+    """What `source` holds. Unless `strict`, data that is not compressed passes as it is."""
+
     def chunks() -> Iterator[bytes]:
         try:
-            yield from decompressed(format, source) if format_of(source) == format else source.chunks()
+            yield from decompressed(format, source) if strict or format_of(source) == format else source.chunks()
         except BadData:
             call.error(f"{source.name}: invalid compressed data", 2)
 
@@ -45,7 +47,7 @@ def _searcher(name: str, format: str, grep: str) -> Verb:
         arguments, found = _without(call.args, paths), False
         for source in call.inputs(paths, status=2):
             naming = [f"--label={source.name}"] * (source.name != "-") + ["-H"] * (len(paths) > 1)
-            status = call.run([grep, *naming, *arguments], stdin=_unpacked(call, source, format).stream)
+            status = call.run([grep, *naming, *arguments], stdin=unpacked(call, source, format).stream)
             found |= status == 0
             call.status = max(call.status, status if status > 1 else 0)
         return call.status or int(not found)
@@ -66,7 +68,7 @@ def _comparer(inner: str) -> Verb:
         for at in (1, 0):
             if format_of(source := call.input(paths[at])) == "gzip" or paths[at] == "-":
                 names[at], number = spare.pop()
-                fds[number] = _unpacked(call, source).stream
+                fds[number] = unpacked(call, source).stream
         wording = f"{call.name}: {{name}}: {{reason}}"
         status = call.process.spawn([inner, *flags, *names], fds, call.env, call.fs.view(), call.budget, wording)
         return call.status or status
@@ -83,5 +85,5 @@ zcmp, zdiff = _comparer("cmp"), _comparer("diff")
 @verb("zless", "Print files that may be compressed with gzip")
 def zless(call: Call) -> None:
     for source in call.inputs():
-        for chunk in _unpacked(call, source).chunks():
+        for chunk in unpacked(call, source).chunks():
             call.stdout.write(chunk)

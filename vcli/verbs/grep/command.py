@@ -15,7 +15,7 @@ from vcli.lib.regex.lines import codec_for
 from vcli.lib.text import decode
 from vcli.verbs.grep.patterns import LINE, WORD, Syntax, compile_patterns, given_patterns
 from vcli.verbs.grep.printer import Printer
-from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search, contents_at_hand
+from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from vcli.core.call import Call
     from vcli.core.streams import Channel
+    from vcli.lib.globs import Glob
 
 USAGE = "Usage: grep [OPTION]... PATTERNS [FILE]...\nTry 'grep --help' for more information.\n"
 
@@ -110,21 +111,21 @@ class _Grep:
         self.search = search
         self.printer = search.printer
         self.failed = False
-        self.file_rules = list(self._read_file_rules())
-        self.folder_rules = [(glob.rstrip("/") or glob, False) for glob in self.options.exclude_dir]
+        self.file_rules = [(compile_glob(glob), include) for glob, include in self._read_file_rules()]
+        self.folder_rules = [(compile_glob(glob.rstrip("/") or glob), False) for glob in self.options.exclude_dir]
 
     def run(self) -> int:
         options, operands = self.options, self.call.args
         recursive = options.directories in ("recurse", "follow")
-        matched = False
+        matched, reports_none = False, options.count or options.names == "without"
         default: list[str | None] = [None if recursive else "-"]
         for operand in operands or default:
             is_tree = recursive and operand != "-" and self.call.fs.is_dir("." if operand is None else operand)
             self.printer.with_name = options.with_name == "yes" if options.with_name else is_tree or len(operands) > 1
-            for name, known in self._files_below(operand) if is_tree or operand is None else self._named(operand):
+            for name, data in self._files_below(operand) if is_tree or operand is None else self._named(operand):
                 self.printer.begin(options.label if operand == "-" else name)
-                found = self._search_file(name, is_stdin=operand == "-") if known is None else known
-                if found is not None:
+                found = self._search_file(name, is_stdin=operand == "-") if data is None else self.search.run_on(data)
+                if found or (found is not None and reports_none):
                     self._report(found)
                 matched |= bool(found)
                 if matched and options.quiet:
@@ -149,12 +150,12 @@ class _Grep:
             elif flag == "exclude_from":
                 yield from ((decode(line), False) for line in self.call.input(value).lines() if line)
 
-    def _admits(self, rules: list[tuple[str, bool]], name: str) -> bool:
+    def _admits(self, rules: list[tuple[Glob, bool]], name: str) -> bool:
         """The last rule that fits the name, or a tail of it, decides. If none fits, the opposite of the first does."""
         tails = [name, *(name[at + 1 :] for at, char in enumerate(name) if char == "/")] if "/" in name else [name]
         for glob, include in reversed(rules):
             for tail in tails:
-                if compile_glob(glob).matches(tail, self.call.budget):
+                if glob.matches(tail, self.call.budget):
                     return include
         return not rules or not rules[0][1]
 
@@ -174,8 +175,8 @@ class _Grep:
                 return []
         return [(operand, None)]
 
-    def _files_below(self, top: str | None) -> Iterator[tuple[str, int | None]]:
-        """Each file, with its count if a glance tells it. With no `top` the working folder's `./` is not shown."""
+    def _files_below(self, top: str | None) -> Iterator[tuple[str, bytes | None]]:
+        """Each file, with its contents if they are at hand. With no `top` the working folder's `./` is not shown."""
         follows = self.options.directories == "follow"
         for entry in walk(
             self.call.fs, self.call.budget, top or ".", self._complain, follow=ALWAYS if follows else TOP
@@ -185,12 +186,12 @@ class _Grep:
                     entry.skip = not self._admits(self.folder_rules, entry.name if entry.depth else entry.path)
             elif isinstance(entry.node, File) or (follows and isinstance(entry.node, Link)):
                 if not self.file_rules or self._admits(self.file_rules, entry.name):
-                    data = contents_at_hand(entry)
-                    yield entry.path if top else entry.path[2:], None if data is None else self.search.glance(data)
+                    data = None if self.printer.tabbed else self.search.contents_at_hand(entry)
+                    yield entry.path if top else entry.path[2:], data
 
     def _search_file(self, name: str, is_stdin: bool) -> int | None:
         try:
-            source = self.call.stdin if is_stdin else self.call.open(name)
+            source = self.call.input("-") if is_stdin else self.call.open(name)
         except OSError as error:
             self._complain(name, error)
             return 0 if error.errno == EISDIR else None
@@ -210,7 +211,7 @@ class _Grep:
 
     def _search_source(self, source: Channel) -> int:
         stream = source.stream
-        if self.search.wanted == LINES and self.search.most > 1 and self.search.reads_own_output(source):
+        if self.search.wanted == LINES and self.search.most > 1 and self.call.is_output(source):
             self._complain(self.printer.name, OSError(0, "input file is also the output"))
             return 0
         if self.printer.tabbed:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from vcli.lib.text import decode, encode
 from vcli.verbs.grep.printer import SELECTED
-from vcli.verbs.grep.search import LINES, TEXT, WITHOUT_MATCH, Positions, Search
+from vcli.verbs.grep.search import LINES, TEXT, WITHOUT_MATCH, Search
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,14 +14,14 @@ if TYPE_CHECKING:
 
 
 class MultilineSearch(Search):
-    def glance(self, data: bytes) -> None:
-        """Lines cannot be judged apart."""
-
     def run(self, source: Channel) -> int:
-        data = source.read()
+        return self.run_on(source.read())
+
+    def run_on(self, data: bytes) -> int:
         self.nul_at = -1 if self.binary_files == TEXT else data.find(b"\0")
         if not data or (self.nul_at >= 0 and self.binary_files == WITHOUT_MATCH):
             return 0
+        self.budget.check_size(len(data) + 64 * data.count(b"\n"))
         text = decode(data)
         lines = text.removesuffix("\n").split("\n")
         groups, found = self._groups(text, len(lines))
@@ -31,13 +31,16 @@ class MultilineSearch(Search):
             found = len(chosen)
         else:
             chosen = [index for group in groups for index in group]
+        if self.tally:
+            self.tally.add(len(data), len(chosen), 0 if self.invert else found)
         if self.wanted != LINES or self.nul_at >= 0:
             return found
         if self.invert or self.has_context:
-            Positions(self).print_chosen(lines, chosen, 0)
+            self.positions().print_chosen(lines, chosen, 0)
             return found
         offset = done = 0
         for group in groups:
+            self.budget.tick()
             offset += sum(len(encode(line)) + 1 for line in lines[done : group.start])
             done = group.start
             self.printer.line("\n".join(lines[group.start : group.stop]) + "\n", done + 1, offset, SELECTED, True)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+from itertools import compress
+
 from vcli.lib.text import encode
 
 TYPE_CHECKING = False
@@ -12,7 +15,7 @@ if TYPE_CHECKING:
     from vcli.verbs.grep.patterns import Patterns
 
 SELECTED, CONTEXT = ":", "-"
-_PENDING = 1 << 18  # characters gathered before they are written
+_PENDING = 1 << 16  # characters gathered before they are written
 
 
 class Printer:
@@ -31,6 +34,7 @@ class Printer:
         self.hides_invalid = False  # lines of invalid UTF-8 are left out, and `hid` is then set
         self.hid = False
         self.used = False
+        self.written = 0  # bytes, as of the last flush
         self._pending: list[str] = []
         self._pending_size = 0
 
@@ -38,7 +42,7 @@ class Printer:
         self.name = name
         self.hid = False
 
-    @property
+    @cached_property
     def plain(self) -> bool:
         """Whether a line needs no more than its file's name and its number before it."""
         return not (self.offsets or self.coloured or self.tabbed)
@@ -55,7 +59,8 @@ class Printer:
     def flush(self) -> None:
         if self._pending:
             text, self._pending, self._pending_size = "".join(self._pending), [], 0
-            self.call.stdout.write(encode(text))
+            self.call.stdout.write(data := encode(text))
+            self.written += len(data)
 
     def file_name(self) -> None:
         self.write(self.paint("name", self.name) + ("\0" if self.null_after_name else "\n"))
@@ -71,16 +76,22 @@ class Printer:
 
     def lines(self, lines: Sequence[str], numbers: Sequence[int] = ()) -> None:
         """Many selected lines, or matches, at once. Only when `plain`."""
-        if self.hides_invalid and not is_valid("".join(lines)):
-            self.hid = True
-            numbers = [number for number, line in zip(numbers, lines, strict=False) if is_valid(line)]
-            lines = list(filter(is_valid, lines))
+        if not lines:
+            return
+        prefix, ending = self.name_prefix(SELECTED), self.ending
+        self.call.budget.check_size(len(prefix) * len(lines))
         if numbers:
-            lines = [f"{number}:{line}" for number, line in zip(numbers, lines, strict=True)]
-        if lines:
-            prefix = self.name_prefix(SELECTED)
-            self.call.budget.check_size(len(prefix) * len(lines))
-            self.write(prefix + (self.ending + prefix).join(lines) + self.ending)
+            cells: list[object] = [0] * (2 * len(lines))
+            cells[::2], cells[1::2] = numbers, lines
+            text = (prefix.replace("%", "%%") + "%d:%s" + ending) * len(lines) % tuple(cells)
+        else:
+            text = prefix + (ending + prefix).join(lines) + ending
+        if text.isascii() or not self.hides_invalid or is_valid("".join(lines)):
+            self.write(text)
+        else:
+            self.hid = True
+            valid = list(map(is_valid, lines))
+            self.lines(list(compress(lines, valid)), list(compress(numbers, valid)))
 
     def line(self, line: str, number: int, offset: int, kind: str, matching: bool) -> None:
         """`matching` tells whether the patterns can be in the line, which depends on `kind` and on -v."""
@@ -113,6 +124,8 @@ class Printer:
     def name_prefix(self, kind: str) -> str:
         if not self.with_name:
             return ""
+        if not self.coloured:
+            return self.name + ("\0" if self.null_after_name else kind)
         return self.paint("name", self.name) + ("\0" if self.null_after_name else self.paint("separator", kind))
 
     def field(self, value: int, kind: str) -> str:

@@ -17,7 +17,7 @@ from vcli.lib.regex.classes import NEWLINE
 from vcli.lib.sizes import parse_size
 from vcli.lib.text import encode
 from vcli.verbs.grep.patterns import LINE, WORD, Patterns, Syntax, compile_patterns, given_patterns
-from vcli.verbs.grep.rg_files import Selection, file_types
+from vcli.verbs.grep.rg_files import Selection
 from vcli.verbs.grep.rg_printer import RgPrinter
 from vcli.verbs.grep.search import (
     ANY,
@@ -29,7 +29,6 @@ from vcli.verbs.grep.search import (
     UNLIMITED,
     WITHOUT_MATCH,
     Search,
-    contents_at_hand,
 )
 from vcli.verbs.text.common import one_of
 
@@ -40,8 +39,11 @@ if TYPE_CHECKING:
     from vcli.core.call import Call
     from vcli.core.streams import Channel, Stream
     from vcli.core.walk import Entry
+    from vcli.verbs.grep.printer import Printer
+    from vcli.verbs.grep.rg_reports import Tally
 
 _NO_FILES = "No files were searched, which means ripgrep probably applied a filter you didn't expect."
+_PACKED = {"gz": "gzip", "tgz": "gzip", "bz2": "bzip2", "tbz2": "bzip2", "xz": "xz", "txz": "xz"}
 _order = one_of("none", "path", "modified")
 
 
@@ -68,6 +70,7 @@ OPTIONS = (
     Option("-m", "--max-count", value="NUM", convert=_number, default=UNLIMITED, help="at most NUM lines a file"),
     Option("-a", "--text", help="read binary files as text"),
     Option("--binary", help="search the binary files in folders too"),
+    Option("-z", "--search-zip", help="search inside .gz, .bz2 and .xz files"),
     Option("--null-data", help="lines end in NUL"),
     Option("-g", "--glob", value="GLOB", repeat=True, help="only such paths; with ! first, no such paths"),
     Option("--iglob", value="GLOB", repeat=True, help="as -g, in either case"),
@@ -77,8 +80,12 @@ OPTIONS = (
     Option("--type-add", value="TYPE:GLOB", repeat=True, help="add to a type"),
     Option("--type-list", help="list the types"),
     Option("-.", "--hidden", help="search hidden files and folders"),
+    Option("--no-hidden", dest="hidden", const=False, help="undo --hidden"),
     Option("--no-ignore", help="read no .gitignore, .ignore or .rgignore"),
     Option("--no-ignore-vcs", help="read no .gitignore"),
+    Option("--no-ignore-dot", help="read no .ignore or .rgignore"),
+    Option("--no-ignore-parent", help="read none of them above the folder that is searched"),
+    Option("--no-ignore-global", "--no-ignore-messages", help="no effect: there is no global ignore file"),
     Option("--no-require-git", help="read .gitignore outside a repository too"),
     Option("--ignore-file", value="FILE", repeat=True, help="more lines like those of .gitignore"),
     Option("-u", "--unrestricted", repeat=True, help="once --no-ignore, twice also --hidden, thrice also --binary"),
@@ -86,6 +93,7 @@ OPTIONS = (
     Option("-d", "--max-depth", "--maxdepth", value="NUM", convert=_number, help="at most NUM folders down"),
     Option("--max-filesize", value="SIZE", convert=parse_size, help="no larger files"),
     Option("--sort", value="KEY", convert=_order, help="order the files by path (the default) or modified"),
+    Option("--sort-files", dest="sort", const="path", help="as --sort path"),
     Option("--sortr", value="KEY", convert=_order, help="as --sort, in reverse"),
     Option("--files", help="name the files that would be searched"),
     Option("-l", "--files-with-matches", dest="names", const="with", help="name the files with a selected line"),
@@ -117,8 +125,11 @@ OPTIONS = (
     Option("--trim", help="drop the blanks that begin a line"),
     Option("--color", value="WHEN", convert=one_of("never", "auto", "always", "ansi"), help="never, auto or always"),
     Option("-p", "--pretty", help="as --color always --heading -n"),
+    Option("--json", help="print a JSON object for each line, and for the start and end of each file"),
+    Option("--stats", help="end with counts of the matches, files and bytes"),
     Option("--no-messages", help="say nothing of unreadable files"),
     Option("--line-buffered", help="no effect: output is never held back"),
+    Option("--mmap", "--no-mmap", "--one-file-system", help="no effect"),
     Option("--no-config", help="no effect: no file of settings is read"),
     Option("-j", "--threads", value="NUM", convert=_number, help="no effect"),
     Option("-V", "--version", help="name the ripgrep that this one follows"),
@@ -131,6 +142,8 @@ def rg(call: Call) -> int:
     if options.version:
         call.print("ripgrep 13.0.0 (vcli)")
     elif options.type_list:
+        from vcli.verbs.grep.rg_types import file_types
+
         call.print("\n".join(f"{name}: {', '.join(sorted(globs))}" for name, globs in sorted(file_types(call).items())))
     elif options.files:
         names = [name for name, _ in _Inputs(call, reads_stdin=False)]
@@ -206,9 +219,22 @@ def _has_capital(pattern: str) -> bool:
     return any(map(str.isupper, first + "".join(part[1:] for part in escaped)))
 
 
+def _printer(call: Call) -> tuple[Printer, Tally | None]:
+    options, patterns = call.options, _compile(call)
+    if not (options.json or options.stats):
+        return RgPrinter(call, patterns), None
+    from vcli.verbs.grep.rg_reports import JsonPrinter, Tally
+
+    if not options.json:
+        return (printer := RgPrinter(call, patterns)), Tally(printer)
+    if options.count or options.names:
+        raise Failure("--json cannot be used with --count, --files-with-matches or their like", 2)
+    return (messages := JsonPrinter(call, patterns)), None if options.quiet else messages.tally
+
+
 def _prepare(call: Call) -> Search:
     options = call.options
-    printer = RgPrinter(call, _compile(call))
+    printer, tally = _printer(call)
     nodes = printer.patterns.regex.node.walk() if options.multiline else ()
     if any(isinstance(node, tree.Chars) and node.first & NEWLINE for node in nodes):
         from vcli.verbs.grep.multiline import MultilineSearch
@@ -218,6 +244,7 @@ def _prepare(call: Call) -> Search:
         search = Search(printer)
     count = MATCHES if options.count and options.only_matching else options.count
     search.wanted = ANY if options.quiet or options.names else count or LINES
+    search.tally = tally
     search.invert = options.invert_match
     search.most = options.max_count
     if options.passthru:
@@ -229,7 +256,7 @@ def _prepare(call: Call) -> Search:
 
 
 def _search_all(call: Call, search: Search) -> int:
-    options, printer = call.options, search.printer
+    options, printer, tally = call.options, search.printer, search.tally
     inputs = _Inputs(call, reads_stdin="-" not in options.file)
     several = len(inputs.operands) != 1 or call.fs.is_dir(inputs.operands[0]) or options.vimgrep
     printer.with_name = several if options.with_name is None else options.with_name
@@ -241,14 +268,22 @@ def _search_all(call: Call, search: Search) -> int:
         if entry and skips_binary and not options.text:
             search.binary_files = WITHOUT_MATCH
         else:
-            search.binary_files = BINARY if search.wanted == LINES and not options.text else TEXT
+            search.binary_files = BINARY if search.wanted == LINES and not (options.text or options.json) else TEXT
+        if tally:
+            tally.begin()
         try:
-            succeeded |= _report(search, _search_one(search, name, entry))
+            found = _search_one(search, name, entry)
         except OSError as error:
             printer.flush()
             inputs.complain(name, error)
-        if succeeded and options.quiet:
+            continue
+        if tally:
+            tally.end()
+        succeeded |= _report(search, found)
+        if succeeded and options.quiet and not tally:
             return 0
+    if tally:
+        tally.finish()
     printer.flush()
     if not (searched or inputs.operands):
         call.error(_NO_FILES, 2)
@@ -256,11 +291,19 @@ def _search_all(call: Call, search: Search) -> int:
 
 
 def _search_one(search: Search, name: str, entry: Entry | None) -> int:
-    data = contents_at_hand(entry) if entry else None
-    if data and data[:1].isascii() and b"\0" not in data and (found := search.glance(data)) is not None:
-        return found
-    source = search.printer.call.input(name)
-    return 0 if entry and search.reads_own_output(source) else search.run(_without_bom(source))
+    call = search.printer.call
+    format = _PACKED.get(name.rpartition(".")[2]) if call.options.search_zip else None
+    data = search.contents_at_hand(entry) if entry and not format else None
+    if data is not None and data[:1].isascii():
+        return search.run_on(data)
+    source = call.input(name)
+    if entry and call.is_output(source):
+        return 0
+    if format:
+        from vcli.verbs.archives.wrappers import unpacked
+
+        source = unpacked(call, source, format, strict=True)
+    return search.run(_without_bom(source))
 
 
 def _report(search: Search, found: int) -> bool:

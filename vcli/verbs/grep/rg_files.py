@@ -16,56 +16,8 @@ if TYPE_CHECKING:
     from vcli.core.call import Call
     from vcli.core.walk import Entry
 
-# Names of a type: the globs of its files.
-_TYPES = {
-    "c": "*.[chH] *.[chH].in *.cats",
-    "config": "*.cfg *.conf *.config *.ini",
-    "cpp": "*.[ChH] *.[ChH].in *.[ch]pp *.[ch]pp.in *.[ch]xx *.[ch]xx.in *.cc *.cc.in *.hh *.hh.in *.inl",
-    "cs csharp": "*.cs",
-    "css": "*.css *.scss",
-    "csv": "*.csv",
-    "docker": "*Dockerfile*",
-    "go": "*.go",
-    "html": "*.ejs *.htm *.html",
-    "java": "*.java *.jsp *.jspx *.properties",
-    "js": "*.cjs *.js *.jsx *.mjs *.vue",
-    "json": "*.json composer.lock",
-    "jsonl": "*.jsonl",
-    "kotlin": "*.kt *.kts",
-    "log": "*.log",
-    "lua": "*.lua",
-    "make": "*.mak *.mk [Gg][Nn][Uu]makefile [Mm]akefile [Mm]akefile.am [Mm]akefile.in",
-    "markdown md": "*.markdown *.md *.mdown *.mkdn",
-    "perl": "*.PL *.perl *.pl *.plh *.plx *.pm *.t",
-    "php": "*.php *.php3 *.php4 *.php5 *.phtml",
-    "py python": "*.py *.pyi",
-    "r": "*.R *.Rmd *.Rnw *.r",
-    "rst": "*.rst",
-    "ruby": "*.gemspec *.rb *.rbw .irbrc Gemfile Rakefile config.ru",
-    "rust": "*.rs",
-    "scala": "*.sbt *.scala",
-    "sh": "*.bash *.bashrc *.csh *.ksh *.sh *.zsh .bash_profile .bashrc .profile .zshrc",
-    "sql": "*.psql *.sql",
-    "swift": "*.swift",
-    "tf": "*.tf",
-    "toml": "*.toml Cargo.lock",
-    "ts typescript": "*.cts *.mts *.ts *.tsx",
-    "txt": "*.txt",
-    "xml": "*.dtd *.xhtml *.xml *.xsd *.xsl *.xslt",
-    "yaml": "*.yaml *.yml",
-}
 _OWN_FILES = (".rgignore", ".ignore")  # the strongest first
 _GIT_FILES = (".gitignore", ".git/info/exclude")
-
-
-def file_types(call: Call) -> dict[str, list[str]]:
-    types = {name: globs.split() for names, globs in _TYPES.items() for name in names.split()}
-    for definition in call.options.type_add:
-        name, _, glob = definition.partition(":")
-        if not (name and glob):
-            raise Failure("invalid definition (format is type:glob, e.g., html:*.html)", 2)
-        types.setdefault(name, []).append(glob)
-    return types
 
 
 class _Folder:
@@ -88,6 +40,7 @@ class Selection:
         self._globs = Rules(globs + [Rule(glob, budget, fold=True, ripgrep=True) for glob in options.iglob], budget)
         self._types = Rules(self._type_rules() if options.type or options.type_not else [], budget)
         self._extra = Rules([rule for name in options.ignore_file for rule in self._read(name).rules], budget)
+        self._has_globs, self._has_types = bool(self._globs or self._extra), bool(self._types)
         self._needs_glob = not all(rule.negated for rule in self._globs.rules)
 
     def _read(self, path: str) -> Rules:
@@ -108,7 +61,10 @@ class Selection:
                     yield entry
 
     def _type_rules(self) -> Iterator[Rule]:
+        from vcli.verbs.grep.rg_types import file_types
+
         types = file_types(self._call)
+        types["all"] = [glob for globs in types.values() for glob in globs]
         for flag, name in self._call.options.given:
             if flag in ("type", "type_not"):
                 if name not in types:
@@ -121,29 +77,44 @@ class Selection:
         """The ignore files above the folder that is searched count too."""
         folder, path = self._enter(_Folder([], [], False), "/", []), "/"
         for name in filter(None, self._call.fs.realpath(top).split("/")):
+            if self._call.options.no_ignore_parent:
+                folder.rules = []
             folder = self._enter(folder, path := posixpath.join(path, name), [name])
         return folder
 
     def _enter(self, parent: _Folder, path: str, name: list[str]) -> _Folder:
         fs, options = self._call.fs, self._call.options
-        folder = _Folder(parent.names + name, list(parent.rules), parent.in_repository or options.no_require_git)
+        folder = _Folder(parent.names + name, parent.rules, parent.in_repository or options.no_require_git)
         if not self._ignores:
             return folder
-        if fs.exists(f"{path}/.git"):
+        try:
+            present = set(fs.listdir(path)).intersection((*_OWN_FILES, ".gitignore", ".git"))
+        except OSError:
+            present = set()
+        # A mount hides .git, and may be any folder of a work tree: what is mounted counts as a repository.
+        if not folder.in_repository and fs.tree.mounts:
+            folder.in_repository = any(mount.holds("/" + "/".join(folder.names)) for mount in fs.tree.mounts)
+        if not present:
+            return folder
+        if ".git" in present:
             folder.in_repository = True
             folder.rules = [found for found in folder.rules if found[0] < len(_OWN_FILES)]
-        file_names = _OWN_FILES + _GIT_FILES if folder.in_repository and not options.no_ignore_vcs else _OWN_FILES
-        for strength, file_name in enumerate(file_names):
-            if isinstance(node := fs.lookup(f"{path}/{file_name}"), File) and node.mode & 0o400:
-                folder.rules.append((strength, len(folder.names), self._read(f"{path}/{file_name}")))
-        folder.rules.sort(key=lambda found: (found[0], -found[1]))
+        for strength, file_name in enumerate(_OWN_FILES + _GIT_FILES):
+            wanted = (
+                not options.no_ignore_dot
+                if file_name in _OWN_FILES
+                else folder.in_repository and not options.no_ignore_vcs
+            )
+            if wanted and isinstance(node := fs.lookup(f"{path}/{file_name}"), File) and node.mode & 0o400:
+                folder.rules = [*folder.rules, (strength, len(folder.names), self._read(f"{path}/{file_name}"))]
+        folder.rules = sorted(folder.rules, key=lambda found: (found[0], -found[1]))
         return folder
 
     def _admits(self, entry: Entry, folders: list[_Folder]) -> bool:
         """A glob outweighs all else. A `!` line of an ignore file, or a type, lets a hidden file in."""
         folder, is_folder = folders[-1], isinstance(entry.node, Directory)
         rule = None
-        if self._globs or self._extra:
+        if self._has_globs:
             shown = entry.path.removeprefix(self._call.fs.cwd + "/").removeprefix("./").split("/")
             if glob := self._globs.match(shown, is_folder):
                 return not glob.negated
@@ -156,7 +127,7 @@ class Selection:
                 break
         if rule and not rule.negated:
             return False
-        if self._types and not is_folder:
+        if self._has_types and not is_folder:
             if kind := self._types.match([entry.name], False):
                 return not kind.negated
             if self._call.options.type:

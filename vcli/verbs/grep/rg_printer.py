@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import islice
 
 from vcli.lib.text import encode
 from vcli.verbs.grep.printer import SELECTED, Printer
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _COLOURS = {"match": "\x1b[1m\x1b[31m", "name": "\x1b[35m", "number": "\x1b[32m"}
 _RESET = "\x1b[0m"
+_SPAN_BYTES = 256  # what keeping a match takes, with its text
 
 
 class RgPrinter(Printer):
@@ -34,6 +36,7 @@ class RgPrinter(Printer):
         self.only_matching = options.only_matching
         self.null_after_name = options.null
         self.group_separator = options.context_separator
+        self._most_spans = call.budget.limits.value_bytes // _SPAN_BYTES + 1
         self._owes_heading = self._has_headed = False
 
     def begin(self, name: str) -> None:
@@ -41,11 +44,13 @@ class RgPrinter(Printer):
         self._owes_heading = self.headed
         self.used &= not self.headed
 
-    @property
+    @cached_property
     def plain(self) -> bool:
         options = self.options
-        changes_lines = options.replace is not None or options.trim or options.max_columns or self.only_matching
-        return super().plain and not (changes_lines or self.columns or self.headed)
+        changes_lines = options.replace is not None or options.trim or options.max_columns
+        return super().plain and not (
+            changes_lines or self.columns or self.headed or (self.only_matching and options.invert_match)
+        )
 
     def paint(self, part: str, text: str) -> str:
         return f"{_RESET}{_COLOURS[part]}{text}{_RESET}" if self.coloured and part in _COLOURS and text else text
@@ -61,8 +66,10 @@ class RgPrinter(Printer):
         if matching and options.replace is not None:
             line, spans = self._replaced(line)
         elif matching and (self.only_matching or self.columns or self.coloured):
-            spans = list(self.spans(line))
+            spans = self.spans(line)
         if not (matching and (self.only_matching or options.vimgrep)):
+            spans = list(islice(spans, self._most_spans if self.coloured else 1))
+            self.call.budget.check_size(len(spans) * _SPAN_BYTES)
             first = next((len(encode(line[:start])) + 1 for start, _ in spans), 0)
             self._show(self._painted(line, spans), number, first, offset, kind)
             return
@@ -112,6 +119,7 @@ class RgPrinter(Printer):
             pieces = [part if isinstance(part, str) else match[part] or "" for part in self._template]
             self.call.budget.check_size(size := sum(map(len, pieces)))
             spans.append((match.start() + growth, match.start() + growth + size))
+            self.call.budget.check_size(len(spans) * _SPAN_BYTES)
             growth += size - (match.end() - match.start())
             return "".join(pieces)
 
