@@ -108,7 +108,19 @@ class Killed(Stop):
 class Budget:
     """One script's deadline and size checks. Each part that can be stopped on its own runs on a `child()`."""
 
-    __slots__ = ("_above", "_deadline", "_deferred", "_due", "_pauses", "_stop", "alarm", "audit", "limits", "parent")
+    __slots__ = (
+        "_above",
+        "_deadline",
+        "_deferred",
+        "_due",
+        "_pauses",
+        "_stop",
+        "alarm",
+        "audit",
+        "limits",
+        "overtime",
+        "parent",
+    )
 
     def __init__(self, limits: Limits, parent: Budget | None = None, seconds: float = NEVER) -> None:
         now = monotonic()
@@ -117,13 +129,14 @@ class Budget:
         self._deadline = now + (seconds if parent else limits.seconds)
         self.parent = self._above = parent
         self.audit: Callable[[], None] | None = None  # called at each full look, to check limits of its own
+        self.overtime = 124  # the status with which a child's own deadline kills it
         self._stop: Stop | None = None
         self._deferred: Callable[[], None] | None = None
         self._due = now + GLANCE
         self._pauses = 0
 
     def child(self, seconds: float = NEVER) -> Budget:
-        """A budget that ends with this one, or with Killed(status 124) after `seconds`."""
+        """A budget that ends with this one, or with Killed after `seconds`."""
         return Budget(self.limits, self, seconds)
 
     def place_under(self, parent: Budget) -> None:
@@ -224,7 +237,7 @@ class Budget:
         budget: Budget | None = self
         while budget:
             if now >= budget._deadline and budget.is_overdue():
-                budget.stop(Killed(budget, 124) if budget.parent else LimitExceeded("seconds", self.limits))
+                budget.stop(Killed(budget, budget.overtime) if budget.parent else LimitExceeded("seconds", self.limits))
             if budget._stop:
                 raise budget._stop.with_traceback(None)
             if (start := budget._deferred) and (blocking or now >= budget._due):

@@ -223,3 +223,24 @@ def test_shift_does_not_copy_the_arguments():
     """Copying at each step would move 20 billion of them, and so meet the deadline."""
     script = "f() { :; }; set -- {1..200000}; while (($# > 1)); do shift; f; done; echo $1"
     assert Shell(limits=Limits(seconds=60)).run(script).stdout == "200000\n"
+
+
+@pytest.mark.parametrize(
+    ("head", "link", "tail"),
+    [
+        ("echo $((1", " + 0", "))"),
+        ("echo $((1", " && 1", "))"),
+        ("echo $((", "0 || ", "1))"),
+        ("echo $((1", " == 1", "))"),
+        ("echo $((", "0 ? 0 : ", "1))"),
+        ("echo $((", "x = 0, ", "1))"),
+        ("[[ a", " && a", " ]] && echo 1"),
+        ("[ a", " -a a", " ] && echo 1"),
+        ("f() { if false; then :", "; elif false; then :", '; else echo 1; fi; }; eval "$(declare -f f)"; f'),
+        ("case 1 in ", "0) ;; ", "1) echo 1; esac"),
+        ("echo ", "${e}", "1"),
+    ],
+)
+def test_a_flat_chain_is_not_nesting(head, link, tail):
+    result = Shell().run(head + link * 1100 + tail)
+    assert (result.stdout, result.stderr) == ("1\n", "")

@@ -153,9 +153,10 @@ class Call:
         env: Mapping[str, str] | None = None,
         cwd: str | None = None,
         seconds: float | None = None,
+        overtime: int = 124,
         wording: str = "‘{name}’: {reason}",
     ) -> int:
-        """Run a command on this call's streams, or those given, and return its status: 124 after `seconds`.
+        """Run a command on this call's streams, or those given, and return its status: `overtime` after `seconds`.
 
         One that cannot be run is reported in `wording`, and gives 126 or 127.
         """
@@ -168,7 +169,10 @@ class Call:
             fds[2] = stderr
         if cwd is not None:
             fs.chdir(cwd)
-        budget = self.budget if seconds is None else self.budget.child(seconds)
+        budget = self.budget
+        if seconds is not None:
+            budget = budget.child(seconds)
+            budget.overtime = overtime
         try:
             env = self.env if env is None else env
             return self.process.spawn(list(argv), fds, env, fs, budget, f"{self.name}: {wording}")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vcli.lib.caching import cache_short
+from vcli.lib.globs import escape_glob
 from vcli.shell import checks, variables
 from vcli.shell.endings import conclude
 from vcli.shell.expansion import arithmetic, words
@@ -97,12 +98,21 @@ def _compile_binary(node: Test, shown: str) -> Run:
         right = _compile_regex(second) if operator == "=~" else _operand(second)
 
     def run(sh: Process) -> int:
-        subject, other = left(sh), right(sh)
-        if sh.watched:
-            _trace(sh, shown, subject, operator, other)
+        subject = left(sh)
+        if not sh.watched:
+            return compare(sh, subject, right(sh))
+        if operator in ("=", "==", "!="):
+            other = compile_pattern(second.parts, words.COMPILER, _all_escaped)(sh)  # as bash shows it
+        else:
+            other = right(sh)
+        _trace(sh, shown, subject, operator, other)
         return compare(sh, subject, other)
 
     return run
+
+
+def _all_escaped(text: str) -> str:
+    return text and "\\" + "\\".join(text) if len(text) <= _LONGEST_STUDIED else escape_glob(text)
 
 
 def _comparison(operator: str) -> Compare:

@@ -74,6 +74,8 @@ def call_function(sh: Process, function: Function, argv: list[str]) -> int:
     suspended = _suspend_traps(sh, "t" in function.flags) if sh.traps else None
     sh.frames.append(frame)
     sh.unshifted, sh.shifted, sh.loops = argv[1:], 0, 0
+    if "extdebug" in sh.options:
+        frame.arguments = sh.unshifted
     try:
         try:
             if sh.watched:

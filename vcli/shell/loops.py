@@ -66,15 +66,15 @@ def compile_for(node: tree.For, body: Run) -> Run:
             sh.complain(f"`{name}': not a valid identifier")
             sh.status = 1
             return 1
+        if sh.watched and node.keyword == "select":
+            _announce(sh, node)
         values = iter(expand(sh)) if node.keyword == "for" else _choices(sh, expand(sh))
 
         def proceed(sh: Process) -> bool:
             for value in values:
                 if sh.watched:
-                    from vcli.shell.traps import announce
-
-                    sh.at = node
-                    announce(sh, f"{node.keyword} {name} in {' '.join(word.text for word in node.words)}")
+                    if node.keyword == "for":
+                        _announce(sh, node)
                 elif isinstance(sh.variables.get(name), str):
                     sh.variables[name] = value
                     return True
@@ -85,6 +85,13 @@ def compile_for(node: tree.For, body: Run) -> Run:
         return _loop(sh, proceed, body)
 
     return run
+
+
+def _announce(sh: Process, node: tree.For) -> None:
+    from vcli.shell.traps import announce
+
+    sh.at = node
+    announce(sh, f"{node.keyword} {node.name} in {' '.join(word.text for word in node.words)}")
 
 
 def _set_loop_variable(sh: Process, name: str, value: str) -> None:

@@ -11,6 +11,7 @@ LETTERS = {  # in the order of `$-`
     "m": "monitor",
     "n": "noexec",
     "p": "privileged",
+    "r": "restricted",  # it has no long name, and cannot be taken back
     "t": "onecmd",
     "u": "nounset",
     "v": "verbose",
@@ -24,7 +25,7 @@ LETTERS = {  # in the order of `$-`
 }
 SET_OPTIONS = frozenset(
     [*LETTERS.values(), *"emacs history ignoreeof interactive-comments nolog pipefail posix vi".split()]
-) - {"interactive"}
+) - {"interactive", "restricted"}
 SHOPT_OPTIONS = frozenset(
     """autocd assoc_expand_once cdable_vars cdspell checkhash checkjobs checkwinsize cmdhist compat31 compat32 compat40
     compat41 compat42 compat43 compat44 complete_fullquote direxpand dirspell dotglob execfail expand_aliases extdebug

@@ -75,6 +75,8 @@ def run_program(sh: Process, argv: list[str], verb: Verb | None) -> int:
     """`verb` is what the registry has under the program's name."""
     name = argv[0]
     if "/" in name:
+        if "restricted" in sh.options:
+            return _refuse(sh, name, "restricted: cannot specify `/' in command names", 1)
         return _run_path(sh, name, argv)
     table = sh.hashed if sh.variables.get("PATH") is DEFAULT_PATH and sh.hashed_for is _USUAL_PATH else remembered(sh)
     usual = "/usr/bin/" + name

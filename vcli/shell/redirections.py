@@ -11,13 +11,14 @@ from vcli.shell.expansion import tildes, words
 from vcli.shell.expansion.arguments import compile_words
 from vcli.shell.expansion.parts import constant_text
 from vcli.shell.jobs import release_pipes
+from vcli.syntax.tree import Parameter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from vcli.shell.process import Process
-    from vcli.syntax.tree import Redirect
+    from vcli.syntax.tree import Part, Redirect
 
     Saved = dict[int, Stream | None]  # what each changed descriptor referred to before
 
@@ -50,7 +51,7 @@ class Redirection:
             text = words.compile_text(tildes.with_assignment_tildes(node.target.parts))
             self._expand = lambda sh: text(sh) + "\n"
         elif operator.startswith("<<"):
-            self._expand = words.compile_text(node.body.parts, quoted=True)
+            self._expand = words.compile_text(list(map(_in_document, parts)), quoted=True)
         else:
             fields = compile_words([node.target])
             self._expand = lambda sh: self._only(fields(sh))
@@ -78,6 +79,8 @@ class Redirection:
 
     def _open(self, sh: Process, path: str) -> Stream:
         fs, mode = sh.fs, _MODES[self._operator]
+        if mode != "r" and "restricted" in sh.options:
+            raise _Failed(f"{path}: restricted: cannot redirect output")
         if "noclobber" in sh.options and self._operator in (">", "&>", ">&"):
             if fs.is_file(path) or (fs.lookup(path, follow=False) and not fs.exists(path)):
                 raise _Failed(f"{path}: cannot overwrite existing file")
@@ -126,6 +129,12 @@ class Redirection:
             raise _Failed(f"{descriptor}: Bad file descriptor")
         stays_open = self._name and "varredir_close" not in sh.options
         _set(sh, {} if stays_open else saved, descriptor, stream)
+
+
+def _in_document(part: Part) -> Part:
+    """There `$*` is joined by spaces, whatever IFS holds."""
+    is_star = isinstance(part, Parameter) and part.name == "*" and not (part.prefix or part.operator)
+    return Parameter("@") if is_star else part
 
 
 def _named(sh: Process, reference: str) -> str:

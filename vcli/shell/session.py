@@ -97,7 +97,7 @@ class Session:
 
         def work(sh: Process) -> int:
             sh.name, sh.file, sh.invocation = name or "bash", name or "", "" if name else "c"
-            sh.arguments = list(args)
+            sh.arguments = sh.first_arguments = list(args)
             return run_script(sh, script)
 
         return self._execute(work, stdin, stdout, stderr, Script(budget or Budget(self.limits), self._common, guard))

@@ -63,8 +63,7 @@ def _table(items: dict[str, str]) -> Array:
 
 def _argument_lists(sh: Process) -> list[Sequence[str]]:
     """Innermost first. Those of functions are kept only under `extdebug`."""
-    lists = [sh.unshifted, *[frame.outer_arguments for frame in reversed(sh.frames) if frame.is_function]]
-    return lists if "extdebug" in sh.options else lists[-1:]
+    return [*[frame.arguments for frame in reversed(sh.frames) if frame.arguments is not None], sh.first_arguments]
 
 
 _COMPUTE: dict[str, Callable[[Process], str | int | list[str] | list[int] | Array | None]] = {

@@ -98,6 +98,7 @@ class Running:
         self.invocation = "c"  # the last letter of `$-`
         self.unshifted: list[str] = []  # the arguments as they were given
         self.shifted = 0  # how many of those are gone
+        self.first_arguments: list[str] = []  # those that the script began with
         self.set_arguments: list[str] | None = None  # the last that `set` gave: those outlast a sourced file
 
         self.at: Located = NOWHERE  # the command being run

@@ -32,7 +32,10 @@ class Reference:
 
 
 class Operation:
-    """`at` is where an error's token starts. Increments are `++x`, `x++` and such; a HOLE's operand is its number."""
+    """`at` is where an error's token starts. Increments are `++x`, `x++` and such; a HOLE's operand is its number.
+
+    A chain of `&&`, of `||` or of `?:` is one Operation.
+    """
 
     __slots__ = ("at", "operands", "operator")
 
@@ -106,6 +109,12 @@ class _ExpressionParser:
             operator = self._take()
             if level == _CHOICE:
                 left = self._choice(left)
+            elif operator in ("&&", "||"):
+                operands = [left, self._binary(level + 1)]
+                while self._token == operator:
+                    self._advance()
+                    operands.append(self._binary(level + 1))
+                left = Operation(operator, *operands)
             else:
                 at = self._start
                 from_the_right = level == _ASSIGNMENT or operator == "**"
@@ -113,15 +122,20 @@ class _ExpressionParser:
                 left = Operation(operator, left, right, at=self._start if operator == "**" else at)
 
     def _choice(self, condition: Expression) -> Expression:
-        if self._token in ("", ":"):
-            raise self._error("expression expected")
-        chosen = self._binary(0)
-        if self._token != ":":
-            raise self._error("`:' expected for conditional expression")
-        self._advance()
-        if not self._token:
-            raise self._error("expression expected")
-        return Operation("?", condition, chosen, self._binary(_CHOICE))
+        operands = [condition]
+        while True:
+            if self._token in ("", ":"):
+                raise self._error("expression expected")
+            operands.append(self._binary(0))
+            if self._token != ":":
+                raise self._error("`:' expected for conditional expression")
+            self._advance()
+            if not self._token:
+                raise self._error("expression expected")
+            operands.append(self._binary(_CHOICE + 1))
+            if self._token != "?":
+                return Operation("?", *operands)
+            self._advance()
 
     def _name_follows(self) -> bool:
         return bool(regex(r"[ \t\n]*[A-Za-z_]").match(self._text, self._end))

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
 _INDENT = "    "
+_MOST_NESTED = 30  # bash shows each `elif` as an `if` inside an `else`, which for a long chain would not parse again
 
 
 def function_text(definition: tree.FunctionDefinition) -> str:
@@ -177,6 +178,13 @@ class _Printer:
             self._between(gap + " ", command, "")
 
     def _if(self, branches: list[tuple[Command, Command]], otherwise: Command | None) -> None:
+        if len(branches) > _MOST_NESTED:
+            for index, (condition, body) in enumerate(branches, 1):
+                self._condition("if" if index == 1 else "", condition, "then")
+                self._block(body, "elif" if index < len(branches) else "else" if otherwise else "fi")
+            if otherwise:
+                self._block(otherwise, "fi")
+            return
         (condition, body), *rest = branches
         self._condition("if", condition, "then")
         if last := tree.If(rest, otherwise) if rest else otherwise:

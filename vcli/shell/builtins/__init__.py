@@ -31,7 +31,7 @@ _NAMES = {
     "read": "read mapfile readarray",
     "resources": "umask ulimit times",
     "settings": "set shopt shift",
-    "shells": "bash sh",
+    "shells": "bash rbash sh",
     "signals": "trap kill wait jobs disown",
     "test": "test [",
 }
@@ -41,8 +41,8 @@ MODULES = {name: f"{__name__}.{module}" for module, names in _NAMES.items() for 
 class Misuse(Failure):
     """A Failure that is followed by the builtin's usage."""
 
-    def __init__(self, message: str = "") -> None:
-        super().__init__(message, 2)
+    def __init__(self, message: str = "", status: int = 2) -> None:
+        super().__init__(message, status)
 
 
 class Builtin(Verb):
@@ -52,7 +52,7 @@ class Builtin(Verb):
         super().__init__(name, summary, self._work, usage=usage, raw=True)
         self.function = function
         self.is_program = is_program
-        self.is_builtin = name not in ("bash", "sh")
+        self.is_builtin = name not in ("bash", "rbash", "sh")
         self._has_help = name not in (":", "true", "false", "echo", "test", "[")
 
     def _work(self, call: Call) -> int:
@@ -86,6 +86,11 @@ class Builtin(Verb):
 
 def builtin(name: str, summary: str, usage: str = "", is_program: bool = False) -> Callable[[Work], Builtin]:
     return lambda function: Builtin(name, summary, usage, function, is_program)
+
+
+def forbid_if_restricted(sh: Process, what: str = "") -> None:
+    if "restricted" in sh.options:
+        raise Failure(f"{what}: restricted" if what else "restricted")
 
 
 def parse_flags(args: list[str], letters: str) -> tuple[dict[str, str], list[str]]:

@@ -119,6 +119,10 @@ class _Declaration:
         sh, marks = self._sh, self._command in _MARKERS
         if marks and self._off and value is None and name not in sh.variables:
             return
+        if marks and value is not None and "xtrace" in sh.options:
+            from vcli.shell.traps import trace_assignment
+
+            trace_assignment(sh, name + ("+=" if append else "="), value)
         variable = variables.own(sh, name)
         if "r" in variable.flags and (value is not None or "r" in self._off):
             if marks:
@@ -136,10 +140,6 @@ class _Declaration:
             variables.store(sh, name, variable, value, append)
         if "r" in on:
             variable.add_flag("r")
-        if marks and value is not None and "xtrace" in sh.options:
-            from vcli.shell.traps import trace_assignment
-
-            trace_assignment(sh, name + ("+=" if append else "="), value)
         if not variable.flags and isinstance(variable.value, str):
             sh.variables[name] = variable.value
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.lib.problems import Failure
 from vcli.shell import variables
-from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.builtins import Misuse, builtin, forbid_if_restricted, parse_flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ def _is_physical(sh: Process, flags: dict[str, str]) -> bool:
 
 @builtin("cd", "Change the working directory", "[-L|[-P [-e]] [-@]] [dir]")
 def cd(sh: Process, args: list[str]) -> int:
+    forbid_if_restricted(sh)
     flags, args = parse_flags(args, "LPe@")
     if len(args) > 1:
         raise Failure("too many arguments")
@@ -47,6 +48,7 @@ def _in_cdpath(sh: Process, name: str) -> str | None:
 
 
 def _change(sh: Process, target: str, physical: bool = False) -> None:
+    forbid_if_restricted(sh)
     full = target if target.startswith("/") else f"{sh.directory.rstrip('/')}/{target}"
     logical = None if physical else _without_dots(sh, full)
     if logical and not sh.fs.is_dir(logical):

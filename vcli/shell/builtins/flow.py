@@ -6,7 +6,7 @@ from vcli.core.streams import Channel
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
 from vcli.shell import programs, variables
-from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.builtins import Misuse, builtin, forbid_if_restricted, parse_flags
 from vcli.shell.control import Abort, Blunder, Break, Exit, Return, deeper
 from vcli.shell.expansion.fields import join
 from vcli.shell.values import Frame, parse_integer
@@ -98,6 +98,8 @@ def source(sh: Process, args: list[str]) -> int:
     _, args = parse_flags(args, "")
     if not args:
         raise Misuse("filename argument required")
+    if "/" in args[0]:
+        forbid_if_restricted(sh, args[0])
     path = find_script(sh, args[0]) if "sourcepath" in sh.options else args[0]
     try:
         text = read_script(sh, path)
@@ -112,7 +114,8 @@ def source(sh: Process, args: list[str]) -> int:
     debug = None if "functrace" in sh.options else sh.traps.get("DEBUG")
     if debug is not None:
         sh.traps = {name: code for name, code in sh.traps.items() if name != "DEBUG"}
-    sh.frames.append(Frame(sh.owner, "source", path, sh.at.line, outer[0]))
+    sh.frames.append(frame := Frame(sh.owner, "source", path, sh.at.line, outer[0]))
+    frame.arguments = (given if "extdebug" in sh.options else None) if given else [path]
     try:
         status = _run_nested(sh, text, "", 1)
     except Return as returned:
@@ -139,6 +142,7 @@ def exec_(sh: Process, args: list[str]) -> int:
     flags, args = parse_flags(args, "cla:")
     if not args:
         return 0
+    forbid_if_restricted(sh)
     path = programs.locate(sh, args[0])
     if not path:
         sh.complain(f"exec: {args[0]}: not found")

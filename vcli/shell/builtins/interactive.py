@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.lib.problems import Failure
 from vcli.shell import variables
-from vcli.shell.builtins import builtin, parse_flags
+from vcli.shell.builtins import builtin, forbid_if_restricted, parse_flags
 from vcli.shell.builtins.flow import exit_, optional_number
 from vcli.shell.values import parse_integer
 
@@ -30,6 +30,8 @@ def history(sh: Process, args: list[str]) -> int:
         del lines[place - (place > 0)]
     elif "r" in flags or "w" in flags:
         path = args[0] if args else variables.get(sh, "HISTFILE") or f"{variables.get(sh, 'HOME')}/.history"
+        if args and "/" in path:
+            forbid_if_restricted(sh, path)
         try:
             if "r" in flags:
                 lines += filter(None, sh.fs.read_text(path).split("\n"))

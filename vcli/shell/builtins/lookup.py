@@ -5,7 +5,7 @@ from __future__ import annotations
 from vcli.lib.problems import Failure
 from vcli.lib.quoting import single_quoted
 from vcli.shell import programs, variables
-from vcli.shell.builtins import Misuse, builtin, parse_flags
+from vcli.shell.builtins import Misuse, builtin, forbid_if_restricted, parse_flags
 from vcli.shell.dispatch import dispatch
 from vcli.shell.options import SPECIAL_BUILTINS
 from vcli.shell.values import DEFAULT_PATH, Frame
@@ -80,6 +80,7 @@ def command(sh: Process, args: list[str]) -> int:
     sh.frames.append(frame := Frame(sh.owner))
     try:
         if "p" in flags:
+            forbid_if_restricted(sh, "-p")
             variables.hide(sh, frame, "PATH", "/bin:/usr/bin" if len(flags) > 1 else DEFAULT_PATH)
         if style := [flag for flag in flags if flag != "p"]:
             return min(_identify(sh, name, style[-1] == "V") for name in args)
@@ -115,6 +116,8 @@ def hash_(sh: Process, args: list[str]) -> int:
     flags, names = parse_flags(args, "lrp:dt")
     if "hashall" not in sh.options:
         raise Failure("hashing disabled")
+    if "/" in flags.get("p", ""):
+        forbid_if_restricted(sh, flags["p"])
     table = programs.remembered(sh)
     if not names and (needy := [flag for flag in flags if flag in "dt"]):
         raise Failure(f"-{needy[0]}: option requires an argument")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vcli.lib.problems import Failure
+from vcli.shell import variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.builtins.flow import optional_number
 from vcli.shell.options import LETTERS, SET_OPTIONS, SHOPT_OPTIONS
@@ -16,6 +17,9 @@ def switch(sh: Process, name: str, on: bool) -> None:
     options = sh.options - {"vi", "emacs"} if on and name in ("vi", "emacs") else sh.options
     if name == "extdebug":
         options = options | {"errtrace", "functrace"} if on else options - {"errtrace", "functrace"}
+    elif name == "restricted" and on:
+        for fixed in ("BASH_ENV", "ENV", "HISTFILE", "PATH", "SHELL"):
+            variables.own(sh, fixed).add_flag("r")
     elif name == "posix" and on:
         options |= {"expand_aliases", "inherit_errexit", "shift_verbose"}
         sh.variables.setdefault("POSIXLY_CORRECT", "y")
@@ -32,7 +36,11 @@ def apply_options(sh: Process, args: list[str], others: str = "") -> tuple[list[
     while args and args[0].startswith(("-", "+")) and args[0] not in ("-", "--"):
         sign, *letters = list(args.pop(0))
         for letter in letters:
-            if letter in LETTERS and letter != "i":
+            if (
+                letter in LETTERS
+                and letter != "i"
+                and not (letter == "r" and sign == "+" and "restricted" in sh.options)
+            ):
                 changes.append((LETTERS[letter], sign == "-"))
             elif letter != "o" and letter not in others:
                 raise Misuse(f"{sign}{letter}: invalid option")

@@ -20,8 +20,8 @@ from vcli.syntax.parser import Parser
 from vcli.syntax.tree import FunctionDefinition
 from vcli.syntax.words import ParseError
 
-_USAGE = "[-abefhilnuvxCE] [-o option] [-O shopt] [-c command | -s | file] [arg ...]"
-_LONG_OPTIONS = {"--login": "login_shell", "--posix": "posix", "--verbose": "verbose"}
+_USAGE = "[-abefhilnruvxCE] [-o option] [-O shopt] [-c command | -s | file] [arg ...]"
+_LONG_OPTIONS = {"--login": "login_shell", "--posix": "posix", "--restricted": "restricted", "--verbose": "verbose"}
 _IGNORED = ("--noprofile", "--noediting")
 
 
@@ -92,7 +92,12 @@ def _start(parent: Process, name: str, args: list[str]) -> int:
         if args[:1] == ["--version"]:
             sh.write(f"GNU bash, version {sh.variables['BASH_VERSION']} (x86_64-pc-linux-gnu)\n")
             return 0
+        if name == "rbash":
+            switch(sh, "restricted", True)
         script = _choose_script(sh, args)
+        sh.first_arguments = sh.arguments
+        if "restricted" in sh.options:
+            switch(sh, "restricted_shell", True)
     except Failure as failure:
         sh.write_error(f"{sh.name}: {failure}\n")
         return failure.status
@@ -160,6 +165,11 @@ def _choose_script(sh: Process, args: list[str]) -> str | SharedInput:
 @builtin("bash", "Run a command line, a file or stdin in a new shell", _USAGE, is_program=True)
 def bash(sh: Process, args: list[str]) -> int:
     return _start(sh, "bash", args)
+
+
+@builtin("rbash", "The same as bash -r: no cd, no paths to commands, and no output to files", _USAGE, is_program=True)
+def restricted_shell(sh: Process, args: list[str]) -> int:
+    return _start(sh, "rbash", args)
 
 
 @builtin("sh", "The same as bash, but its echo reads backslash escapes", _USAGE, is_program=True)

@@ -143,6 +143,8 @@ def _send(sh: Process, target: str, name: str) -> None:
         raise Failure(f"({pid}) - No such process")
     if name == "EXIT":
         return
+    if name == "STOP" or (name in ("TSTP", "TTIN", "TTOU") and name not in process.traps):
+        raise Failure(f"({pid}) - SIG{name} is not supported: there is no job control")
     if not job or process is sh or (name in process.traps and name != "KILL"):
         process.signals.append(name)
         process.watched = True

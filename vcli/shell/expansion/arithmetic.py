@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from vcli.lib.relations import RELATIONS
 from vcli.shell import variables
@@ -191,6 +191,10 @@ def _power(base: int, exponent: int) -> int:
     return pow(base, exponent, 1 << 64)
 
 
+def _compared(holds: Callable[[int, int], bool], left: int, right: int) -> int:
+    return int(holds(left, right))
+
+
 _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
@@ -205,6 +209,7 @@ _OPERATIONS: dict[str, Callable[[int, int], int]] = {
     ">>": lambda left, right: left >> (right & 63),
     ",": lambda left, right: right,
     "": lambda left, right: right,  # of a plain `=`
+    **{symbol: partial(_compared, holds) for symbol, holds in RELATIONS.items()},
 }
 _SIGNS: dict[str, Callable[[int], int]] = {
     "-": lambda value: wrap(-value),
@@ -236,11 +241,13 @@ class _Compiler:
             return lambda sh: sign(operand(sh))
         if symbol.endswith("=") and symbol not in RELATIONS:
             return self._update(first, _OPERATIONS[symbol[:-1]], self.compile(operands[1]), node)
-        if symbol in _OPERATIONS:
+        if symbol in _OPERATIONS and (symbol not in RELATIONS or getattr(first, "operator", "") in RELATIONS):
             return self._chain(node)
         return self._decision(symbol, operands)
 
     def _decision(self, symbol: str, operands: tuple[Expression, ...]) -> Number:
+        if len(operands) > 2 + (symbol == "?"):
+            return _long_decision(symbol, list(map(self.compile, operands)))
         left, right, *rest = map(self.compile, operands)
         if symbol == "?":
             (otherwise,) = rest
@@ -329,6 +336,15 @@ class _Compiler:
     def _impossible(self, node: Operation) -> BadExpression:
         problem = "exponent less than 0" if node.operator == "**" else "division by 0"
         return BadExpression(self._text, problem, self._text[node.at :])
+
+
+def _long_decision(symbol: str, operands: list[Number]) -> Number:
+    """`a && b && c ...`, or `a ? b : c ? d : ...`."""
+    if symbol != "?":
+        holds = all if symbol == "&&" else any
+        return lambda sh: int(holds(operand(sh) for operand in operands))
+    choices = list(zip(operands[::2], operands[1::2], strict=False))
+    return lambda sh: next((chosen for condition, chosen in choices if condition(sh)), operands[-1])(sh)
 
 
 def _element_setter(name: str, subscript: str, operand: Number) -> Number:

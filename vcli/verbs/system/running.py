@@ -54,7 +54,7 @@ def _signal_number(text: str) -> int:
 @verb(
     "timeout",
     "Run a command, and stop it after a time",
-    Option("-s", "--signal", value="SIGNAL", default=15, convert=_signal_number, help="the signal, for the status"),
+    Option("-s", "--signal", value="SIGNAL", default=15, convert=_signal_number, help="the signal to send"),
     Option("--preserve-status", help="exit with 128 plus the signal, not 124"),
     Option("-v", "--verbose", help="say so when time runs out"),
     Option("-k", "--kill-after", value="DURATION", default="0", help="no effect: the first signal stops the command"),
@@ -70,12 +70,12 @@ def timeout(call: Call) -> int:
     seconds = _duration(call.args[0], _OWN_FAILURE) or NEVER
     _duration(options.kill_after, _OWN_FAILURE)
     deadline = monotonic() + seconds
-    status = call.run(command, seconds=seconds, wording=_NOT_RUN)
-    if status != _TIMED_OUT or monotonic() < deadline:
+    status = call.run(command, seconds=seconds, overtime=128 + options.signal, wording=_NOT_RUN)
+    if status != 128 + options.signal or monotonic() < deadline:
         return status
     if options.verbose:
         call.warn(f"sending signal {_SIGNALS[options.signal]} to command ‘{command[0]}’")
-    return 128 + options.signal if options.preserve_status or _SIGNALS[options.signal] == "KILL" else status
+    return status if options.preserve_status or _SIGNALS[options.signal] == "KILL" else _TIMED_OUT
 
 
 @verb("nohup", "Run a command", usage="COMMAND [ARG]...", stop_at_operand=True, failure_status=_OWN_FAILURE)
