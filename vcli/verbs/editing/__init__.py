@@ -1,0 +1,1 @@
+"""The verbs with which models edit files: apply_patch and replace."""
