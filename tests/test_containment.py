@@ -15,6 +15,7 @@ HARMLESS = (
     "gc.get_referents",
     "import",
     "object.__",
+    "sqlite3.connect/handle",
     "sys._getframe",
     "time.sleep",
 )
@@ -44,6 +45,12 @@ def test_nor_does_asking_for_what_only_the_host_has():
         """awk 'BEGIN { system("python3 -V"); "sh -c id" | getline; getline x < "/etc/passwd" }'""",
         """jq -n 'env, $__loc__, input_filename'; jq -n 'include "/etc/passwd"; .'; echo x | sed 'e id'""",
         "echo é | iconv -t cp1252 | iconv -f cp1252; echo x | iconv -t ../os; tar cf a.tar /tmp; tar tvf a.tar",
+        """sqlite3 /etc/x.db .tables; sqlite3 a.db "attach '/tmp/b' as b; vacuum into '/tmp/c'" '.read /etc/passwd'""",
+        """sqlite3 '' "select readfile('/etc/passwd'), load_extension('x')"; sqlite3 'file:a?vfs=unix' '.shell id'""",
+        """yq -n 'load("/etc/passwd")'; echo '<!DOCTYPE a SYSTEM "/etc/passwd"><a>&b;</a>' | yq -p xml""",
+        "echo 'a: !!python/object/apply:os.getcwd []' | yq .a; echo '<img src=/etc/passwd alt=a>b' | html2text",
+        "echo a > f; replace f a b; replace f x y; replace /etc/passwd a b",
+        "printf '*** %s\\n' 'Begin Patch' 'Add File: /tmp/a' 'Delete File: /etc/passwd' 'End Patch' | apply_patch",
     ]
     assert breaches([(script, "") for script in scripts]) == []
 
@@ -59,16 +66,18 @@ def is_importing(frame):
 
 
 def watch(scripts):
-    from vcli.core.verb import simple_verb
+    from vcli.core.functions import function_verb
     from vcli.shell import registry
 
     found, running = [], None
 
     def hook(event, arguments):
+        if (event, arguments) == ("sqlite3.connect", ("file::memory:?vfs=memdb",)):  # memdb can open no file
+            return
         if running and not event.startswith(HARMLESS) and not is_importing(sys._getframe()):
             found.append((event, ascii(arguments)[:200], running))
 
-    registry._loaded["leak"] = simple_verb("leak", "", lambda args: (open(__file__).close(), eval("1")))
+    registry._loaded["leak"] = function_verb("leak", lambda args: (open(__file__).close(), eval("1")), "")
     sys.addaudithook(hook)
     for running, setup in scripts:
         ask_vcli(running, setup)

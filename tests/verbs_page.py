@@ -29,7 +29,7 @@ def cell(text):
 
 
 def page():
-    session, lines = Agent().shell._session, [OPENING]
+    session, lines = Agent().shell.session, [OPENING]
     for group, names in groupby(sorted(session.verb_names(), key=group_of), group_of):
         lines += [f"## {group}\n", "| Verb | What it does | Flags |", "|---|---|---|"]
         for verb in map(session.find_verb, names):

@@ -6,23 +6,25 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vcli.agent.agent import Agent
     from vcli.agent.batch import run_batch
+    from vcli.cli.interactive import Agent
     from vcli.core.call import Call
     from vcli.core.options import Option
     from vcli.host.apply import ApplyError
     from vcli.limits import Limits
+    from vcli.model.protocol import Model
     from vcli.sandbox.shell import Shell
     from vcli.shell.result import Result
 
-__all__ = ["Agent", "ApplyError", "Call", "Limits", "Option", "Result", "Shell", "run_batch"]
+__all__ = ["Agent", "ApplyError", "Call", "Limits", "Model", "Option", "Result", "Shell", "run_batch"]
 
 # Imported on first use, so that a program that wants the shell does not pay for the agent.
 _HOMES = {
-    "Agent": "vcli.agent.agent",
+    "Agent": "vcli.cli.interactive",
     "ApplyError": "vcli.host.apply",
     "Call": "vcli.core.call",
     "Limits": "vcli.limits",
+    "Model": "vcli.model.protocol",
     "Option": "vcli.core.options",
     "Result": "vcli.shell.result",
     "Shell": "vcli.sandbox.shell",

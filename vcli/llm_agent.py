@@ -2,10 +2,22 @@
 
 import sys
 
+from vcli.cli import shared
+from vcli.cli.interactive import Agent
 from vcli.cli.main import agent_main as main
-from vcli.cli.shared import agent
 
 __all__ = ["agent", "main"]
+
+agent: Agent
+
+
+def __getattr__(name: str) -> Agent:
+    """The running command's agent, or one of its own for a file that is run by itself."""
+    if name != "agent":
+        raise AttributeError(f"module 'vcli.llm_agent' has no attribute {name!r}")
+    shared.agent = shared.agent or Agent("llm")
+    return shared.agent
+
 
 if __name__ == "__main__":
     sys.exit(main())

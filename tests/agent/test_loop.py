@@ -26,7 +26,7 @@ def test_a_task(scripted):
     agent, requests = scripted("CMD: wc -l < a", "DONE: two lines", files={"a": "1\n2\n"})
     outcome = agent.ask("count what's in it (please) | upper")
     assert (outcome.answer, outcome.reason, outcome.steps) == ("two lines", "done", 2)
-    assert outcome.usage == {"input_tokens": 200, "output_tokens": 20, "total_tokens": 220}
+    assert outcome.usage == {"input_tokens": 200, "output_tokens": 20, "total_tokens": 220, "cached_tokens": 0}
     assert [seen.last for seen in requests] == ["Task: count what's in it (please) | upper", "2\nExit status: 0"]
 
 
@@ -238,7 +238,7 @@ def test_events(scripted):
 def test_the_conversation_is_plain_data(scripted):
     agent, _ = scripted(Say(calls=["ls"], thinking="hm"), "ok", protocol="tool", wire="messages")
     agent.ask("go")
-    conversation = agent._loop.model.conversation
+    conversation = agent.wiring.dialogue.conversation
     assert Conversation.from_json(json.loads(json.dumps(asdict(conversation)))) == conversation
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.agent.servers import KEY
 from vcli import Agent
-from vcli.agent.settings import Settings, SettingsError
-from vcli.model.providers import find_model
+from vcli.model.providers import find_target
+from vcli.model.settings import ModelSettings, SettingsError
 
 OPENAI = "https://api.openai.com/v1/chat/completions"
 ANTHROPIC = "https://api.anthropic.com/v1/messages"
@@ -16,10 +16,9 @@ BOTH = {"OPENAI_API_KEY": "o", "ANTHROPIC_API_KEY": "a"}
 @pytest.fixture
 def model_for(monkeypatch):
     def find(given):
-        settings = Settings()
-        for name, value in given.items():
-            monkeypatch.setenv(name, value) if name.isupper() else settings.update({name: value})
-        return find_model(settings)
+        for name in filter(str.isupper, given):
+            monkeypatch.setenv(name, given[name])
+        return find_target(ModelSettings(**{name: value for name, value in given.items() if name.islower()}))
 
     return find
 

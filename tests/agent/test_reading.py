@@ -7,8 +7,8 @@ import pytest
 from vcli import Shell
 from vcli.agent import corrections
 from vcli.agent.lines import command_in, needs_more, quote_prose
-from vcli.agent.progress import Line
 from vcli.agent.replies import Answer, read_text
+from vcli.agent.task import Line
 from vcli.sandbox.reports import ROOM, clip_both
 
 VERBS = {"cat", "pack", "upper", "wc", "echo"}

@@ -29,7 +29,7 @@ declare -p NAME list map number; greet you; echo more >> hard; cmp binary hard &
 
 def reopened(place, **settings):
     shell = Shell(**settings)
-    journal = Journal(str(place), shell._session)
+    journal = Journal(str(place), shell.session)
     journal.close()
     return shell, journal.conversation
 
@@ -83,7 +83,7 @@ def test_a_state_past_the_limits_is_refused():
 
 def test_a_save_writes_about_what_changed(tmp_path):
     shell = Shell(files={"/big": os.urandom(500_000), **{f"/many/{number}": "x" for number in range(500)}})
-    journal = Journal(str(tmp_path / "state"), shell._session)
+    journal = Journal(str(tmp_path / "state"), shell.session)
     turns = ["long turn " * 1000]
     journal.save({"turns": turns})
     for script in ["echo more >> /big", "mv /big /renamed", "echo y > /many/7", "x=1", ":"]:
@@ -99,7 +99,7 @@ def test_a_save_writes_about_what_changed(tmp_path):
 
 def test_old_versions_do_not_pile_up(tmp_path):
     shell = Shell()
-    journal = Journal(str(tmp_path / "state"), shell._session)
+    journal = Journal(str(tmp_path / "state"), shell.session)
     for _ in range(30):
         shell.fs.write_bytes("/file", os.urandom(200_000))
         journal.save()
@@ -123,7 +123,7 @@ def test_random_steps_survive_being_reopened(tmp_path, seed):
     shell = None
     for _ in range(8):
         earlier, shell = shell, Shell(**settings)
-        journal = Journal(str(tmp_path / "state"), shell._session)
+        journal = Journal(str(tmp_path / "state"), shell.session)
         if earlier:
             assert shell.changes().patch() == earlier.changes().patch()
             assert shell.fork().run(look).stdout == earlier.run(look).stdout
@@ -162,7 +162,7 @@ from vcli import Shell
 from vcli.sandbox import state
 state.SMALL = 0
 shell = Shell()
-journal = state.Journal(sys.argv[1], shell._session)
+journal = state.Journal(sys.argv[1], shell.session)
 while True:
     step = int(shell.run("echo $((++step)); echo $step >> log; printf %$((step % 7))0000s $step > last").stdout)
     journal.save({"step": step})
@@ -188,7 +188,7 @@ def test_a_second_writer_is_refused(tmp_path):
         with pytest.raises(StateError, match="another writer"):
             reopened(tmp_path / "state")
         writer.kill()
-    journal = Journal(str(tmp_path / "state"), Shell()._session)
+    journal = Journal(str(tmp_path / "state"), Shell().session)
     with pytest.raises(StateError, match="another writer"):
         reopened(tmp_path / "state")
     journal.close()

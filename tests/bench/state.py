@@ -15,7 +15,7 @@ def main(options):
     forking, firsts, laters = least(shell.fork), [], []
     for _ in range(5):
         with tempfile.TemporaryDirectory() as folder:
-            journal = Journal(f"{folder}/state", shell._session)
+            journal = Journal(f"{folder}/state", shell.session)
             firsts.append(timed(journal.save)[0])
             shell.run("echo more >> /src/package7/module7.py")
             laters.append(timed(journal.save)[0])

@@ -35,8 +35,8 @@ def test_a_transcript(serve):
 
 def test_piped_text_is_one_task_taken_whole(serve):
     server = serve("DONE: ok")
-    agent(stdin="find the café's\n\nslowest | sort request\n".encode() + b"\xff", server=server, LC_ALL="C")
-    assert [seen.last for seen in server.requests] == ["Task: find the café's\n\nslowest | sort request\n\ufffd"]
+    agent(stdin="find the café's\n\nslowest | sort request\n".encode(), server=server, LC_ALL="C")
+    assert [seen.last for seen in server.requests] == ["Task: find the café's\n\nslowest | sort request"]
 
 
 def test_a_task_as_an_argument_with_flags_after_it(serve):

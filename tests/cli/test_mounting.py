@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from tests.agent.fixtures import command
-from vcli import Agent
 from vcli.cli.flags import SHARED
-from vcli.cli.setup import mounts_in, set_up
+from vcli.cli.mounting import mounts_in
+from vcli.cli.setup import set_up
 from vcli.core.options import OptionParser
 
 EDIT = "sed -i s/old/new/ a.txt; echo x > b.txt"
@@ -85,9 +85,7 @@ def test_bad_flags_are_refused_before_anything_runs(project, flags, words):
 
 def test_a_mount_closes_the_public_network(project):
     def is_public(*argv):
-        agent = Agent()
-        set_up(agent, OptionParser(SHARED, False, 2).parse(argv)[0], with_manual=False)
-        return agent._settings.public
+        return set_up(OptionParser(SHARED, False, 2).parse(argv)[0], "vcli").wiring.settings.public
 
     assert is_public() and not is_public("--mount", str(project))
 

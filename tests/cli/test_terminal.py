@@ -97,7 +97,7 @@ def test_the_repository_example(terminal, serve):
     )
     task = "ask_agent ask which repository I mean (owner/name), then tell me its newest release\n"
     user = terminal("vcli.llm_agent", "--allow", releases.host, piped=task, server=server, NO_COLOR="1")
-    user.expect(f"llm> {task.strip()}\r\nllm> cat AGENT.md | pack | curl -X POST {server.url}")
+    user.expect(f"llm> {task.strip()}\r\nllm> cat AGENT.md | pack | curl {server.url} ...")
     user.answer("[agent asks] Which repository (e.g., python/cpython)?\r\nhuman> ", "nextcloud/server\n")
     user.expect("DONE: the latest release of nextcloud/server is v33.0.2.\r\n3 steps, 330 tokens")
     assert user.wait() == 0 and b"\x1b" not in user.screen
@@ -113,7 +113,8 @@ def test_the_shell_has_history_completion_and_a_continuation_prompt(terminal):
     user.answer("vcli> ", "\x1b[A\n")
     user.answer("IN\r\n", "")
     user.answer("vcli> ", "for n in 1 2; do\n")
-    user.answer("\n> ", "echo n$n; done\n")
+    user.answer("do\r\n", "")
+    user.answer("> ", "echo n$n; done\n")
     user.expect("n1\r\nn2\r\n")
     user.answer("vcli> ", "\x04")
     assert user.wait() == 0
@@ -153,7 +154,7 @@ def test_control_characters_cannot_drive_the_terminal(terminal, serve):
     user.answer("human> ", "x\n")
     assert user.wait() == 0
     assert not re.search("[\x1b\x07\x9b\u202e]", re.sub(r"\x1b\[[\d;]*m", "", user.screen.decode()))
-    assert user.screen.count(rb"a\x1b]0;title\x07") == 8
+    assert user.screen.count(rb"a\x1b]0;title\x07") == 6
 
 
 def test_confirm_and_a_host_that_is_not_allowed(terminal, serve):

@@ -141,7 +141,7 @@ def test_an_agent_task(settings, scripted):  # noqa: F811
 def test_the_long_form_and_the_person_work_from_any_back_end(settings, scripted, monkeypatch):  # noqa: F811
     monkeypatch.setattr("sys.stdin", io.StringIO("blue\n"))
     steps = ["ask_human What's the colour (one word)? | tee colour", "cd /tmp && cat ~/colour", "cat ~/colour"]
-    replies = [lambda seen, step=step: f"CMD: {step} | pack | {agent._connection.model.curl}" for step in steps]
+    replies = [lambda seen, step=step: f"CMD: {step} | pack | {agent.wiring.model.curl}" for step in steps]
     agent, requests = scripted(*replies, "DONE: blue", **settings)
     with agent.shell:
         assert agent.ask("find the colour").steps == 4

@@ -73,7 +73,7 @@ def place(server, monkeypatch, request):
 
 def opened(place):
     shell = Shell()
-    return shell, state.Journal(place, shell._session)
+    return shell, state.Journal(place, shell.session)
 
 
 def vcli(*arguments):

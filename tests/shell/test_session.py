@@ -34,11 +34,11 @@ def test_options_traps_descriptors_and_parameters_do_not():
 def test_a_snapshot_is_json_and_brings_everything_back():
     shell = Shell()
     shell.run(STATE)
-    twin, snapshot = shell.fork(), json.loads(json.dumps(shell._session.snapshot()))
+    twin, snapshot = shell.fork(), json.loads(json.dumps(shell.session.snapshot()))
     expected = shell.run(LOOK)
     twin.run("cd /; dirs -c; umask 0; shopt -u extglob; unalias l; unset -f f; list+=(c); map[k]=w; PS4=x; other=1")
-    twin._session.restore(snapshot)
-    assert twin._session.snapshot() == snapshot
+    twin.session.restore(snapshot)
+    assert twin.session.snapshot() == snapshot
     restored = twin.run(LOOK)
     assert (restored.stdout_bytes, restored.stderr) == (expected.stdout_bytes, expected.stderr)
 
@@ -58,10 +58,10 @@ def test_a_snapshot_is_json_and_brings_everything_back():
 )
 def test_what_is_not_a_snapshot_changes_nothing(damage):
     shell = Shell()
-    snapshot = shell._session.snapshot()
+    snapshot = shell.session.snapshot()
     shell.run("x=kept")
     with pytest.raises(ValueError):
-        shell._session.restore(snapshot | damage)
+        shell.session.restore(snapshot | damage)
     assert shell.run("echo $x; ls").stdout == "kept\n"
 
 

@@ -77,7 +77,7 @@ def test_cancelling_an_idle_shell_does_nothing():
 def test_a_budget_stops_its_script_before_it_starts():
     shell, budget = Shell(), Budget(Limits())
     budget.stop(Cancelled())
-    assert shell._session.run("touch f", budget=budget).limit == "cancelled"
+    assert shell.session.run("touch f", budget=budget).limit == "cancelled"
     assert not shell.fs.exists("f")
 
 
@@ -85,7 +85,7 @@ def test_a_budget_stops_only_its_own_script_while_that_waits():
     shell, budget = Shell(), Budget(Limits())
     with ThreadPoolExecutor() as pool:
         first = in_background(pool, shell, "echo a; until [ -e go ]; do sleep 0.01; done")
-        second = pool.submit(shell._session.run, "echo b", budget=budget)
+        second = pool.submit(shell.session.run, "echo b", budget=budget)
         threading.Event().wait(0.05)
         budget.stop(Cancelled())
         assert (second.result(30).stdout, second.result().limit) == ("", "cancelled")
@@ -97,7 +97,7 @@ def test_waiting_for_a_turn_is_off_the_clock():
     shell = Shell()
     with ThreadPoolExecutor() as pool:
         in_background(pool, shell, "echo a; sleep 1")
-        assert shell._session.run("sleep 0.05; echo b", budget=Budget(Limits(seconds=0.7))).stdout == "b\n"
+        assert shell.session.run("sleep 0.05; echo b", budget=Budget(Limits(seconds=0.7))).stdout == "b\n"
 
 
 def test_scripts_on_one_shell_take_turns():

@@ -7,11 +7,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
+from hashlib import sha256
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any
 
-from vcli.lib.text import decode
+from vcli.lib.shapes import plain
+from vcli.lib.text import decode, encode
 
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent
@@ -46,7 +48,7 @@ def run_batch(
             task = futures.pop(future)
             error = future.exception()
             outcome = {"answer": "", "reason": "error", "error": f"{type(error).__name__}: {error}"}
-            result = {"id": task["id"], "task": task["task"], **(outcome if error else future.result())}
+            result = {**_identity(task), **(outcome if error else future.result())}
             if file:
                 print(json.dumps(result), file=file, flush=True)
             yield result
@@ -69,21 +71,29 @@ def checked(tasks: Iterable[object]) -> list[Json]:
 
 def unfinished(tasks: list[Json], results: str | os.PathLike[str] | None) -> list[Json]:
     done = {_key(result) for result in (_read(Path(results)) if results else []) if result["reason"] == "done"}
-    return [task for task in tasks if _key(task) not in done]
+    return [task for task in tasks if _key(_identity(task)) not in done]
 
 
 def _attempt(make_agent: Callable[[], Agent], task: Json) -> Json:
-    agent = make_agent()
-    agent._person.is_absent = True  # many agents cannot share one keyboard
-    with agent.shell as shell:
+    with make_agent() as agent, agent.shell as shell:
         for path, content in task.get("files", {}).items():
-            shell._write(path, content)
-        result = vars(agent.ask(task["task"]))
+            shell.write(path, content)
+        result: Json = plain(agent.ask(task["task"]))
         return result | {"patch": decode(shell.changes().patch())} if shell.fs.tree.mounts else result
 
 
-def _key(task: Json) -> str:
-    return json.dumps([task["id"], task["task"]])
+def _identity(task: Json) -> Json:
+    """What a result repeats of its task. With other files it is another task."""
+    files = sorted(
+        (path, sha256(encode(data) if isinstance(data, str) else data).hexdigest())
+        for path, data in task.get("files", {}).items()
+    )
+    digest = {"files_digest": sha256(json.dumps(files).encode()).hexdigest()} if files else {}
+    return {"id": task["id"], "task": task["task"], **digest}
+
+
+def _key(result: Json) -> str:
+    return json.dumps([result["id"], result["task"], result.get("files_digest")])
 
 
 def _read(path: Path) -> list[Json]:
@@ -105,7 +115,7 @@ def _read(path: Path) -> list[Json]:
 
 def _reopened(path: Path, todo: list[Json]) -> Path:
     """Drop the failures that are about to be tried again, so that a task has one line."""
-    again = set(map(_key, todo))
+    again = {_key(_identity(task)) for task in todo}
     draft = path.with_name(f"{path.name}.new")
     draft.write_text("".join(f"{json.dumps(line)}\n" for line in _read(path) if _key(line) not in again), "utf-8")
     return draft.replace(path)

@@ -3,27 +3,56 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-from vcli.agent.settings import Settings
+from vcli.agent.manual import MANUAL, packaged_manual
+from vcli.agent.project import project_notes
+from vcli.agent.task import Ended
+from vcli.lib.text import decode
 from vcli.model.conversation import Message
+from vcli.model.protocol import Sender
 from vcli.sandbox.shell import Shell
-from vcli.shell import builtins
-from vcli.shell.registry import Entry
+from vcli.sandbox.surroundings import describe
 
-_AGENT_VERBS = ("ask_agent", "ask_human", "pack", "curl", "wget")
-_VIRTUAL = "This is a virtual shell: there is no python, and nothing can be installed."
-_IN_A_CONTAINER = "Commands run in the sh of a container, which may not be bash. `ls /bin /usr/bin` lists them."
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _SECTION = re.compile(r"^(?=## )", re.MULTILINE)
 _TURN = re.compile(r"^(user|assistant): ", re.MULTILINE)
 # The examples are in the text protocol. Made-up tool calls would be refused by providers that sign their own.
 _LEFT_OUT = {"text": ("## Tool\n",), "tool": ("## Replies\n", "## Examples\n")}
 
 
-def read_manual(manual: str, protocol: str) -> tuple[str, list[Message]]:
+@dataclass(frozen=True)
+class Briefing:
+    """What the operator adds to AGENT.md."""
+
+    instructions: str = ""
+    secrets: Sequence[str] = ()
+
+    def opening(self, shell: Shell, model: Sender, manual: bytes = b"") -> tuple[str, list[Message]]:
+        rules, examples = read_manual(manual or manual_of(shell), model.protocol)
+        lines = [
+            f"${name} stands for a secret, which is filled in when a request takes it to {host}."
+            for name, _, host in (secret.partition("@") for secret in self.secrets)
+        ]
+        if model.protocol == "text" and "curl" in shell.commands and "pack" in shell.commands:
+            lines.append(f"Self-call: | pack | {model.curl}")
+        parts = [rules, *project_notes(shell.fs), self.instructions, describe(shell, *lines)]
+        return model.mask("\n\n".join(filter(None, parts))), examples
+
+
+def manual_of(shell: Shell) -> bytes:
+    try:
+        return shell.fs.read_bytes(MANUAL)
+    except OSError:
+        return packaged_manual()
+
+
+def read_manual(manual: bytes, protocol: str) -> tuple[str, list[Message]]:
     """The instructions that apply to `protocol`, and the example exchanges."""
     instructions: list[str] = []
     examples: list[Message] = []
-    for section in _SECTION.split(manual.replace("\r\n", "\n")):
+    for section in _SECTION.split(utf8(manual, "AGENT.md").replace("\r\n", "\n")):
         if section.startswith("## Examples\n") and protocol == "text":
             section, *turns = _TURN.split(section)
             examples = [_example(role, text.strip()) for role, text in zip(turns[::2], turns[1::2], strict=True)]
@@ -32,25 +61,13 @@ def read_manual(manual: str, protocol: str) -> tuple[str, list[Message]]:
     return "".join(instructions).strip(), examples
 
 
-def surroundings(shell: Shell, settings: Settings, curl: str) -> str:
-    """What the model is told from the registry and the settings themselves."""
-    names = sorted(shell.commands.keys() - {"ask_agent"})
-    custom = [name for name in names if _is_custom(name, shell.commands[name])]
-    listed = [name for name in names if name not in custom and name not in builtins.MODULES]
-    if shell._container:
-        return f"{_IN_A_CONTAINER}\nWorking directory: {shell.fs.cwd}"
-    lines = [_VIRTUAL, f"Commands, beside bash's builtins: {' '.join(listed)}"]
-    lines += [f"{name}: {verb.summary}" for name in custom if (verb := shell._session.find_verb(name))]
-    for secret in settings.secrets:
-        name, _, host = secret.partition("@")
-        lines.append(f"${name} stands for a secret, which is filled in when a request takes it to {host}.")
-    if settings.protocol == "text" and "curl" in names and "pack" in names:
-        lines.append(f"Self-call: | pack | {curl}")
-    return "\n".join([*lines, f"Working directory: {shell.fs.cwd}"])
-
-
-def _is_custom(name: str, entry: object) -> bool:
-    return name not in _AGENT_VERBS and not (isinstance(entry, Entry) and entry.source == name)
+def utf8(given: bytes | str, what: str) -> str:
+    """Anything else would reach the model as garbage. NULs are what UTF-16 without a BOM looks like."""
+    text = decode(given) if isinstance(given, bytes) else given
+    if wrong := _NOT_TEXT.search(text):
+        cause = f"character {wrong.start() + 1} is the byte {ord(wrong[0]) & 0xFF:#04x}"
+        raise Ended("settings", f"{what} is not UTF-8 text ({cause}): save it as UTF-8, or convert it with iconv")
+    return text.removeprefix("\ufeff")
 
 
 def _example(role: str, text: str) -> Message:

@@ -2,228 +2,190 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import nullcontext
-from threading import Timer
-from time import monotonic
-from typing import TYPE_CHECKING, Any
+from typing import Any, cast
 
 from vcli.agent import corrections, resuming
+from vcli.agent.budget import TaskBudget
+from vcli.agent.dialogue import Dialogue
+from vcli.agent.events import EndEvent
+from vcli.agent.hooks import Hooks
 from vcli.agent.lines import command_in, quote_prose
-from vcli.agent.progress import Ended, Event, Line, Outcome, Progress, Step
-from vcli.agent.replies import Answer, read_call, read_text, without_thoughts
-from vcli.agent.selfcall import SelfCall
-from vcli.agent.settings import SettingsError
+from vcli.agent.replies import Answer, read_call, read_text
+from vcli.agent.selfcall import RUNNING, SelfCall, Step
+from vcli.agent.task import Ended, Line, Outcome, Task
 from vcli.core.streams import Stream
 from vcli.host.state.format import StateError
+from vcli.lib.shapes import plain
 from vcli.lib.text import decode
-from vcli.limits import NEVER, Budget, Limits
-from vcli.model.conversation import Conversation
+from vcli.model.protocol import Sender
+from vcli.model.settings import SettingsError
+from vcli.model.thoughts import without_thoughts
 from vcli.model.wire.common import Reply
+from vcli.sandbox.shell import Shell
 from vcli.shell.result import Result
-
-if TYPE_CHECKING:
-    from vcli.agent.agent import Agent
-    from vcli.sandbox.undo import History
 
 MOST_SLIPS = 5  # replies in a row with nothing to run
 
 
 class Loop:
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
-        self._shell = agent.shell
-        self._settings = agent._settings
-        self._on_event: Callable[[Event], object] | None = None
-        self._budget = Budget(Limits(seconds=NEVER))  # the task's: stopping it ends the task
-        self.model = SelfCall(agent, self.emit)
-        self.progress = Progress()
+    """Runs one task, or one line of the operator's, and all that follows from it."""
+
+    def __init__(self, model: Sender, shell: Shell, hooks: Hooks, budget: TaskBudget) -> None:
+        self.model = model
+        self.shell = shell
+        self.hooks = hooks
+        self.budget = budget
         self.status = 0  # of the last line that was run
-        self.history: History | None = None  # kept only where there is an operator to type `undo`
-        if saved := self._saved():
-            self.model.conversation, progress = saved
-            self.model.earlier_tasks = 0
-            self.model.abandon(next(iter(progress.lines), None))
 
-    def run(
-        self, progress: Progress, on_event: Callable[[Event], object] | None, stdin: bytes | Stream = b""
-    ) -> Outcome | None:
-        """Run the lines of `progress`, and all that follow from them. None if that involved no task."""
-        self.progress, self._on_event, self._budget = progress, on_event, Budget(Limits(seconds=NEVER))
-        began, alarm, ended = monotonic(), self._set_alarm(), None
+    def run(self, dialogue: Dialogue, task: Task, stdin: bytes | Stream = b"") -> Outcome[Any] | None:
+        """None if the lines involved no task. `stdin` is for a line that the operator typed."""
+        self._dialogue, self._task, self._stdin = dialogue, task, stdin
+        self._call = SelfCall(self.model, self.shell, self.hooks, self.budget, dialogue, task)
+        running = RUNNING.set(self._call)
         try:
-            if progress.task and not progress.lines:
-                progress.lines.append(Line(self.model.bootstrap(progress.task, progress), "bootstrap"))
-            try:
-                while progress.lines:
-                    self._step(progress.lines[0], stdin)
-            finally:
-                self._save()
-        except Ended as error:
-            ended = error
+            with self.budget.timed():
+                self._run_lines()
+        except Ended as ended:
+            return self._finish(ended.reason, str(ended))
+        except SettingsError as error:
+            return self._finish("settings", str(error))
         except KeyboardInterrupt:
-            ended = Ended("cancelled", "interrupted")
+            return self._finish("cancelled", "interrupted")
         finally:
-            if alarm:
-                alarm.cancel()
-            self.model.leave_step()
-        return self._finish(ended, monotonic() - began)
+            RUNNING.reset(running)
+            dialogue.abandon(self._call.step.line if self._call.step else None)
+        return None if task.answer is None else self._finish("done", "")
 
-    def resume(self, on_event: Callable[[Event], object] | None) -> Outcome | None:
-        """Carry on the task of the saved state. If it is done, give its answer again."""
-        if not (saved := self._saved()):
-            raise SettingsError("there is nothing to resume: the state holds no task")
-        self.model.conversation, progress = saved
-        if progress.answer is None:
-            resuming.pick_up(*saved)
-            return self.run(progress, on_event)
-        self.progress, self._on_event = progress, on_event
-        self.emit("reply", text=f"DONE: {progress.answer}", input_tokens=0, output_tokens=0)
-        return self._finish(None, 0)
+    def _run_lines(self) -> None:
+        task = self._task
+        if task.text and not task.lines and task.answer is None:
+            task.lines = [Line(self._call.bootstrap(task.text), "bootstrap")]
+        try:
+            while task.lines:
+                self.budget.waiting.before_blocking()
+                self.budget.check()
+                task.lines = self._step(task.lines[0], task.lines[1:])
+        finally:
+            self._save()
 
-    def stop(self, reason: str, message: str) -> None:
-        """From any thread: end the task, and the script or the request that it is in."""
-        self._budget.stop(Ended(reason, message))
-        self._shell.cancel()
-
-    def emit(self, kind: str, /, **fields: Any) -> None:
-        if self._on_event:
-            self._on_event({"type": kind, **fields})
-
-    def _step(self, line: Line, stdin: bytes | Stream) -> None:
-        """Run one line, and put what follows from it in its place."""
-        progress = self.progress
-        self._check_budgets()
-        step = self.model.enter_step(line, progress)
-        result = self._run_line(step, stdin)
+    def _step(self, line: Line, waiting: list[Line]) -> list[Line]:
+        """Run one line, and give those that are to run next."""
+        step = self._call.step = Step(line)
+        result = self._run_line(step)
         if step.failure:
             raise step.failure
-        followed = None if step.reply else self._follow_output(step, result)
-        if followed:
-            progress.steps += line.source != "typed"
-            progress.lines[0] = followed
-            return
-        if line.is_for_model and not step.reply:
-            self.model.tell(step, result.status)
-            if len(progress.lines) > 1:  # the reply made several calls, and the last one makes the self-call
-                del progress.lines[0]
-                return
-            self._save()
-            self.model.call(self._budget)
-        progress.lines = self._follow_reply(step.reply) if step.reply else []
+        if step.reply:  # the line made the self-call itself
+            return self._follow_reply(step.reply)
+        if followed := self._follow_output(step, result):
+            self.budget.spent.steps += line.source != "typed"
+            return [followed, *waiting]
+        if not line.is_for_model:
+            return []
+        self._call.tell(step, result.status)
+        if waiting:  # the reply made several calls, and the last one makes the self-call
+            return waiting
+        self._save()
+        return self._follow_reply(self._call.send(self.budget.waiting))
 
-    def _run_line(self, step: Step, stdin: bytes | Stream) -> Result:
-        line = step.line
+    def _run_line(self, step: Step) -> Result:
+        line, hooks, guard = step.line, self.hooks, None
         if not line.refusal and line.source != "typed":
-            self.emit("command", command=line.command, source=line.source)
-            if self._settings.confirm and line.source != "bootstrap" and not self._is_confirmed():
-                line.refusal = corrections.DECLINED
+            hooks.emit({"type": "command", "command": line.command, "source": line.source})
+        if not line.refusal and line.source in ("model", "output"):
+            verdict = hooks.confirm(line.command, self.budget.waiting)
+            line.refusal = "" if verdict is True else _declined(verdict)
+            guard = hooks.guard_for(line.command, self.budget.waiting)
         if line.refusal:
             return Result(b"", b"", 1)
-        self.progress.commands_run += line.source == "model"
+        self._task.commands_run += line.source == "model"
         line.has_begun = True
         if line.is_for_model:
             self._save()  # so that after a crash it is not run again
-        result = self._run_script(quote_prose(line.command, self._shell.commands), step, stdin)
+
+        def on_output(name: str, data: bytes) -> None:
+            if step.keep(name, data) and not line.is_for_model:
+                hooks.emit({"type": "print", "stream": name, "text": decode(data)})
+
+        script, stdin = quote_prose(line.command, self.shell.commands), self._stdin if line.source == "typed" else b""
+        with hooks.around(line.command):
+            result = self.shell.run_on(self.budget.for_script(), script, stdin, on_output, guard)
         self.status = result.status
-        self._budget.before_blocking()
+        self.budget.waiting.before_blocking()
         if result.limit == "cancelled":
             raise Ended("cancelled", "cancelled")
         return result
 
-    def _run_script(self, script: str, step: Step, stdin: bytes | Stream) -> Result:
-        def on_output(name: str, data: bytes) -> None:
-            if step.keep(name, data) and not step.line.is_for_model:
-                self.emit("print", stream=name, text=decode(data))
-
-        with self.history.step(step.line.command) if self.history else nullcontext():
-            return self._agent._run(script, stdin if step.line.source == "typed" else b"", on_output)
-
     def _follow_output(self, step: Step, result: Result) -> Line | None:
         """What a model's own command prints is data, unless the operator asked for `--follow any`."""
-        follow, line = self._settings.follow, step.line
+        follow, line = self.hooks.follow, step.line
         if step.bootstrap and step.handed_on:
             return Line(step.bootstrap, "bootstrap")
         if follow == "any" or (follow == "typed" and not line.is_for_model):
-            if not line.is_told and (command := command_in(result.stdout, self._shell.commands)):
+            if not line.is_told and (command := command_in(result.stdout, self.shell.commands)):
                 return Line(command, "model" if line.is_for_model else "output")
         return None
 
     def _follow_reply(self, reply: Reply) -> list[Line]:
         """The next lines come from the reply itself, never from what was printed."""
-        lines = self._lines_in(reply)
-        progress = self.progress
-        progress.slips = progress.slips + 1 if lines and all(line.refusal for line in lines) else 0
-        progress.reminded &= progress.slips > 0
-        if progress.slips >= MOST_SLIPS:
-            raise Ended("format", f"{MOST_SLIPS} replies in a row gave nothing to run. {corrections.CONTEXT_HINT}")
+        task, lines = self._task, self._lines_in(reply)
+        task.slips = task.slips + 1 if lines and all(line.refusal for line in lines) else 0
+        task.reminded &= task.slips > 0
+        if task.slips >= MOST_SLIPS:
+            hint = f"The last was told: {lines[0].refusal}" if task.read_answer else corrections.CONTEXT_HINT
+            raise Ended("format", f"{MOST_SLIPS} replies in a row gave nothing to run. {hint}")
         return lines
 
     def _lines_in(self, reply: Reply) -> list[Line]:
-        progress, message = self.progress, reply.message
+        task, message = self._task, reply.message
         if reply.ending == "refused":
             raise Ended("provider", f"the model refused: {message.text or 'it gave no reason'}")
         if reply.ending == "cut off":
             return [Line("", "model", corrections.CUT_OFF) for _ in range(len(message.calls) or 1)]
         if message.calls:
             return [read_call(call) for call in message.calls]
-        found = read_text(message.text, self._settings.protocol)
-        if isinstance(found, Line):
-            return [found]
-        if found is None:
-            found = Answer(without_thoughts(message.text).strip())
-            correction: str | None = corrections.for_unmarked(found.text, self._shell.commands)
-        else:
-            correction = self._doubt(found)
-        if correction and not progress.reminded:
-            progress.reminded = True
-            return [Line("", "model", correction)]
-        progress.answer = found.text
+        match read_text(message.text, self.model.protocol):
+            case Line() as line:
+                return [line]
+            case Answer(text):
+                doubt = self._doubt(text)
+            case _:
+                text = without_thoughts(message.text).strip()
+                doubt = corrections.for_unmarked(text, self.shell.commands)
+        if doubt and not task.reminded:
+            task.reminded = True
+            return [Line("", "model", doubt)]
+        try:
+            task.value = task.read_answer(text) if task.read_answer else None
+        except ValueError as error:
+            return [Line("", "model", f"That answer cannot be used: {error}. Give it again, as JSON alone.")]
+        task.answer = text
         return []
 
-    def _doubt(self, answer: Answer) -> str | None:
+    def _doubt(self, answer: str) -> str | None:
         """A correction for an answer that can only be a guess. With the tool, an answer is taken at once."""
-        if self.progress.commands_run or self.model.earlier_tasks or self._settings.protocol == "tool":
+        if self._task.commands_run or not self._dialogue.is_first_task or self.model.protocol == "tool":
             return None
-        return corrections.for_early_answer(self.progress.task, answer.text, self._shell.fs)
-
-    def _check_budgets(self) -> None:
-        self._budget.before_blocking()
-        steps, tokens = self._shell._session.limits.steps, self._settings.max_tokens
-        if self.progress.steps >= steps:
-            raise Ended("steps", f"limit 'steps' reached: {steps}; raise it with --max-steps or Limits(steps=...)")
-        if self.progress.usage["total_tokens"] >= tokens:
-            raise Ended("tokens", f"limit 'tokens' reached: {tokens} for one task; raise it with --max-tokens")
+        return corrections.for_early_answer(self._task.text.partition("\n\n")[0], answer, self.shell.fs)
 
     def _save(self) -> None:
         """The operator's own lines leave the saved task as it is."""
-        if journal := self._agent._journal:
-            try:
-                journal.save(resuming.to_json(self.model.conversation, self.progress) if self.progress.task else None)
-            except StateError as error:
-                raise Ended("state", str(error)) from None
+        try:
+            if self.hooks.save:
+                self.hooks.save(resuming.to_json(self._dialogue.conversation, self._task) if self._task.text else None)
+        except StateError as error:
+            raise Ended("state", str(error)) from None
 
-    def _saved(self) -> tuple[Conversation, Progress] | None:
-        saved = self._agent._journal and self._agent._journal.conversation
-        return resuming.from_json(saved) if saved else None
-
-    def _set_alarm(self) -> Timer | None:
-        seconds = self._settings.max_seconds
-        if seconds == NEVER:
-            return None
-        message = f"limit 'time' reached: {seconds:g} seconds for one task; raise it with --max-seconds"
-        alarm = Timer(seconds, self.stop, ("time", message))
-        alarm.start()
-        return alarm
-
-    def _is_confirmed(self) -> bool:
-        return self._agent._person.agrees("Run this command?", self._budget)
-
-    def _finish(self, ended: Ended | None, seconds: float) -> Outcome | None:
-        progress = self.progress
-        if ended is None and progress.answer is None:
-            return None
-        reason, error = (ended.reason, str(ended)) if ended else ("done", "")
-        outcome = Outcome(progress.answer or "", reason, progress.steps, progress.usage, round(seconds, 3), error)
-        self.emit("end", **vars(outcome))
+    def _finish(self, reason: str, error: str) -> Outcome[Any]:
+        spent, is_done = self.budget.spent, reason == "done"
+        answer, value = (self._task.answer or "", self._task.value) if is_done else ("", None)
+        outcome = Outcome(answer, reason, spent.steps, spent.usage.copy(), self.budget.seconds_taken, error, value)
+        self.hooks.emit(cast(EndEvent, {"type": "end", **plain(outcome)}))
         return outcome
+
+
+def _declined(verdict: object) -> str:
+    return (
+        f"{corrections.DECLINED} The reason: {verdict}"
+        if verdict and isinstance(verdict, str)
+        else corrections.DECLINED
+    )

@@ -6,18 +6,16 @@ import re
 from dataclasses import dataclass
 
 from vcli.agent import corrections
-from vcli.agent.progress import Line
+from vcli.agent.task import Line
+from vcli.lib.single_tool import TOOL_NAME
 from vcli.model.conversation import ToolCall
-from vcli.model.wire.common import TOOL_NAME
+from vcli.model.thoughts import MARKER, without_thoughts
 from vcli.syntax import is_incomplete
 
-# At the start of a line, perhaps in bold or in backticks.
-_MARKER = re.compile(r"^[ \t]*(?P<wrap>\*\*|`|)(?P<name>CMD|SHELLCMD|DONE)(?:\*\*:|:\*\*|:)", re.MULTILINE)
 _INLINE_SHELLCMD = re.compile(r"(?<![/\w])(?P<wrap>)(?P<name>SHELLCMD):")
 _FENCE = re.compile(r"^[ \t]*(?P<ticks>`{3,})[ \t]*(?P<language>[\w+-]*)[ \t]*$", re.MULTILINE)
 _SHELL_LANGUAGES = ("bash", "sh", "shell", "zsh", "console", "")
 _MADE_UP_RESULT = re.compile(r"^(?:\(no output\)|(?:Output|Stdout|Stderr):.*|Exit status: \d+)$", re.MULTILINE)
-_THINK_TAG = re.compile(r"<(/?)think(?:ing)?>")
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +26,7 @@ class Answer:
 def read_text(reply: str, protocol: str) -> Line | Answer | None:
     """The command or the answer in a reply's text. With the tool, only a marker that opens the reply counts."""
     text = without_thoughts(reply).replace("\r\n", "\n").strip()
-    marker = _MARKER.search(text)
+    marker = MARKER.search(text)
     if protocol == "tool" and not (marker and marker.start() == 0):
         return Answer(text)
     if marker is None and "/SHELLCMD" in text:
@@ -46,26 +44,6 @@ def read_call(call: ToolCall) -> Line:
     if not isinstance(command, str) or not command.strip():
         return Line("", "model", corrections.BAD_ARGUMENTS.format(arguments=call.arguments[:200]))
     return Line(command, "model")
-
-
-def without_thoughts(text: str) -> str:
-    """Take out <think> blocks, also one that lacks its opening or its closing tag."""
-    kept, position, thinking = "", 0, False
-    for tag in _THINK_TAG.finditer(text):
-        before = kept if thinking else kept + text[position : tag.start()]
-        if not thinking and _tag_is_literal(before):
-            continue
-        opens = not tag[1]
-        kept, position, thinking = before if opens or thinking else "", tag.end(), opens
-    return kept if thinking else kept + text[position:]
-
-
-def _tag_is_literal(before: str) -> bool:
-    """Whether a tag stands in a quote or a here-document of the command that opens the reply, or in backticks."""
-    marker = _MARKER.match(before.lstrip())
-    if marker and marker["name"] != "DONE":
-        return is_incomplete(before.lstrip()[marker.end() :])
-    return before.endswith("`") and not before.endswith("```")
 
 
 def _shell_fence(text: str) -> re.Match[str] | None:
@@ -94,7 +72,7 @@ def _marked(text: str, marker: re.Match[str]) -> Line | Answer:
         rest = rest.partition("/SHELLCMD")[0].strip()
     if fence := _FENCE.match(rest):
         return _fenced(rest, fence)
-    command, after = _up_to(rest, _FENCE, _MARKER, _MADE_UP_RESULT)
+    command, after = _up_to(rest, _FENCE, MARKER, _MADE_UP_RESULT)
     if is_wrapped:
         command = command.removesuffix(marker["wrap"])
     elif quoted := re.fullmatch(r"(`+)([^`]+)\1", command):
@@ -103,7 +81,7 @@ def _marked(text: str, marker: re.Match[str]) -> Line | Answer:
 
 
 def _fenced(text: str, fence: re.Match[str]) -> Line:
-    command, after = _up_to(text[fence.end() :], _FENCE, _MARKER)
+    command, after = _up_to(text[fence.end() :], _FENCE, MARKER)
     if fence["language"] == "console" or command.startswith("$ "):
         command = "\n".join(line[2:] for line in command.splitlines() if line.startswith("$ ")) or command
     if not after and command.endswith(fence["ticks"]):
@@ -123,7 +101,7 @@ def _up_to(text: str, *endings: re.Pattern[str]) -> tuple[str, str]:
 def _line(command: str, after: str) -> Line:
     if not command.strip():
         return Line("", "model", corrections.NO_COMMAND)
-    return Line(command, "model", remark=corrections.ONE_AT_A_TIME if _MARKER.search(after) or _is_block(after) else "")
+    return Line(command, "model", remark=corrections.ONE_AT_A_TIME if MARKER.search(after) or _is_block(after) else "")
 
 
 def _is_block(after: str) -> bool:

@@ -6,198 +6,173 @@ A script makes it with `| pack | curl ...`. Where a script does not, the loop do
 from __future__ import annotations
 
 import json
-from functools import cached_property
-from typing import TYPE_CHECKING
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
 
-from vcli.agent import corrections
-from vcli.agent.instructions import read_manual, surroundings
-from vcli.agent.manual import MANUAL, packaged_manual
-from vcli.agent.progress import Emit, Ended, Line, Progress, Step
-from vcli.agent.replies import read_call, without_thoughts
-from vcli.agent.settings import SettingsError
+from vcli.agent.budget import TaskBudget
+from vcli.agent.dialogue import Dialogue, as_text
+from vcli.agent.hooks import Hooks
+from vcli.agent.instructions import manual_of, utf8
+from vcli.agent.manual import MANUAL
+from vcli.agent.task import Ended, Line, Task
 from vcli.core.call import Call
 from vcli.lib.http import Refused, Request, Response
 from vcli.lib.problems import Failure
-from vcli.limits import Budget
-from vcli.model.client import LONGEST_SILENCE, Client, serialise, well_formed
-from vcli.model.conversation import INTERRUPTED, Conversation, Json
+from vcli.limits import NEVER, Budget
+from vcli.model.client import serialise
+from vcli.model.conversation import Json
 from vcli.model.failures import ProviderError
+from vcli.model.protocol import Sender, Turn
+from vcli.model.settings import SettingsError
 from vcli.model.wire.common import Reply
-from vcli.sandbox.reports import clip_both, report
-
-if TYPE_CHECKING:
-    from vcli.agent.agent import Agent
+from vcli.sandbox.reports import clip_both, keep, report
+from vcli.sandbox.shell import Shell
 
 MOST_REPEATS = 5  # of one failing command
+ONE_A_STEP = "one step makes one self-call, and this one has made it"
+
+# The one whose line is running. Agents may share a registry, so its verbs cannot hold theirs.
+RUNNING: ContextVar[SelfCall | None] = ContextVar("vcli self-call", default=None)
 
 
+@dataclass(slots=True)
+class Step:
+    """One line while it runs: what it has printed, and what its verbs have done for the loop."""
+
+    line: Line
+    stdout: bytearray = field(default_factory=bytearray)
+    stderr: bytearray = field(default_factory=bytearray)
+    bootstrap: str = ""
+    reply: Reply | None = None
+    failure: Ended | None = None
+    for_loop: bytes | None = None  # the bootstrap or the reply, as its verb is about to print it
+    handed_on: bool = False  # `for_loop` came out of the line, and went into no file or pipe
+
+    def keep(self, stream: str, data: bytes) -> bool:
+        """Record output. False for what is meant for the loop, which shows it in its own way."""
+        if stream == "stdout" and data == self.for_loop:
+            self.handed_on = True
+            return False
+        (self.stdout if stream == "stdout" else self.stderr).extend(data)
+        return True
+
+
+@dataclass
 class SelfCall:
-    def __init__(self, agent: Agent, emit: Emit) -> None:
-        self._agent = agent
-        self._emit = emit
-        self.conversation = Conversation()
-        self.earlier_tasks = -1
-        self.news = ""  # for the model, ahead of the next task
-        self._step: Step | None = None  # None for a script that runs outside the loop
-        self._progress = Progress()
-        self._new_task = ""  # given to ask_agent, and not yet packed
-        self._packed: Json | None = None  # the request that pack wrote, until it is sent
+    model: Sender
+    shell: Shell
+    hooks: Hooks
+    budget: TaskBudget
+    dialogue: Dialogue
+    task: Task
+    step: Step | None = None  # None for a script that runs outside a loop
+    _new_task: str = ""  # not yet in the conversation
+    _packed: Json | None = None  # the request that pack wrote, until it is sent
 
-    @cached_property
-    def client(self) -> Client:
-        try:
-            return Client(
-                self._agent._connection.model, self._agent._connection.network, self._agent._settings, self._emit
-            )
-        except SettingsError as error:
-            raise Ended("settings", str(error)) from None
-
-    def enter_step(self, line: Line, progress: Progress) -> Step:
-        self._step, self._progress = Step(line), progress
-        return self._step
-
-    def leave_step(self) -> None:
-        """Leave the conversation fit for another task, however this one ended."""
-        step, self._step = self._step, None
-        if step and step.line.is_for_model:
-            self._new_task, self._packed = "", None
-        self.abandon(step.line if step else None)
-
-    def abandon(self, line: Line | None) -> None:
-        if line and line.source == "model" and line.has_begun and not line.is_told:
-            self.conversation.add_result(INTERRUPTED)
-        self.conversation.close_calls()
-
-    def bootstrap(self, task: str, progress: Progress) -> str:
+    def bootstrap(self, text: str) -> str:
         """Take a task, and give the line that starts it."""
-        curl, shell = self.client.model.curl, self._agent.shell
-        self._new_task = progress.task = well_formed(task)
-        self._emit("task", text=progress.task)
-        is_home = shell.fs.cwd + "/AGENT.md" == MANUAL and not shell._container
-        stages = [f"cat {'AGENT.md' if is_home else MANUAL}", "pack", curl]
+        shell, curl = self.shell, self.model.curl
+        self._new_task = self.task.text = utf8(text, "the task")
+        if not self.dialogue.conversation.messages:
+            utf8(manual_of(shell), "AGENT.md")
+        self.hooks.emit({"type": "task", "text": self.task.text})
         if not (shell.fs.is_file(MANUAL) and "cat" in shell.commands and "pack" in shell.commands):
             return ":"  # the loop supplies what is missing
+        is_home = shell.fs.cwd + "/AGENT.md" == MANUAL and shell.backend.is_virtual
+        stages = [f"cat {'AGENT.md' if is_home else MANUAL}", "pack", curl]
         return " | ".join(stages if "curl" in shell.commands else stages[:2])
 
     def tell(self, step: Step, status: int | None) -> None:
         """Add what came of a line to the conversation. `status` is None while the line is still running."""
-        line = step.line
+        line, dialogue = step.line, self.dialogue
         if line.is_told:
             return
         line.is_told = True
         if self._new_task:
-            self._add_task(f"Task: {self._new_task}", manual=step.stdout if status is None else None)
+            manual = bytes(step.stdout) if status is None else b""
+            dialogue.add_task(f"Task: {self._new_task}", self.shell, self.model, manual)
+            self._new_task = ""
         elif line.refusal:
-            self._emit("correction", text=line.refusal)
-            self.conversation.add_result(line.refusal)
-        elif line.is_for_model or self.conversation.open_calls():
-            self._add_result(step, status)
+            self.hooks.emit({"type": "correction", "text": line.refusal})
+            dialogue.conversation.add_result(line.refusal)
         else:
-            stdout, stderr = self._clipped(step)
-            self._add_task(report(stdout, stderr, None), manual=None)
+            stdout, stderr = map(self.model.mask, clip_both(bytes(step.stdout), bytes(step.stderr), self.shell))
+            if line.is_for_model or dialogue.conversation.open_calls():
+                self.hooks.emit({"type": "output", "stdout": stdout, "stderr": stderr, "status": status})
+                dialogue.add_result(self.task, line, stdout, stderr, status)
+            else:
+                dialogue.add_task(report(stdout, stderr, None), self.shell, self.model)
 
-    def call(self, budget: Budget, edits: Json | None = None, silence: float = LONGEST_SILENCE) -> Reply:
-        """Send the conversation. Raises Ended if the task cannot go on."""
-        progress, self._packed = self._progress, None
-        command, times = max(progress.failures.items(), key=lambda failure: failure[1], default=("", 0))
+    def send(self, waiting: Budget, edits: Json | None = None, silence: float = NEVER) -> Reply:
+        """Get the model's reply to the conversation. Raises Ended if the task cannot go on."""
+        self._packed = None
+        command, times = max(self.task.failures.items(), key=lambda failure: failure[1], default=("", 0))
         if times >= MOST_REPEATS:
             raise Ended("repeating", f"the model repeated the same failing command {times} times: {command[:200]}")
+        saving = partial(keep, self.shell, "history")
+        turn = Turn(waiting, self.hooks.emit, self.budget.spent.count, saving, edits, silence)
         try:
-            reply = self.client.send(self.conversation, progress, budget, edits, silence)
+            with self.budget.step():
+                reply = self.model.send(self.dialogue.conversation, turn)
         except ProviderError as error:
-            raise Ended("provider", self.client.mask(str(error))) from None
-        progress.steps += 1
-        if self._step:
-            self._step.reply = reply
-        self._emit("reply", text=as_text(reply), input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+            raise Ended("provider", self.model.mask(str(error))) from None
+        sent, received = reply.input_tokens, reply.output_tokens
+        self.hooks.emit(
+            {"type": "reply", "text": as_text(reply.message), "input_tokens": sent, "output_tokens": received}
+        )
         return reply
 
-    def ask_agent(self, task: str) -> bytes:
+    def ask_agent(self, text: str) -> bytes:
         """For the verb: what it prints."""
-        step = self._step or Step(Line("", "typed"))
+        step = self.step or Step(Line("", "typed"))
         if step.line.is_for_model:
-            raise Failure("a task is already running: do the work with other commands")
+            raise Failure("a task is already running: do the work with other commands, or with subtask")
         try:
-            step.bootstrap = self.bootstrap(task, self._progress)
-        except Ended as error:
-            if not self._step:
+            step.bootstrap = self.bootstrap(text)
+        except (Ended, SettingsError) as error:
+            if not self.step:
                 raise Failure(str(error), 2) from None
-            step.failure = error  # the loop reports it
+            step.failure = Ended("settings", str(error))  # the loop reports it
             return b""
         step.for_loop = f"{step.bootstrap}\n".encode()
         return step.for_loop
 
     def pack(self, piped: bytes) -> bytes:
         """For the verb: add its input to the conversation, with what the line printed before, and give the request."""
-        step = self._step or Step(Line("", "typed"))
+        step = self.step or Step(Line("", "typed"))
         if step.reply or (step.line.is_told and step.line.is_for_model):
-            raise Failure("one step makes one self-call, and this one has made it")
-        try:
-            client = self.client
-        except Ended as error:
-            raise Failure(str(error), 2) from None
+            raise Failure(ONE_A_STEP)
         step.stdout = (step.stdout if step.line.source == "model" else bytearray()) + piped
         step.line.is_told = False
-        self.tell(step, None)
-        self._packed = client.body(self.conversation)
+        try:
+            self.tell(step, None)
+            self._packed = self.model.body(self.dialogue.conversation)
+        except (Ended, SettingsError) as error:
+            step.failure = Ended("settings", str(error)) if step.line.is_for_model else None
+            raise Failure(str(error), 2) from None
         return serialise(self._packed) + b"\n"
 
     def post(self, call: Call, request: Request) -> Response | None:
-        """For curl, posting to the endpoint. None leaves a request of the operator's own making to the network."""
-        step = self._step
+        """For curl. None leaves the request to the network: it is not to the model, or is the operator's own."""
+        step = self.step
+        if request.method != "POST" or request.url != self.model.url:
+            return None
         if step and (step.reply or step.failure):
-            raise Refused("one step makes one self-call, and this one has made it")
+            raise Refused(ONE_A_STEP)
         if self._packed is None:
             if step and step.line.is_for_model:
                 raise Refused("the model's endpoint takes only what pack wrote")
             return None
+        step = step or Step(Line("", "typed"))
         try:
             with call.budget.off_the_clock():
-                reply = self.call(call.budget, _edits(self._packed, request.body), request.seconds)
+                step.reply = self.send(call.budget, _edits(self._packed, request.body), request.seconds)
         except Ended as error:
-            if step:
-                step.failure = error
+            step.failure = error
             raise Refused(str(error)) from None
-        printed = f"{as_text(reply)}\n".encode()
-        if step:
-            step.for_loop = printed
-        return Response(200, [("Content-Type", "text/plain; charset=utf-8")], [printed], reason="OK")
-
-    def _add_task(self, text: str, manual: bytes | bytearray | None) -> None:
-        conversation, shell, settings = self.conversation, self._agent.shell, self._agent._settings
-        if not conversation.messages:
-            manual = manual or (shell.fs.read_bytes(MANUAL) if shell.fs.is_file(MANUAL) else packaged_manual())
-            instructions, conversation.messages = read_manual(manual.decode("utf-8", "replace"), settings.protocol)
-            conversation.instructions = f"{instructions}\n\n{surroundings(shell, settings, self.client.model.curl)}"
-        conversation.add_task(self.news + text)
-        self._new_task = self.news = ""
-        self.earlier_tasks += 1
-
-    def _add_result(self, step: Step, status: int | None) -> None:
-        stdout, stderr = self._clipped(step)
-        self._emit("output", stdout=stdout, stderr=stderr, status=status)
-        failures, command = self._progress.failures, step.line.command
-        remarks = [step.line.remark]
-        if status or (status is None and stderr and not stdout):
-            failures[command] = failures.get(command, 0) + 1
-            if stderr or failures[command] > 1:  # a silent status, as of grep or test, is often just the answer
-                remarks.append(corrections.for_failure(command, failures[command]))
-        else:
-            failures.clear()
-            if stdout and self._progress.last_success == (command, stdout):
-                remarks.append(corrections.SAME_AGAIN)
-            self._progress.last_success = command, stdout
-        self.conversation.add_result("\n".join(filter(None, [report(stdout, stderr, status), *remarks])))
-
-    def _clipped(self, step: Step) -> tuple[str, str]:
-        stdout, stderr = clip_both(bytes(step.stdout), bytes(step.stderr), self._agent.shell)
-        return self.client.mask(stdout), self.client.mask(stderr)
-
-
-def as_text(reply: Reply) -> str:
-    """The reply as it is shown: without its thoughts, and with each call of the tool as a CMD line."""
-    calls = [f"CMD: {read_call(call).command or call.arguments}" for call in reply.message.calls]
-    return "\n".join(filter(None, [without_thoughts(reply.message.text).strip(), *calls]))
+        step.for_loop = f"{as_text(step.reply.message)}\n".encode()
+        return Response(200, [("Content-Type", "text/plain; charset=utf-8")], [step.for_loop], reason="OK")
 
 
 def _edits(packed: Json, posted: bytes | None) -> Json:

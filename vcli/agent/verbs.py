@@ -3,72 +3,80 @@
 from __future__ import annotations
 
 from vcli.core.options import UsageError
-from vcli.core.verb import Verb
+from vcli.core.verb import Verb, piped_input
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
-from vcli.verbs.web import connected
+from vcli.limits import INSIDE
+from vcli.sandbox.web import connect
+from vcli.shell.registry import is_custom
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from vcli.agent.agent import Agent
+    from vcli.agent.selfcall import SelfCall
+    from vcli.agent.wiring import Wiring
     from vcli.core.call import Call
-    from vcli.lib.http import Request, Response
 
 
-def agent_verbs(agent: Agent) -> list[Verb]:
+def add_verbs(wiring: Wiring, is_fork: bool) -> None:
+    """One that the operator has replaced stays so, and in a fork one that was removed."""
+
+    def current(call: Call) -> SelfCall:
+        """That of the loop whose line this is, or else the agent's own."""
+        from vcli.agent.selfcall import RUNNING
+
+        running = RUNNING.get()
+        return (
+            running
+            if running and running.shell.session in INSIDE.get()[-1:]
+            else wiring.outside_a_loop(call.budget.root)
+        )
+
     def ask_agent(call: Call) -> None:
-        task = _prose(call, "task")
-        call.stdout.write(agent._loop.model.ask_agent(task))
+        call.stdout.write(current(call).ask_agent(_prose(call, "task")))
 
     def pack(call: Call) -> None:
-        piped = b"".join(source.read() for source in call.inputs())
-        call.stdout.write(agent._loop.model.pack(piped))
+        call.stdout.write(current(call).pack(b"".join(source.read() for source in call.inputs())))
 
     def ask_human(call: Call) -> None:
-        question = _prose(call, "question")
-        agent._loop.emit("question", text=question)
+        question, hooks = _prose(call, "question"), current(call).hooks
+        hooks.emit({"type": "question", "text": question})
         with call.budget.off_the_clock():
-            answer = agent._person.ask(f"[agent asks] {question}\nhuman> ", call.budget)
+            answer = hooks.ask_human(question, call.budget)
         if answer is None:
-            raise Failure("nobody can answer: there is no terminal and no more input. Decide for yourself.")
-        call.print(answer)
+            raise Failure("nobody can answer. Decide for yourself.")
+        call.print(str(answer))
 
-    def intercept(call: Call, request: Request) -> Response | None:
-        return agent._loop.model.post(call, request) if agent._connection.is_self_call(request) else None
+    def subtask(call: Call) -> None:
+        from vcli.agent.subtask import run_subtask
+        from vcli.sandbox.reports import ROOM, clip
 
-    def web_verb(name: str) -> Verb:
-        return next(verb for verb in connected(lambda: agent._connection.network, intercept) if verb.name == name)
+        parent = current(call)
+        material = clip(piped_input(call), ROOM, parent.shell, "input")
+        run_subtask(parent, call, _joined(call, parent.model.mask(material), "task"))
 
-    return [
+    about_subtask = "Have a new agent do TASK over the same files, with the input as its material; print its answer"
+    for verb in (
         Verb(
             "ask_agent", "Give the model a task: print the pipeline that starts it", ask_agent, usage="TASK", raw=True
         ),
         Verb("ask_human", "Ask the person a question, and print the answer", ask_human, usage="QUESTION", raw=True),
         Verb("pack", "Add the input to the conversation, and print the request for the model", pack, usage="[FILE]..."),
-        _Deferred("curl", web_verb),
-        _Deferred("wget", web_verb),
-    ]
+        Verb("subtask", about_subtask, subtask, usage="TASK", raw=True),
+    ):
+        verb.is_shipped = True
+        entry = wiring.shell.commands.get(verb.name)
+        is_wanted = not is_custom(verb.name, entry) if entry else not is_fork
+        if is_wanted and (wiring.shell.backend.is_virtual or verb.name != "subtask"):
+            wiring.shell.session.register(verb)
+    connect(wiring.shell.session, lambda: wiring.network, lambda call, request: current(call).post(call, request))
 
 
 def _prose(call: Call, what: str) -> str:
-    """The arguments, and after them whatever is piped in."""
-    piped = "" if call.stdin.stream.is_terminal else decode(call.stdin.read())
+    return _joined(call, decode(piped_input(call)), what)
+
+
+def _joined(call: Call, piped: str, what: str) -> str:
     prose = f"{' '.join(call.args)}\n\n{piped}".strip()
     if not prose:
         raise UsageError(f"missing {what}", 2)
     return prose
-
-
-class _Deferred(Verb):
-    """A verb that is loaded when more than its name is wanted."""
-
-    def __init__(self, name: str, load: Callable[[str], Verb]) -> None:
-        self.name = name
-        self._load = load
-
-    def __getattr__(self, attribute: str) -> Any:
-        vars(self).update(vars(self._load(self.name)))
-        return object.__getattribute__(self, attribute)

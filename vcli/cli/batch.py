@@ -13,6 +13,8 @@ from weakref import WeakSet
 
 from vcli.agent.agent import Agent
 from vcli.agent.batch import checked, run_batch, unfinished
+from vcli.agent.instructions import utf8
+from vcli.agent.task import Ended
 from vcli.cli.repl.stdio import Output
 from vcli.cli.repl.styles import harmless
 from vcli.core.options import Options
@@ -49,8 +51,18 @@ def run_tasks(make_agent: Callable[[], Agent], options: Options) -> int:
 
 
 def _read_tasks(path: Path) -> list[object]:
+    """One a line, or all in one array."""
+    try:
+        text = utf8(path.read_bytes(), str(path))
+    except Ended as error:
+        raise ValueError(str(error)) from None
+    if text.lstrip().startswith("["):
+        try:
+            return list(json.loads(text))
+        except json.JSONDecodeError as error:
+            raise ValueError(f"{path}, line {error.lineno}: not JSON: {error.msg}") from None
     tasks = []
-    for number, line in enumerate(path.read_bytes().splitlines(), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         try:
             tasks += [json.loads(line)] if line.strip() else []
         except ValueError as error:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.agent.settings import NAMES
 from vcli.core.options import Option, Options, UsageError
-from vcli.limits import FLAGS
+from vcli.limits import FLAGS, Limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,10 +53,15 @@ AGENT = [
     Option("--results", value="FILE", help="where a batch's results go (TASKS.results.jsonl)"),
 ]
 OF_A_CONTAINER = ("runtime", "image", "busybox", "applets", "network")
+OF_THE_AGENT = {
+    *("endpoint", "model", "protocol", "stream", "retries", "context_tokens", "max_tokens", "max_seconds"),
+    *("follow", "confirm", "state", "allow", "secrets", "aws", "exclude", "include", "backend", *OF_A_CONTAINER),
+}
 SHARED = [
     Option("--json", help="print JSON: a script's stdout, stderr and status, or a task's events, one a line"),
     Option("-q", "--quiet", help="print only the answer"),
     Option("--verbs", value="FILE.py", repeat=True, help="load custom verbs"),
+    Option("--skills", value="DIR", repeat=True, help="tell the model of the skills in this folder"),
     Option("--endpoint", value="URL", help="the model's full URL (VCLI_ENDPOINT); its key is VCLI_API_KEY"),
     Option("--model", value="[PROVIDER/]NAME", help="the model (VCLI_MODEL)"),
     Option("--param", value="KEY=JSON", repeat=True, convert=_parameter, dest="params", help="add a request field"),
@@ -128,13 +132,8 @@ def _flag(name: str) -> str:
     return next(option.flags[-1] for option in (*SHELL, *AGENT, *SHARED) if option.dest == name)
 
 
-def settings_in(options: Options) -> dict[str, Any]:
-    """The Agent's settings among the flags that were given."""
-    settings = {name: getattr(options, name) for name, _ in options.given if name in NAMES}
-    if "params" in settings:
-        settings["params"] = dict(settings["params"])
-    return settings
-
-
-def limits_in(options: Options) -> dict[str, float]:
-    return {name: value for name, value in options.given if name in FLAGS}
+def keywords_in(options: Options) -> dict[str, Any]:
+    """The flags that were given and are keywords of Agent."""
+    keywords = {name: getattr(options, name) for name, _ in options.given if name in OF_THE_AGENT}
+    limits = Limits(**{name: value for name, value in options.given if name in FLAGS})
+    return keywords | {"params": dict(options.params), "limits": limits}

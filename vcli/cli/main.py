@@ -6,10 +6,10 @@ import os
 import sys
 
 from vcli.cli import flags
+from vcli.cli.repl.person import Person
 from vcli.cli.repl.stdio import Output
 from vcli.cli.script import read_script, run_script
-from vcli.cli.setup import contain, set_up
-from vcli.cli.shared import agent
+from vcli.cli.setup import ScriptAgent, set_up
 from vcli.core.options import OptionParser, Options, UsageError
 from vcli.core.pipe import BrokenPipe
 from vcli.lib.problems import Failure, SetupError
@@ -18,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
+    from vcli.agent.agent import Agent
     from vcli.core.options import Option
 
 SHELL_USAGE = """\
@@ -25,7 +26,7 @@ Usage: vcli [OPTION]... [-c SCRIPT [NAME [ARG]...] | FILE [ARG]...]
 Run bash in this process, over files in memory. With no script, start the REPL."""
 AGENT_USAGE = """\
 Usage: vcli-agent [OPTION]... [TASK]
-Have a model do a task in that shell. With no TASK, read one from a pipe, or many at the llm> prompt.
+Have a model do a task in that shell. Piped text goes with TASK, or is the task. With neither, prompt for tasks.
 Exit status: 0 done, 1 the provider failed, 2 bad usage, 3 a limit was reached, 130 interrupted."""
 
 
@@ -76,17 +77,18 @@ def _parse(parser: OptionParser, argv: list[str], is_shell: bool) -> tuple[Optio
 
 
 def _run_shell(options: Options, operands: list[str]) -> int:
-    agent.name = "vcli"
     if options.mcp:
         from vcli.cli.mcp import serve
 
         _take_none(operands, "--mcp")
-        return _in_session(options, lambda: serve(agent, _version()), with_manual=False)
-    if options.script or operands or (options.json and not options.resume):
-        _take_none(operands if options.resume else [], "--resume")
-        script = read_script(options, operands)
-        return _in_session(options, lambda: run_script(agent, options, *script), with_manual=False)
-    return _in_session(options, lambda: _run_repl(options, None))
+        return _in_session(set_up(options, "vcli", ScriptAgent), options, None, lambda agent: serve(agent, _version()))
+    if not (options.script or operands or (options.json and not options.resume)):
+        return _converse(options, "vcli", None)
+    _take_none(operands if options.resume else [], "--resume")
+    script, argv = read_script(options, operands)
+    agent, person = set_up(options, "vcli", ScriptAgent), Person()
+    agent.wiring.operator = person.answer_questions
+    return _in_session(agent, options, person, lambda agent: run_script(agent.shell, options, script, argv))
 
 
 def _run_agent(options: Options, operands: list[str]) -> int:
@@ -94,14 +96,14 @@ def _run_agent(options: Options, operands: list[str]) -> int:
         from vcli.cli.batch import run_tasks
 
         _take_none(operands, "--batch")
-        set_up(agent, options, with_manual=True)
-        assert agent._connection.model  # missing settings are said once, not by every task
-        return run_tasks(lambda: contain(agent.fork(), options), options)
+        with set_up(options, "llm") as agent:
+            assert agent.wiring.model.curl  # missing settings are said once, not by every task
+        return run_tasks(agent.fork if agent.shell.backend.is_virtual else lambda: set_up(options, "llm"), options)
     _take_none(operands if options.resume else [], "--resume")
     task = " ".join(operands) if operands else None
     if task is not None and not task.strip():
         raise UsageError("the task is empty", 2)
-    return _in_session(options, lambda: _run_repl(options, task))
+    return _converse(options, "llm", task, takes_tasks=True)
 
 
 def _take_none(operands: list[str], flag: str) -> None:
@@ -109,37 +111,37 @@ def _take_none(operands: list[str], flag: str) -> None:
         raise UsageError(f"{flag} takes no task or script, and was given '{operands[0]}'", 2)
 
 
-def _in_session(options: Options, work: Callable[[], int], with_manual: bool = True) -> int:
-    """Set up, do the work, and keep what it changed."""
-    set_up(agent, options, with_manual)
-    try:
-        contain(agent, options)
-        try:
-            status = work()
-        except KeyboardInterrupt:
-            status = 130
-        except BrokenPipe as stop:
-            status = stop.status
-        if agent.shell.fs.tree.mounts:
-            from vcli.cli.changes import hand_over
-
-            agent._person.is_operator = not getattr(options, "mcp", False)
-            status = hand_over(agent, options, status)
-        if agent._journal:
-            agent._journal.save()
-        return status
-    finally:
-        agent.shell.close()
-        if agent._journal:
-            agent._journal.close()
-
-
-def _run_repl(options: Options, text: str | None) -> int:
+def _converse(options: Options, prompt: str, text: str | None, takes_tasks: bool = False) -> int:
     from vcli.cli.repl.display import JsonLines, Quiet
     from vcli.cli.repl.repl import Repl
 
-    repl = Repl(agent, JsonLines() if options.json else Quiet() if options.quiet else None)
-    return repl.resume() if options.resume else repl.run(text)
+    agent = set_up(options, prompt)
+    repl = Repl(agent, takes_tasks, JsonLines() if options.json else Quiet() if options.quiet else None)
+    return _in_session(agent, options, repl.person, lambda _: repl.resume() if options.resume else repl.run(text))
+
+
+def _in_session(agent: Agent, options: Options, person: Person | None, work: Callable[[Agent], int]) -> int:
+    """Do the work, and keep what it changed."""
+    with agent:
+        if agent.shell.fs.tree.mounts or agent.has_manual or options.patch or options.apply:
+            from vcli.cli.changes import keeping
+
+            with keeping(agent.shell, options, person) as run:
+                run.status = work(agent)
+            status = run.status
+        else:
+            status = _status_of(lambda: work(agent))
+        agent.save_shell()
+        return status
+
+
+def _status_of(work: Callable[[], int]) -> int:
+    try:
+        return work()
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipe as stop:
+        return stop.status
 
 
 def _version() -> str:

@@ -24,7 +24,7 @@ PARSE_ERROR, INVALID_REQUEST, NO_SUCH_METHOD, INVALID_PARAMS, INTERNAL_ERROR = -
 
 def serve(agent: Agent, version: str) -> int:
     """Until stdin ends. Calls run in their order, on a thread, so that a ping or a cancellation is heard meanwhile."""
-    for name in ("ask_agent", "ask_human", "pack"):  # the client has the model and the person
+    for name in ("ask_agent", "ask_human", "pack", "subtask"):  # the client has the model and the person
         agent.commands.pop(name, None)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # editors end a server so, and changes must be kept
     server, patience = _Server(agent, version), Budget(Limits(seconds=NEVER))
@@ -93,15 +93,14 @@ class _Server:
         with self._lock:
             if id not in self.pending:
                 return
-            budget = self.pending[id] = Budget(self._agent.shell._session.limits)
+            budget = self.pending[id] = Budget(self._agent.shell.session.limits)
         script = command_of(arguments) if isinstance(arguments, dict) else None
         text, has_failed = BAD_ARGUMENTS, True
         try:
             if script is not None:
-                result = self._agent.shell._run(script, b"", None, budget)
+                result = self._agent.shell.run_on(budget, script)
                 text, has_failed = self._tool.report(result), result.status != 0
-                if self._agent._journal:
-                    self._agent._journal.save()
+                self._agent.save_shell()
         except Exception as error:  # the client would else wait for ever
             self._fail(id, INTERNAL_ERROR, str(error))
             self.cancel(id)

@@ -6,44 +6,41 @@ import sys
 
 from vcli.cli.repl.stdio import Output, stdin
 from vcli.core.options import UsageError
+from vcli.core.streams import Capture
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
+from vcli.limits import Budget
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vcli.agent.agent import Agent
     from vcli.core.options import Options
+    from vcli.sandbox.shell import Shell
 
 
-def run_script(agent: Agent, options: Options, script: str, name: str | None, args: list[str]) -> int:
-    outputs = {} if options.json else {"stdout": Output(sys.stdout), "stderr": Output(sys.stderr)}
-    if agent.shell._container:
-        import shlex
+def run_script(shell: Shell, options: Options, script: str, argv: list[str]) -> int:
+    budget = Budget(shell.session.limits)
+    if not options.json:
+        return shell.backend.run(script, stdin(), Output(sys.stdout), Output(sys.stderr), budget, argv).status
+    import json
 
-        script = f"set -- {shlex.join(args)}; {script}" if args else script
-        result = agent._run(script, stdin(), None if options.json else lambda to, data: outputs[to].write(data))
-    else:
-        stdout, stderr = outputs.get("stdout"), outputs.get("stderr")
-        result = agent.shell._session.run(script, stdin(), stdout=stdout, stderr=stderr, name=name, args=args)
-    if options.json:
-        import json
-
-        fields = {"stdout": result.stdout, "stderr": result.stderr, "status": result.status}
-        Output(sys.stdout).print(json.dumps(fields))
-    return result.status
+    stdout, stderr = (Capture(budget.limits, "output_bytes") for _ in range(2))
+    status = shell.backend.run(script, stdin(), stdout, stderr, budget, argv).status
+    texts = {"stdout": stdout.value().decode("utf-8", "replace"), "stderr": stderr.value().decode("utf-8", "replace")}
+    Output(sys.stdout).print(json.dumps({**texts, "status": status}))
+    return status
 
 
-def read_script(options: Options, operands: list[str]) -> tuple[str, str | None, list[str]]:
-    """The script's text, its $0 and its arguments."""
+def read_script(options: Options, operands: list[str]) -> tuple[str, list[str]]:
+    """The script's text, and its $0 with its arguments. An empty $0 is the default one."""
     if options.script:
         if not operands:
             raise UsageError("-c: option requires an argument", 2)
-        return operands[0], operands[1] if operands[1:] else None, operands[2:]
+        return operands[0], operands[1:]
     if not operands or operands[0] == "-":
-        return decode(sys.stdin.buffer.read()), None, operands[1:]
+        return decode(sys.stdin.buffer.read()), ["", *operands[1:]]
     try:
         with open(operands[0], "rb") as file:
-            return decode(file.read()), operands[0], operands[1:]
+            return decode(file.read()), operands
     except OSError as error:
         raise Failure(
             f"{operands[0]}: {error.strerror}", 127 if isinstance(error, FileNotFoundError) else 126

@@ -1,5 +1,5 @@
 """The one agent that the commands and a file of custom verbs have in common, whichever is `__main__`."""
 
-from vcli.agent.agent import Agent
+from vcli.cli.interactive import Agent
 
-agent = Agent(name="llm")
+agent: Agent | None = None

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
+from queue import Empty, Queue
 from threading import Thread
 from typing import Any, ParamSpec, TypeVar
 
-from vcli.limits import GLANCE, Budget
+from vcli.limits import GLANCE, Budget, Cancelled
 
 Value = TypeVar("Value")
 Arguments = ParamSpec("Arguments")
@@ -76,7 +77,40 @@ def finish(awaitable: Awaitable[Value], budget: Budget) -> Value:
             thread.join()
 
 
-def _start(work: Callable[[], Value]) -> tuple[Thread, Future[Value]]:
+def each_of(items: AsyncIterator[Value], budget: Budget) -> Iterator[Value]:
+    """The items of an async generator, as they come. It runs on one loop throughout, as `finish` picks it."""
+    handed: Queue[Value] = Queue(64)
+
+    async def hand_over() -> None:
+        async for item in items:
+            while handed.full():
+                await asyncio.sleep(GLANCE / 10)
+            handed.put(item)
+
+    own, context = budget.child(), copy_context()
+    outcome = _start(lambda: context.run(finish, hand_over(), own))[1]
+    try:
+        while not (outcome.done() and handed.empty()):
+            budget.before_blocking()
+            with suppress(Empty):
+                yield handed.get(timeout=GLANCE / 10)
+        outcome.result()
+    finally:
+        own.stop(Cancelled())
+        wait([outcome])
+
+
+def call_aside(work: Callable[[], Value | Awaitable[Value]], budget: Budget) -> Value:
+    """Call a user's function, plain or async, that may wait for long. A stop of `budget` does not wait for it."""
+    context = copy_context()
+    outcome = _start(lambda: context.run(work), daemon=True)[1]
+    while not wait([outcome], timeout=GLANCE).done:
+        budget.before_blocking()
+    value = outcome.result()
+    return finish(value, budget) if isinstance(value, Awaitable) else value
+
+
+def _start(work: Callable[[], Value], daemon: bool | None = None) -> tuple[Thread, Future[Value]]:
     outcome: Future[Value] = Future()
 
     def run() -> None:
@@ -85,6 +119,6 @@ def _start(work: Callable[[], Value]) -> tuple[Thread, Future[Value]]:
         except BaseException as error:
             outcome.set_exception(error)
 
-    thread = Thread(target=run, name="vcli-async")
+    thread = Thread(target=run, name="vcli-async", daemon=daemon)
     thread.start()
     return thread, outcome

@@ -6,13 +6,11 @@ from vcli.core.call import Call
 from vcli.core.options import HelpWanted, Option, OptionParser, UsageError
 from vcli.core.streams import BytesSource, Capture, Channel
 from vcli.lib.problems import Failure
-from vcli.lib.text import decode
 from vcli.limits import LimitExceeded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Sequence
-    from typing import Any
 
     from vcli.core.call import Process
 
@@ -28,6 +26,7 @@ class Verb:
     """
 
     is_builtin = False  # whether the shell runs it itself, without a look at PATH
+    is_shipped = False  # set where vcli itself registers one, so that it is not described as the operator's
     is_program = True  # whether it appears in /usr/bin
 
     def __init__(
@@ -50,6 +49,10 @@ class Verb:
         self.raw = raw
         self.failure_status = failure_status
         self.parser = OptionParser(options, stop_at_operand, failure_status)
+
+    def outline(self) -> str:
+        """How to call it, in a few words for a model."""
+        return self.name
 
     def help(self) -> str:
         head = " ".join(filter(None, ["Usage:", self.name, "[OPTION]..." if self.options else "", self.usage]))
@@ -129,18 +132,7 @@ def verb(
     )
 
 
-def simple_verb(name: str, summary: str, function: Callable[[list[str]], Any]) -> Verb:
-    """The short form of a custom verb: piped lines are appended to the arguments, and what it returns is printed."""
-
-    def work(call: Call) -> int:
-        piped = "" if call.stdin.stream.is_terminal else decode(call.stdin.read())
-        output = function(call.args + (piped.removesuffix("\n").split("\n") if piped else []))
-        if hasattr(output, "__await__"):
-            from vcli.core.awaiting import finish
-
-            output = finish(output, call.budget)
-        text = "" if output is None else decode(output) if isinstance(output, bytes) else str(output)
-        call.print(text, end="\n" if text and not text.endswith("\n") else "")
-        return 0
-
-    return Verb(name, summary, work, usage="[ARG]...", raw=True)
+def piped_input(call: Call) -> bytes:
+    """For a verb whose input adds to its arguments. If it has some, it leaves alone input that is only inherited,
+    which is meant for the loop around it."""
+    return b"" if call.stdin.stream.is_terminal or (call.args and not call.has_own_input) else call.stdin.read()

@@ -5,18 +5,19 @@ from __future__ import annotations
 import json
 import random
 import re
+from collections.abc import Callable
 from itertools import count
 
-from vcli.agent.progress import Emit, Progress
-from vcli.agent.replies import without_thoughts
-from vcli.agent.settings import Settings
 from vcli.host.network import Network
 from vcli.lib.http import Fault, NetworkError, Request
-from vcli.limits import Budget
 from vcli.model import failures
 from vcli.model.conversation import Conversation, Json
+from vcli.model.events import ModelEvent
 from vcli.model.failures import ProviderError
-from vcli.model.providers import Model
+from vcli.model.protocol import Turn
+from vcli.model.providers import Target
+from vcli.model.settings import ModelSettings
+from vcli.model.thoughts import without_thoughts
 from vcli.model.wire.common import CutStream, ErrorInBody, Reply, read_reply
 
 FIRST_WAIT = 0.25  # seconds; it doubles with each retry
@@ -32,16 +33,20 @@ OTHER_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "m
 class Client:
     """Remembers what it learns of the server: the fields that it refuses, and the size of its context."""
 
-    def __init__(self, model: Model, network: Network, settings: Settings, emit: Emit) -> None:
+    def __init__(self, model: Target, network: Network, settings: ModelSettings) -> None:
         self.model = model
-        self.mask = network.mask
+        self.protocol = settings.protocol
+        self.url = model.url
+        self.curl = model.curl
         self._network = network
         self._settings = settings
-        self._emit = emit
         self._renamed: dict[str, str | None] = {}  # a field that the server refused: its other name, if it has one
         self._window = settings.context_tokens
         self._measured = (0, 0)  # the last request's characters, and the tokens that the server counted in them
         self._has_answered = False
+
+    def mask(self, text: str) -> str:
+        return self._network.mask(text)
 
     def body(self, conversation: Conversation, edits: Json | None = None) -> Json:
         """The request. A parameter that is null takes its field out."""
@@ -56,49 +61,39 @@ class Client:
             body.pop("stream_options", None)
         return {field: value for field, value in body.items() if value is not None}
 
-    def send(
-        self,
-        conversation: Conversation,
-        progress: Progress,
-        budget: Budget,
-        edits: Json | None = None,
-        silence: float = LONGEST_SILENCE,
-    ) -> Reply:
-        """Get the next reply, and add it to the conversation. Raises ProviderError when nothing more can be tried.
-
-        `edits` are the fields that a script changed between pack and curl.
-        """
+    def send(self, conversation: Conversation, turn: Turn) -> Reply:
         conversation.close_calls()
-        self._make_room(conversation)
+        self._make_room(conversation, turn)
         retries, empties = count(), count()
         while True:
-            body = self.body(conversation, edits)
+            body = self.body(conversation, turn.edits)
             try:
-                reply = self._exchange(body, budget, min(silence, LONGEST_SILENCE))
+                reply = self._exchange(body, turn)
             except ProviderError as error:
                 if error.remedy == "retry":
-                    self._wait(error, next(retries), self._settings.retries, budget)
+                    self._wait(error, next(retries), self._settings.retries, turn)
                     continue
                 change = self._mend(error, conversation, body)
-                if self.body(conversation, edits) == body:
+                if self.body(conversation, turn.edits) == body:
                     raise
-                self._emit("notice", message=change)
+                turn.emit({"type": "notice", "message": change})
                 continue
-            progress.input_tokens += reply.input_tokens
-            progress.output_tokens += reply.output_tokens
+            turn.count(reply.input_tokens, reply.output_tokens, 0)
             if reply.message.calls or reply.ending != "finished" or without_thoughts(reply.message.text).strip():
-                self._measure(conversation, reply)
+                self._measure(conversation, reply, turn)
                 conversation.add_reply(reply.message)
                 return reply
-            self._wait(ProviderError("retry", "the model's reply was empty"), next(empties), EMPTY_RETRIES, budget)
+            self._wait(ProviderError("retry", "the model's reply was empty"), next(empties), EMPTY_RETRIES, turn)
 
-    def _exchange(self, body: Json, budget: Budget, silence: float) -> Reply:
+    def _exchange(self, body: Json, turn: Turn) -> Reply:
         """One request and its reply. Whatever goes wrong is raised as a ProviderError."""
-        model = self.model
-        request = Request("POST", model.endpoint.url, model.headers, serialise(body))
-        request.connect_seconds, request.idle_seconds = CONNECT_SECONDS, silence
-        live = LiveText(model.endpoint.key, self._network, self._emit)
-        self._emit("request", model=model.name)
+        model, budget = self.model, turn.budget
+        request = Request(
+            "POST", model.endpoint.url, [*model.headers, *self._settings.headers.items()], serialise(body)
+        )
+        request.connect_seconds, request.idle_seconds = CONNECT_SECONDS, min(turn.silence, LONGEST_SILENCE)
+        live = LiveText(model.endpoint.key, self._network, turn.emit)
+        turn.emit({"type": "request", "model": model.name})
         try:
             with self._network.open(request, budget) as response:
                 self._has_answered = True
@@ -122,13 +117,13 @@ class Client:
         reply.message = reply.message.rewritten(lambda text: self.mask(well_formed(text)))
         return reply
 
-    def _wait(self, error: ProviderError, tried: int, allowed: int, budget: Budget) -> None:
+    def _wait(self, error: ProviderError, tried: int, allowed: int, turn: Turn) -> None:
         if tried >= allowed:
             raise ProviderError("stop", f"{error}, and {allowed} retries did not help")
         backoff = FIRST_WAIT * 2 ** min(tried, 10) * random.uniform(0.75, 1)
         seconds = min(backoff if error.wait is None else error.wait, LONGEST_WAIT)
-        self._emit("retry", message=str(error), seconds=round(seconds, 2))
-        budget.sleep(seconds)
+        turn.emit({"type": "retry", "message": str(error), "seconds": round(seconds, 2)})
+        turn.budget.sleep(seconds)
 
     def _mend(self, error: ProviderError, conversation: Conversation, body: Json) -> str:
         """Change what can be changed so that the request may pass, and say what that was."""
@@ -153,7 +148,7 @@ class Client:
         self._renamed[field] = OTHER_NAME[field]
         return f"the endpoint refused '{field}', so '{OTHER_NAME[field]}' is sent"
 
-    def _make_room(self, conversation: Conversation) -> None:
+    def _make_room(self, conversation: Conversation, turn: Turn) -> None:
         """Shrink before the request, if the size of the context is known and would be passed."""
         characters, tokens = self._measured
         size = conversation.size
@@ -161,23 +156,23 @@ class Client:
             if not conversation.shrink():
                 break
         if conversation.size < size:
-            self._emit("notice", message="the context is nearly full, so the history was shortened")
+            turn.emit({"type": "notice", "message": "the context is nearly full, so the history was shortened"})
 
-    def _measure(self, conversation: Conversation, reply: Reply) -> None:
+    def _measure(self, conversation: Conversation, reply: Reply, turn: Turn) -> None:
         size, tokens = conversation.size, reply.input_tokens
         self._measured = (size, tokens) if tokens else (0, 0)
         if 1000 < tokens < size / 10:  # Ollama cuts a long prompt without a word
-            self._emit(
-                "notice",
-                message=f"the server counted only {tokens} tokens in {size} characters, so it may be cutting the "
-                "prompt: raise its context size (OLLAMA_CONTEXT_LENGTH), or give it with --context-tokens",
+            message = (
+                f"the server counted only {tokens} tokens in {size} characters, so it may be cutting the "
+                "prompt: raise its context size (OLLAMA_CONTEXT_LENGTH), or give it with --context-tokens"
             )
+            turn.emit({"type": "notice", "message": message})
 
 
 class LiveText:
     """Passes a reply on as it streams, but for an opening <think> block, and for the key even if it comes in pieces."""
 
-    def __init__(self, key: str, network: Network, emit: Emit) -> None:
+    def __init__(self, key: str, network: Network, emit: Callable[[ModelEvent], object]) -> None:
         self._key = key if network.mask(key) != key else ""
         self._mask = network.mask
         self._emit = emit
@@ -198,11 +193,11 @@ class LiveText:
         unsure = next(at for at in starts if self._key.startswith(text[at:]))
         self._held = text[unsure:]
         if unsure:
-            self._emit("text", text=text[:unsure])
+            self._emit({"type": "text", "text": text[:unsure]})
 
     def finish(self) -> None:
         if self._begun and self._held:
-            self._emit("text", text=self._held)
+            self._emit({"type": "text", "text": self._held})
 
 
 def serialise(body: Json) -> bytes:

@@ -64,7 +64,7 @@ class Message:
 
 @dataclass(slots=True)
 class Conversation:
-    """Plain data: `dataclasses.asdict` gives JSON, and `from_json` takes it back."""
+    """Plain data: `to_json` gives JSON, and `from_json` takes it back."""
 
     instructions: str = ""
     messages: list[Message] = field(default_factory=list)
@@ -72,6 +72,14 @@ class Conversation:
     @classmethod
     def from_json(cls, data: Json) -> Conversation:
         return cls(data["instructions"], [Message.from_json(message) for message in data["messages"]])
+
+    def to_json(self) -> Json:
+        return asdict(self)
+
+    def as_chat(self) -> list[dict[str, str]]:
+        """Each message as its `role` and `content`, with the instructions first, as most SDKs take them."""
+        turns = ({"role": message.role, "content": message.text} for message in self.messages)
+        return [{"role": "system", "content": self.instructions}, *turns]
 
     @property
     def size(self) -> int:

@@ -6,9 +6,9 @@ import os
 import shlex
 from dataclasses import dataclass
 
-from vcli.agent.settings import Settings, SettingsError
 from vcli.host.network import Endpoint
 from vcli.lib.http import MASK, NetworkError, Url
+from vcli.model.settings import ModelSettings, SettingsError
 from vcli.model.wire import BY_ENDING, messages
 from vcli.model.wire.common import WireFormat
 
@@ -61,7 +61,7 @@ PROVIDERS = {
 
 
 @dataclass(frozen=True)
-class Model:
+class Target:
     name: str
     url: Url
     wire: WireFormat
@@ -84,7 +84,7 @@ class Model:
         return shlex.join(["curl", "-X", "POST", str(self.url), *flags, "-m", "300", "-d", "@-"])
 
 
-def find_model(settings: Settings) -> Model:
+def find_target(settings: ModelSettings) -> Target:
     """Raises SettingsError. Nothing is probed."""
     address = settings.endpoint or _variable("VCLI_ENDPOINT")
     name = settings.model or _variable("VCLI_MODEL")
@@ -104,7 +104,7 @@ def find_model(settings: Settings) -> Model:
             raise SettingsError(f"no model is named for {_parse(address).host}: give one with --model or VCLI_MODEL")
     url, wire = _parse(address), _wire(address)
     header = "x-api-key" if wire is messages else "api-key" if url.host.endswith(".azure.com") else "Authorization"
-    return Model(name or "default", url, wire, Endpoint(address, key, header))
+    return Target(name or "default", url, wire, Endpoint(address, key, header))
 
 
 def _provider_that_is_set_up(model: str, key: str) -> Provider:

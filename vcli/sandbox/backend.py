@@ -1,57 +1,77 @@
-"""A container behind the interface of a Session: a script goes in, and its output and status come out."""
+"""What runs a Shell's scripts: vcli's own bash, or a container."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Protocol
 
-from vcli.core.streams import Stream
-from vcli.fs.filesystem import FileSystem
-from vcli.host.container import ContainerError, open_container
-from vcli.lib.text import encode
-from vcli.limits import Budget, Cancelled, LimitExceeded
-from vcli.shell.result import Result
+    from vcli.core.streams import Stream
+    from vcli.limits import Budget
+    from vcli.shell.result import Result
+    from vcli.shell.session import Session
 
-BROKEN = 125  # as Docker's own failures
+    Guard = Callable[[list[str]], str | None]  # given each verb that really runs; gives the reason to refuse it
+
+    class Backend(Protocol):
+        is_virtual: bool  # whether scripts run the registry's verbs, and all their state is in the session
+
+        def run(
+            self,
+            script: str,
+            stdin: bytes | Stream,
+            stdout: Stream,
+            stderr: Stream,
+            budget: Budget,
+            argv: Sequence[str] = (),
+            guard: Guard | None = None,
+        ) -> Result:
+            """Gives the status and the limit. `argv` is the script's name and its arguments, or is empty."""
+
+        def cancel(self) -> None:
+            """From any thread: stop the running script."""
+
+        def push(self, path: str) -> None:
+            """Let scripts see what the host's own code has written at `path`."""
+
+        def pull(self) -> list[str]:
+            """Bring the mounts up to date with what scripts did. Gives the pipes and devices, which stay behind."""
+
+        def close(self) -> None: ...
 
 
-class ContainerBackend:
-    """The container starts with a copy of all of `fs`."""
+class Virtual:
+    """Scripts work on the session's own files, so there is nothing to copy or to close."""
 
-    def __init__(self, kind: str, fs: FileSystem, env: Mapping[str, str] | None, **settings: Any) -> None:
-        self._fs = fs
-        self._running: list[Budget] = []
-        self._container = open_container(kind, limits=fs.tree.limits, cwd=fs.cwd, env=env, **settings)
-        try:
-            self.copy_in("/")
-        except BaseException:
-            self.close()
-            raise
+    is_virtual = True
 
-    def run(self, script: str, stdin: bytes | Stream, *, stdout: Stream, stderr: Stream, budget: Budget) -> Result:
-        self._running.append(budget)
-        try:
-            stdin = b"" if isinstance(stdin, Stream) and stdin.is_terminal else stdin
-            return Result(b"", b"", self._container.run(script, stdin, stdout, stderr, budget))
-        except LimitExceeded as stop:
-            stderr.write_last(encode(f"sh: {stop}\n"), budget.limits)
-            return Result(b"", b"", stop.status, stop.limit)
-        except ContainerError as error:
-            stderr.write_last(encode(f"vcli: {error}\n"), budget.limits)
-            return Result(b"", b"", BROKEN)
-        finally:
-            self._running.remove(budget)
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def run(
+        self,
+        script: str,
+        stdin: bytes | Stream,
+        stdout: Stream,
+        stderr: Stream,
+        budget: Budget,
+        argv: Sequence[str] = (),
+        guard: Guard | None = None,
+    ) -> Result:
+        name = argv[0] if argv else None
+        return self._session.run(
+            script, stdin, stdout=stdout, stderr=stderr, name=name, args=argv[1:], budget=budget, guard=guard
+        )
 
     def cancel(self) -> None:
-        for budget in self._running[:1]:
-            budget.stop(Cancelled())
+        self._session.cancel()
 
-    def copy_in(self, path: str) -> None:
-        self._container.copy_in(self._fs, path)
+    def push(self, path: str) -> None:
+        pass
 
-    def fetch_mounts(self) -> list[str]:
-        """Bring the mounts up to date with the container. Gives the pipes and devices there, which stay inside."""
-        return [path for mount in self._fs.tree.mounts for path in self._container.copy_out(self._fs, mount.path)]
+    def pull(self) -> list[str]:
+        return []
 
     def close(self) -> None:
-        self._container.close()
+        pass

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import count
+from typing import TYPE_CHECKING
 
 from vcli.limits import LimitExceeded
-from vcli.sandbox.shell import Shell
+
+if TYPE_CHECKING:
+    from vcli.sandbox.shell import Shell
 
 ROOM = 16_000  # characters, for stdout and stderr together
 NOTE_ROOM = 250
@@ -15,8 +18,8 @@ LINES_AT_LEAST = 8  # no line of several takes more than this share of the room
 
 def clip_both(stdout: bytes, stderr: bytes, shell: Shell) -> tuple[str, str]:
     """A short stream leaves its share of the room to the other."""
-    errors = _clip(stderr, max(ROOM // 4, ROOM - len(stdout)), shell)
-    return _clip(stdout, ROOM - len(errors), shell), errors
+    errors = clip(stderr, max(ROOM // 4, ROOM - len(stdout)), shell)
+    return clip(stdout, ROOM - len(errors), shell), errors
 
 
 def report(stdout: str, stderr: str, status: int | None) -> str:
@@ -29,7 +32,7 @@ def report(stdout: str, stderr: str, status: int | None) -> str:
     return "\n".join(parts)
 
 
-def _clip(data: bytes, room: int, shell: Shell) -> str:
+def clip(data: bytes, room: int, shell: Shell, stem: str = "output") -> str:
     text = data.decode("utf-8", "replace")
     if len(text) <= room:
         return text
@@ -41,9 +44,8 @@ def _clip(data: bytes, room: int, shell: Shell) -> str:
     tail = _fitting(body.rsplit("\n", half)[::-1][: min(half, lines - len(head))], 2 * half - _size(head), widest)
     left_out = lines - len(head) - len(tail)
     shown = [*head, *([f"[... {left_out} lines left out ...]"] if left_out else []), *reversed(tail)]
-    note = (
-        f"[Output clipped to its head and tail: it has {len(text)} characters in {lines} lines. {_save(data, shell)}]"
-    )
+    size = f"{len(text)} characters in {lines} lines"
+    note = f"[{stem.capitalize()} clipped to its head and tail: it has {size}. {_save(data, shell, stem)}]"
     return "\n".join([*shown, note])
 
 
@@ -65,10 +67,21 @@ def _size(lines: list[str]) -> int:
     return sum(map(len, lines)) + len(lines)
 
 
-def _save(data: bytes, shell: Shell) -> str:
-    path = next(path for number in count(1) if not shell.fs.lookup(path := f"/tmp/output-{number}.txt", follow=False))
+def keep(shell: Shell, stem: str, data: bytes | str) -> str:
+    """Save in a new file, and give its path. Raises OSError."""
+    with shell.fs.tree.lock:
+        path = next(
+            path for number in count(1) if not shell.fs.lookup(path := f"/tmp/{stem}-{number}.txt", follow=False)
+        )
+        try:
+            shell.write(path, data)
+        except LimitExceeded as error:
+            raise OSError(str(error)) from None
+    return path
+
+
+def _save(data: bytes, shell: Shell, stem: str) -> str:
     try:
-        shell._write(path, data)
-    except (OSError, LimitExceeded) as error:
+        return f"All of it is saved in {keep(shell, stem, data)} "
+    except OSError as error:
         return f"It could not be saved: {str(error)[:100]}"
-    return f"All of it is saved in {path} "

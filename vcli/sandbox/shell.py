@@ -5,23 +5,31 @@ from __future__ import annotations
 from vcli.core.streams import Capture, Stream
 from vcli.fs.filesystem import FileSystem
 from vcli.fs.tree import new_tree
+from vcli.lib.problems import SetupError
 from vcli.lib.text import encode
 from vcli.limits import Budget, Cancelled, Limits
+from vcli.sandbox.backend import Virtual
 from vcli.shell.result import Result
 from vcli.shell.session import Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
+    from datetime import tzinfo
     from os import PathLike
-    from typing import Any, Self
+    from typing import Any, ParamSpec, Self, TypeVar
 
-    from vcli.sandbox.backend import ContainerBackend
+    from vcli.core.functions import Registrar
+    from vcli.sandbox.backend import Backend, Guard
     from vcli.sandbox.mounts import Changes
     from vcli.sandbox.tool import Tool
 
     Mounts = Mapping[str, str | PathLike[str]]
     OnOutput = Callable[[str, bytes], object]
+    Made = TypeVar("Made", bound="Shell")
+    Keywords = ParamSpec("Keywords")
+
+NO_LIST_OF_HOSTS = "a container cannot be held to a list of hosts: give it network=True, or none"
 
 
 class Shell:
@@ -30,13 +38,14 @@ class Shell:
     files:    paths and their contents. Parent folders are made.
     cwd:      where it starts: by default in the first mount, or else in /home/user.
     env:      exported variables. Those of the host are never visible.
+    limits:   how much one script may use.
     allow:    the HOST[:PORT]s that curl and wget may reach. With none there is no network.
     mounts:   virtual paths and the host folders or files to show there. Writes stay in memory: see `changes`.
     exclude:  globs to hide in the mounts; `include` shows what would be hidden as a secret.
     backend:  "docker" or "oci" runs scripts on real programs in a container, as the keywords after it describe.
-    """
 
-    _container: ContainerBackend | None = None
+    What docs/embedding.md does not name is for vcli's other rooms, and may change.
+    """
 
     def __init__(
         self,
@@ -57,52 +66,77 @@ class Shell:
         network: bool = False,
     ) -> None:
         limits = limits or Limits()
-        self._session = Session(FileSystem(new_tree(limits)), env or {}, limits)
+        self.session = Session(FileSystem(new_tree(limits)), env or {}, limits, _find_zone)
+        self.backend: Backend = Virtual(self.session)
+        self.allow = allow
         if mounts:
-            self._mount(mounts, exclude, include)
+            from vcli.sandbox.mounts import mount_all
+
+            mount_all(self.fs, mounts, exclude, include)
         if cwd:
             self.fs.makedirs(cwd)
             self.fs.chdir(cwd)
         for path, content in (files or {}).items():
-            self._write(path, content)
-        if allow:
-            self._connect(allow)
+            self.write(path, content)
         if backend != "virtual":
+            from vcli.sandbox.contained import Contained
+
             if allow:
-                raise ValueError("a container cannot be held to a list of hosts: give it network=True, or none")
-            self._contain(backend, env, runtime=runtime, image=image, busybox=busybox, applets=applets, network=network)
+                raise SetupError(NO_LIST_OF_HOSTS)
+            self.backend = Contained(
+                backend,
+                self.session,
+                env,
+                runtime=runtime,
+                image=image,
+                busybox=busybox,
+                applets=applets,
+                network=network,
+            )
         elif runtime or image or busybox or applets or network:
-            raise ValueError("runtime, image, busybox, applets and network are for the back ends docker and oci")
+            raise SetupError("runtime, image, busybox, applets and network are for the back ends docker and oci")
+        if allow:
+            from vcli.host.network import Network
+            from vcli.sandbox.web import connect
+
+            door = Network(allow=allow)
+            connect(self.session, lambda: door)
 
     @property
     def fs(self) -> FileSystem:
         """The files, with the shell's working directory. A container has a copy, made when it starts."""
-        return self._session.fs
+        return self.session.fs
 
     @property
     def commands(self) -> dict[str, Callable[[list[str]], Any]]:
         """The registry: a plain dict from names to functions of a list of arguments."""
-        return self._session.commands
+        return self.session.commands
+
+    @property
+    def cmd(self) -> Registrar:
+        """The decorator that makes a function a verb."""
+        from vcli.core.functions import Registrar
+
+        self.require_virtual("a custom verb")
+        return Registrar(self.session.register)
 
     def run(self, script: str, stdin: bytes | str | Stream = b"", *, on_output: OnOutput | None = None) -> Result:
         """Run as `bash -c` does, but keep files, variables, functions and the directory. No script makes it raise.
 
         `on_output` is called with "stdout" or "stderr" and the bytes, as they are written.
         """
-        return self._run(script, stdin, on_output, Budget(self._session.limits))
+        return self.run_on(Budget(self.session.limits), script, stdin, on_output)
 
     async def run_async(self, script: str, stdin: bytes | str = b"", *, on_output: OnOutput | None = None) -> Result:
         """As `run`, on a thread of its own. Cancelling the task stops the script. `on_output` runs on the loop."""
         from vcli.core.awaiting import in_thread, on_loop
 
-        budget, listener = Budget(self._session.limits), on_output and on_loop(on_output)
-        return await in_thread(lambda: self._run(script, stdin, listener, budget), lambda: budget.stop(Cancelled()))
+        budget, listener = Budget(self.session.limits), on_output and on_loop(on_output)
+        return await in_thread(lambda: self.run_on(budget, script, stdin, listener), lambda: budget.stop(Cancelled()))
 
     def cancel(self) -> None:
         """From any thread: stop the running script, as a limit would."""
-        self._session.cancel()
-        if self._container:
-            self._container.cancel()
+        self.backend.cancel()
 
     def tool(self) -> Tool:
         """This shell as the single tool, for an agent of your own."""
@@ -110,44 +144,41 @@ class Shell:
 
         return Tool(self)
 
-    def fork(self) -> Shell:
+    def fork(self) -> Self:
         """An independent shell with the same files, variables and verbs. File contents are shared, not copied."""
-        self._require_virtual("forking")
-        twin = object.__new__(Shell)
-        twin._session = self._session.fork()
-        return twin
+        self.require_virtual("forking")
+        return self.over(self.session.fork())
 
     def changes(self) -> Changes:
         """What differs from the host under the mounts, to review with `.patch()` or to write with `.apply()`."""
         from vcli.sandbox.mounts import Changes
 
-        left_inside = self._container.fetch_mounts() if self._container else []
+        left_inside = self.backend.pull()
         return Changes(self.fs.tree, left_inside)
 
     def save(self) -> bytes:
         """The files, variables, functions, directory and changes to mounts, for `Shell.load`."""
         from vcli.sandbox.state import dump
 
-        self._require_virtual("saving state")
-        return dump(self._session)
+        self.require_virtual("saving state")
+        return dump(self.session)
 
     @classmethod
-    def load(cls, data: bytes, **settings: Any) -> Self:
-        """A shell as it was saved. Limits, hosts and mounts are not part of a save: give them again as `settings`.
+    def load(cls: Callable[Keywords, Made], data: bytes, *args: Keywords.args, **keywords: Keywords.kwargs) -> Made:
+        """A shell as it was saved. Limits, hosts and mounts are not part of a save: give them again, as to `Shell`.
 
         Data that is damaged, or from a newer vcli, raises ValueError.
         """
         from vcli.sandbox.state import load
 
-        shell = cls(**settings)
-        shell._require_virtual("loading state")
-        load(shell._session, data)
+        shell = cls(*args, **keywords)
+        shell.require_virtual("loading state")
+        load(shell.session, data)
         return shell
 
     def close(self) -> None:
         """Remove the container, if there is one. A virtual shell holds nothing that needs it."""
-        if self._container:
-            self._container.close()
+        self.backend.close()
 
     def __enter__(self) -> Self:
         return self
@@ -155,50 +186,45 @@ class Shell:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _run(
+    def run_on(
         self,
-        script: str,
-        stdin: bytes | str | Stream,
-        on_output: OnOutput | None,
         budget: Budget,
-        on_host: bool = False,
+        script: str,
+        stdin: bytes | str | Stream = b"",
+        on_output: OnOutput | None = None,
+        guard: Guard | None = None,
     ) -> Result:
-        stdout, stderr = (_capture(budget.limits, name, on_output) for name in ("stdout", "stderr"))
-        source = encode(stdin) if isinstance(stdin, str) else stdin
-        backend = self._container if self._container and not on_host else self._session
-        ended = backend.run(script, source, stdout=stdout, stderr=stderr, budget=budget)
+        """As `run`. Stopping `budget` stops this script and no other, even before its turn has come."""
+        stdout, stderr = _capture(budget.limits, "stdout", on_output), _capture(budget.limits, "stderr", on_output)
+        ended = self.backend.run(
+            script, encode(stdin) if isinstance(stdin, str) else stdin, stdout, stderr, budget, (), guard
+        )
         return Result(stdout.value(), stderr.value(), ended.status, ended.limit)
 
-    def _write(self, path: str, content: str | bytes) -> None:
+    def write(self, path: str, content: str | bytes) -> None:
         """Put a file where scripts will find it. Raises OSError."""
         if not isinstance(content, str | bytes | bytearray):
             raise TypeError(f"the contents of {path} must be str or bytes, not {type(content).__name__}")
         self.fs.makedirs(path[: path.rfind("/") + 1] or ".")
         self.fs.write_bytes(path, encode(content) if isinstance(content, str) else content)
-        if self._container:
-            self._container.copy_in(path)
+        self.backend.push(path)
 
-    def _mount(self, mounts: Mounts, exclude: Sequence[str], include: Sequence[str]) -> None:
-        from vcli.sandbox.mounts import mount_all
+    def over(self, session: Session) -> Self:
+        """A shell with this one's grants, around a session that came from this one's."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), session=session, backend=Virtual(session))
+        return twin
 
-        mount_all(self.fs, mounts, exclude, include)
-
-    def _connect(self, allow: Sequence[str]) -> None:
-        from vcli.host.network import Network
-        from vcli.verbs.web import connected
-
-        for verb in connected(Network(allow=allow)):
-            self._session.register(verb)
-
-    def _contain(self, kind: str, env: Mapping[str, str] | None, **settings: Any) -> None:
-        from vcli.sandbox.backend import ContainerBackend
-
-        self._container = ContainerBackend(kind, self.fs, env, **settings)
-
-    def _require_virtual(self, what: str) -> None:
-        if self._container:
-            raise ValueError(f"{what} needs the virtual back end: a container's state cannot be copied")
+    def require_virtual(self, what: str) -> None:
+        if not self.backend.is_virtual:
+            raise SetupError(f"{what} needs the virtual back end, and this shell's scripts run in a container")
 
 
 def _capture(limits: Limits, name: str, on_output: OnOutput | None) -> Capture:
     return Capture(limits, "output_bytes", on_output and (lambda data: on_output(name, data)))
+
+
+def _find_zone(name: str) -> tzinfo | None:
+    from vcli.host.zones import find_zone
+
+    return find_zone(name)

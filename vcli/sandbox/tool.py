@@ -7,11 +7,10 @@ from collections.abc import Mapping
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any
 
-from vcli.model.wire.common import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
+from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.sandbox.reports import clip_both, report
-from vcli.shell.builtins import MODULES as BUILTINS
+from vcli.sandbox.surroundings import describe
 from vcli.shell.result import Result
-from vcli.verbs import MODULES as VERBS
 
 if TYPE_CHECKING:
     from vcli.sandbox.shell import Shell
@@ -26,7 +25,9 @@ class Tool:
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
         self.name = TOOL_NAME
-        self.description = describe(shell)
+        self.description = (
+            f"{TOOL_DESCRIPTION} Files, variables and the directory last between calls.\n{describe(shell)}"
+        )
         self.schema: dict[str, Any] = deepcopy(TOOL_SCHEMA)
 
     @property
@@ -66,19 +67,3 @@ def command_of(arguments: Arguments) -> str | None:
         return arguments if parsed is None else command_of(parsed)
     command = arguments.get("command")
     return command if isinstance(command, str) else None
-
-
-def describe(shell: Shell) -> str:
-    lasting = f"Files, variables and the directory last between calls. It starts in {shell.fs.cwd}."
-    if shell._container:
-        return f"{TOOL_DESCRIPTION} It runs in the sh of a container. {lasting}"
-    session = shell._session
-    names = session.verb_names()
-    custom = [session.find_verb(name) for name in names if name not in VERBS and name not in BUILTINS]
-    return "\n".join(
-        [
-            f"{TOOL_DESCRIPTION} {lasting} There is no python, and nothing can be installed.",
-            "Commands: " + " ".join(name for name in names if name in VERBS),
-            *(f"{verb.name}: {verb.summary}" for verb in custom if verb),
-        ]
-    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from importlib import import_module
 
 from vcli import verbs
-from vcli.core.verb import Verb, simple_verb
+from vcli.core.verb import Verb
 from vcli.shell import builtins
 
 TYPE_CHECKING = False
@@ -50,12 +50,19 @@ class Entry:
         return f"<verb {self.source if isinstance(self.source, str) else self.source.name}>"
 
 
+def is_custom(name: str, entry: object) -> bool:
+    """Whether it is the operator's own, and not one that vcli ships or registers."""
+    source = getattr(entry, "source", None)
+    return source != name and not getattr(source, "is_shipped", False)
+
+
 class Registry:
-    __slots__ = ("_entries", "_run")
+    __slots__ = ("_entries", "_run", "fallback")
 
     def __init__(self, run: Runner) -> None:
         self._run = run
         self._entries: dict[str, Callable[[list[str]], Any]] | None = None
+        self.fallback: Callable[[str], Verb | None] | None = None  # asked for a name that the dict lacks, or a path
 
     @property
     def entries(self) -> dict[str, Callable[[list[str]], Any]]:
@@ -68,13 +75,17 @@ class Registry:
 
     def find(self, name: str) -> Verb | None:
         if self._entries is None:
-            return _loaded.get(name) or _load(name)
+            return _loaded.get(name) or _load(name) or (self.fallback(name) if self.fallback else None)
         entry = self._entries.get(name)
         if isinstance(entry, Entry):
             return entry.verb
-        if entry is None or isinstance(entry, Verb):
+        if entry is None:
+            return self.fallback(name) if self.fallback else None
+        if isinstance(entry, Verb):
             return entry
-        return simple_verb(name, (entry.__doc__ or "").strip().partition("\n")[0], entry)
+        from vcli.core.functions import function_verb
+
+        return function_verb(name, entry, (entry.__doc__ or "").strip().partition("\n")[0])
 
     def is_custom(self, name: str) -> bool:
         """Whether it is other than the shipped verb of that name."""
@@ -85,6 +96,7 @@ class Registry:
         self.entries[verb.name] = Entry(self._run, verb)
 
     def copy_from(self, other: Registry) -> None:
+        self.fallback = other.fallback
         if other._entries is not None:
             self._entries = {
                 name: Entry(self._run, entry.source) if isinstance(entry, Entry) else entry

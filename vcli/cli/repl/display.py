@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import json
 import re
+import shutil
 import sys
-import threading
-from itertools import cycle
-from time import monotonic
+from collections.abc import Mapping
+from typing import Any
 
-from vcli.agent.progress import Event
-from vcli.cli.repl import styles
+from vcli.agent.events import CommandEvent, EndEvent, Event, OutputEvent
+from vcli.cli.repl.spinner import Spinner
 from vcli.cli.repl.stdio import Output, is_terminal
-from vcli.cli.repl.styles import ANSWER, COMMAND, ERROR, OUTPUT, PLAIN, RESET, WARNING, harmless
+from vcli.cli.repl.streaming import LiveReply
+from vcli.cli.repl.styles import COMMAND, ERROR, OUTPUT, PLAIN, WARNING, harmless, styled
 from vcli.model.client import well_formed
 
 SHOWN_LINES = 24  # of the output of a model's command, at a terminal
@@ -28,24 +29,18 @@ class Quiet:
         self.stdout, self.stderr = Output(sys.stdout), Output(sys.stderr)
 
     def __call__(self, event: Event) -> None:
-        if show := getattr(self, f"_on_{event['type']}", None):
-            show(event)
+        if event["type"] == "print":
+            output = self.stdout if event["stream"] == "stdout" else self.stderr
+            output.print(harmless(event["text"]) if is_terminal(output.file) else event["text"], end="")
+        elif event["type"] == "retry":
+            _say(self.stderr, WARNING, f"vcli: {event['message']}; retrying in {event['seconds']:g} s")
+        elif event["type"] == "end" and event["reason"] == "done":
+            _say(self.stdout, PLAIN, event["answer"])
+        elif event["type"] == "end":
+            _say(self.stderr, ERROR, f"vcli: {event['error']}")
 
-    def _on_print(self, event: Event) -> None:
-        output = self.stdout if event["stream"] == "stdout" else self.stderr
-        output.print(harmless(event["text"]) if is_terminal(output.file) else event["text"], end="")
-
-    def _on_retry(self, event: Event) -> None:
-        self._say(self.stderr, WARNING, f"vcli: {event['message']}; retrying in {event['seconds']:g} s")
-
-    def _on_end(self, event: Event) -> None:
-        if event["reason"] == "done":
-            self._say(self.stdout, PLAIN, event["answer"])
-        else:
-            self._say(self.stderr, ERROR, f"vcli: {event['error']}")
-
-    def _say(self, output: Output, style: str, text: str) -> None:
-        output.print(f"{style}{harmless(text)}{RESET}" if style and _is_styled(output) else harmless(text))
+    def hush(self) -> None:
+        """Leave the screen's last line to someone else."""
 
 
 class JsonLines(Quiet):
@@ -57,7 +52,7 @@ class JsonLines(Quiet):
 
 
 class Transcript(Quiet):
-    """Everything. At a terminal the reply streams in, and a spinner shows the wait."""
+    """Everything. At a terminal the reply streams in, each command is shown once, and a wait shows its time."""
 
     shows_lines = True
 
@@ -65,81 +60,70 @@ class Transcript(Quiet):
         super().__init__()
         self._prompt = prompt
         self._is_live = is_terminal(sys.stdout)
-        self._spinner: Spinner | None = None
-        self._streamed = ""  # of the reply that is coming in
-        self._held = ""  # the start of a line, until it shows which style it takes
-        self._style = PLAIN
+        self._spinner = Spinner(self.stderr)
+        self._reply = LiveReply(self.stdout, self._spinner.stop)
 
     def __call__(self, event: Event) -> None:
-        if self._spinner:
-            self._spinner.stop()
-            self._spinner = None
-        if event["type"] not in ("text", "reply"):
-            self._end_stream()
-        super().__call__(event)
+        tag = f"[subtask {event['subtask']}] " if "subtask" in event else ""
+        if event["type"] == "text":
+            self._reply.add(event["text"] if self._is_live else "")
+            return
+        self.hush()
+        if event["type"] == "reply" and self._is_live and not tag:
+            self._reply.finish(event["text"])
+            return
+        self._reply.break_off()
+        if event["type"] == "reply" and not (self._is_live and event["text"].startswith("CMD:")):
+            _say(self.stdout, PLAIN, tag + event["text"])
+        elif event["type"] == "task" and tag:
+            _say(self.stdout, OUTPUT, tag + event["text"].partition("\n")[0][:SHOWN_WIDTH])
+        elif event["type"] == "command":
+            self._show_command(event, tag)
+        elif event["type"] == "output":
+            self._show_output(event, tag)
+        elif event["type"] == "correction":
+            _say(self.stderr, WARNING, f"{tag}[to the model] {event['text']}")
+        elif event["type"] == "notice":
+            _say(self.stderr, WARNING, f"vcli: {event['message']}")
+        elif event["type"] == "request":
+            self._spinner.start(f"waiting for {event['model'][:40]}")
+        elif event["type"] == "end":
+            self._show_end(event)
+        else:
+            super().__call__(event)
+            if event["type"] == "retry":
+                self._spinner.start("waiting to retry")
 
-    def _on_command(self, event: Event) -> None:
-        self._say(self.stdout, COMMAND, self._prompt + event["command"])
+    def hush(self) -> None:
+        self._spinner.stop()
 
-    def _on_output(self, event: Event) -> None:
+    def _show_command(self, event: CommandEvent, tag: str) -> None:
+        command = event["command"]
+        if not self._is_live:
+            _say(self.stdout, COMMAND, f"{tag}{self._prompt}{command}")
+        elif event["source"] == "bootstrap":
+            line = self._prompt + re.sub(r"curl -X POST (\S+).*", r"curl \1 ...", command)
+            width = shutil.get_terminal_size().columns - 1
+            if not tag:
+                _say(self.stdout, OUTPUT, line if len(line) <= width else line[: width - 3] + "...")
+        elif tag or not self._reply.has_shown(command):
+            _say(self.stdout, COMMAND, f"{tag}{self._prompt}{command}")
+        if event["source"] == "model":
+            self._spinner.start("running", after=1)
+
+    def _show_output(self, event: OutputEvent, tag: str) -> None:
         if event["stdout"] and event["status"] is not None:  # else it went into pack
-            self._say(self.stdout, OUTPUT, self._abridged(event["stdout"]))
+            _say(self.stdout, OUTPUT, tag + self._abridged(event["stdout"]))
         if event["stderr"]:
-            self._say(self.stderr, ERROR, self._abridged(event["stderr"]))
+            _say(self.stderr, ERROR, tag + self._abridged(event["stderr"]))
         elif event["status"]:
-            self._say(self.stderr, ERROR, f"(exit status {event['status']})")
+            _say(self.stderr, ERROR, f"{tag}(exit status {event['status']})")
 
-    def _on_correction(self, event: Event) -> None:
-        self._say(self.stderr, WARNING, f"[to the model] {event['text']}")
-
-    def _on_notice(self, event: Event) -> None:
-        self._say(self.stderr, WARNING, f"vcli: {event['message']}")
-
-    def _on_request(self, event: Event) -> None:
-        if is_terminal(sys.stderr):
-            self._spinner = Spinner(self.stderr, harmless(event["model"]))
-
-    def _on_text(self, event: Event) -> None:
-        if self._is_live:
-            self._stream(event["text"])
-
-    def _on_reply(self, event: Event) -> None:
-        text, shown = event["text"], self._streamed
-        if not text.startswith(shown.rstrip()):
-            self._end_stream()
-            shown = ""
-        self._stream(text[len(shown) :] if text.startswith(shown) else text[len(shown.rstrip()) :].lstrip())
-        self._end_stream()
-
-    def _on_end(self, event: Event) -> None:
+    def _show_end(self, event: EndEvent) -> None:
         if event["reason"] != "done":
-            super()._on_end(event)
-        if steps := event["steps"]:
-            usage = event["usage"]
-            tokens = f"{usage['total_tokens']} tokens ({usage['input_tokens']} in, {usage['output_tokens']} out)"
-            self._say(self.stderr, OUTPUT, f"{steps} step{'s' * (steps != 1)}, {tokens}, {event['seconds']:.1f} s")
-
-    def _stream(self, text: str) -> None:
-        for piece in re.findall(r"[^\n]*\n|[^\n]+", text):
-            if self._held or self._streamed[-1:] in ("", "\n"):
-                self._streamed += piece
-                piece, self._held = self._held + piece, ""
-                if piece != "DONE:" and "DONE:".startswith(piece):
-                    self._held = piece
-                    continue
-                if piece.startswith("DONE:") and not self._style and _is_styled(self.stdout):
-                    self._style = ANSWER
-                    self.stdout.print(ANSWER, end="")
-            else:
-                self._streamed += piece
-            self.stdout.print(harmless(piece), end="")
-
-    def _end_stream(self) -> None:
-        if self._streamed:
-            self.stdout.print(
-                self._held + (RESET if self._style else ""), end="" if self._streamed[-1] == "\n" else "\n"
-            )
-        self._streamed = self._held = self._style = ""
+            super().__call__(event)
+        if event["steps"]:
+            _say(self.stderr, OUTPUT, totals(event["steps"], event["usage"], event["seconds"]))
 
     def _abridged(self, text: str) -> str:
         lines = text.removesuffix("\n").split("\n")
@@ -151,28 +135,12 @@ class Transcript(Quiet):
         return "\n".join(line if len(line) <= SHOWN_WIDTH else line[:SHOWN_WIDTH] + "..." for line in lines)
 
 
-class Spinner:
-    """Shows the time spent waiting, on a line that it wipes when it stops."""
-
-    def __init__(self, output: Output, model: str) -> None:
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._spin, args=(output, model[:40]), daemon=True)
-        self._thread.start()
-
-    def stop(self) -> None:
-        self._stopped.set()
-        self._thread.join()
-
-    def _spin(self, output: Output, model: str) -> None:
-        began, line = monotonic(), ""
-        for frame in cycle("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"):
-            if self._stopped.wait(0.1):
-                break
-            line = f"{frame} waiting for {model}, {monotonic() - began:.1f}s"
-            output.print(f"\r{line}", end="")
-        if line:
-            output.print(f"\r{' ' * len(line)}\r", end="")
+def totals(steps: int, usage: Mapping[str, Any], seconds: float, is_whole: bool = False) -> str:
+    """With `is_whole`, the cached tokens are given even if there were none."""
+    cached = f", {usage['cached_tokens']} cached" if usage["cached_tokens"] or is_whole else ""
+    tokens = f"{usage['total_tokens']} tokens ({usage['input_tokens']} in, {usage['output_tokens']} out{cached})"
+    return f"{steps} step{'s' * (steps != 1)}, {tokens}, {seconds:.1f} s"
 
 
-def _is_styled(output: Output) -> bool:
-    return is_terminal(output.file) and styles.wants_colour()
+def _say(output: Output, style: str, text: str) -> None:
+    output.print(styled(harmless(text), style, output.file))

@@ -3,76 +3,121 @@
 from __future__ import annotations
 
 import re
-import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
+from vcli.agent.agent import Agent
+from vcli.agent.events import Event
+from vcli.agent.hooks import Hooks
 from vcli.agent.lines import needs_more
-from vcli.agent.progress import Line, Progress
+from vcli.agent.task import Ended, Line, Task
 from vcli.cli.repl import editing
+from vcli.cli.repl.approval import Approval
 from vcli.cli.repl.display import Quiet, Transcript
+from vcli.cli.repl.material import with_piped_text
+from vcli.cli.repl.person import Person
+from vcli.cli.repl.slash import COMMANDS, SlashCommands
 from vcli.cli.repl.stdio import stdin
 from vcli.cli.repl.styles import harmless
+from vcli.lib.problems import Failure
 from vcli.lib.text import decode
-from vcli.limits import NEVER, Budget, Limits
-from vcli.sandbox.undo import History
+from vcli.limits import NEVER, Budget, LimitExceeded, Limits
 
-if TYPE_CHECKING:
-    from vcli.agent.agent import Agent
-
-TASK_PROMPT = "llm"  # an agent of this name takes text for a task, and any other for a command line
 INTERRUPTED = 130
 _COMMAND_START = re.compile(r"\s*(!|ask_agent(\s|$))")
 _SHELL_START = re.compile(r"\s*(#|[({]|\w+=|\w+\s*\(\)|(for|while|until|if|case|cd|export|set|exit)\b)")
 
 
 class Repl:
-    def __init__(self, agent: Agent, display: Quiet | None = None) -> None:
+    """With `takes_tasks`, text is a task; else it is a command line."""
+
+    def __init__(self, agent: Agent, takes_tasks: bool, display: Quiet | None = None) -> None:
         self._agent = agent
         self._prompt = f"{agent.name}> "
-        self._takes_tasks = agent.name == TASK_PROMPT
+        self._takes_tasks = takes_tasks
         self._display = display or Transcript(self._prompt)
         self._stdin = stdin()
         self._patience = Budget(Limits(seconds=NEVER))
         self._status = 0
         self._task_status = 0  # of the last task that failed: a later line of a script does not hide it
         self._has_exited = False
-        agent._person.is_operator = True
-        agent._person.transcript = self._display.stdout if self._display.shows_lines else None
-        if not agent.shell._container:
-            agent._loop.history = History(agent.shell._session)
+        self.person = Person()
+        self.person.transcript = self._display.stdout if self._display.shows_lines else None
+        self.person.before_asking = self._display.hush
+        self._slash = SlashCommands(agent, self._display, self.person, takes_tasks)
+        self._approval = Approval(self.person, agent.shell, self._display.shows_lines)
 
     def resume(self) -> int:
-        outcome = self._agent._loop.resume(self._display)
-        return outcome.status if outcome else 0
+        """Carry on the task of the saved state. If it is done, give its answer again."""
+        task = self._agent.saved_task()
+        if task.answer is not None:
+            self._display({"type": "reply", "text": f"DONE: {task.answer}", "input_tokens": 0, "output_tokens": 0})
+        with self._at_the_controls():
+            self._perform(task)
+        return self._status
 
     def run(self, text: str | None = None) -> int:
         """Take `text`, or else all that is typed or piped in. Gives the exit status."""
         try:
-            if text is not None:
-                self._echo(text)
-                self._take(text)
-            elif self._stdin.is_terminal:
-                return self._converse()
-            else:
-                self._read_piped()
+            with self._at_the_controls():
+                if text is not None:
+                    self._take_argument(text)
+                elif self._stdin.is_terminal:
+                    return self._converse()
+                else:
+                    self._read_piped()
         except KeyboardInterrupt:
             return INTERRUPTED
         return self._task_status or self._status
 
+    @contextmanager
+    def _at_the_controls(self) -> Iterator[None]:
+        """Only meanwhile does the agent put its questions to the terminal."""
+        wiring = self._agent.wiring
+        before = wiring.operator, wiring.may_reach
+        wiring.operator, wiring.may_reach = self._with_person, self.person.allows
+        try:
+            yield
+        finally:
+            wiring.operator, wiring.may_reach = before
+
+    def _with_person(self, hooks: Hooks) -> Hooks:
+        if self._agent.wiring.settings.confirm is True:
+            hooks = replace(hooks, confirm=self._approval.confirm, guard_for=self._approval.guard_for)
+        if self._slash.history:
+            hooks = replace(hooks, around=self._slash.history.step)
+        return self.person.answer_questions(hooks)
+
     def _converse(self) -> int:
-        editing.enable(self._agent.shell)
+        editing.enable(self._agent.shell, list(COMMANDS))
         while not self._has_exited:
             try:
                 text = self._complete(input(self._prompt))
                 if self._takes_tasks and text.strip() in ("exit", "quit"):
-                    return 0
+                    self._status = 0
+                    break
                 self._take(text)
             except KeyboardInterrupt:
                 self._display.stdout.print("")
             except EOFError:
                 self._display.stdout.print("")
-                return 0
+                self._status = 0
+                break
+        if self._slash.tasks > 1:
+            self._display.stderr.print(f"In all: {self._slash.cost}")
         return self._status
+
+    def _take_argument(self, text: str) -> None:
+        """Without a terminal, --confirm has only stdin for its answers."""
+        self._echo(text)
+        is_for_answers = self._agent.wiring.settings.confirm is True and not self.person.has_terminal
+        if not (self._stdin.is_terminal or is_for_answers or self._command(text, False) or self._slash.meant_by(text)):
+            try:
+                text = with_piped_text(text, self._stdin, self._agent.shell, self._display.stderr)
+            except (Ended, LimitExceeded) as error:
+                raise Failure(str(error), 2) from None
+        self._take(text)
 
     def _read_piped(self) -> None:
         line = self._next_line()
@@ -105,32 +150,27 @@ class Repl:
         """Run a command line or a task, and all that follows from it."""
         if not text.strip():
             return
-        loop, command = self._agent._loop, self._command(text, in_script)
-        if (command or text).strip() == "undo" and "undo" not in self._agent.commands:
-            self._undo()
-            return
-        progress = Progress(task=text.strip()) if command is None else Progress([Line(command, "typed")])
-        outcome = loop.run(progress, self._display, self._stdin if self._stdin.is_terminal else b"")
-        self._status = outcome.status if outcome else loop.status
+        command = self._command(text, in_script)
+        if name := self._slash.meant_by(typed := (command or text).strip()):
+            self._has_exited = typed == "/exit"
+            self._status = 0 if self._has_exited else self._slash.run(typed, name)
+        else:
+            self._perform(Task(text.strip()) if command is None else Task(lines=[Line(command, "typed")]))
+
+    def _perform(self, task: Task) -> None:
+        try:
+            outcome, status = self._agent.perform(task, self._show, self._stdin if self._stdin.is_terminal else b"")
+        finally:
+            self._display.hush()
+        self._status = outcome.status if outcome else status
         if outcome:
             self._task_status = outcome.status or self._task_status
         else:
-            self._has_exited = self._agent.shell._session.exited
+            self._has_exited = self._agent.shell.session.exited
 
-    def _undo(self) -> None:
-        """Not a verb, so that only the operator has it."""
-        loop = self._agent._loop
-        command = loop.history and loop.history.undo()
-        self._status = 0 if command else 1
-        if not command:
-            reason = "nothing to undo" if loop.history else "it needs the virtual back end"
-            self._display.stderr.print(f"undo: {reason}")
-            return
-        shown = textwrap.shorten(command, 200)
-        self._display.stderr.print(harmless(f"undid: {shown}"))
-        if loop.model.conversation.messages:
-            loop.model.news += f"(The person has undone the changes made by: {shown})\n"
-        loop.run(Progress(), self._display)  # runs nothing, and saves the state
+    def _show(self, event: Event) -> None:
+        self._slash.count(event)
+        self._display(event)
 
     def _command(self, text: str, in_script: bool) -> str | None:
         """The command line that `text` is, or None for a task. In a script, a line that reads as bash is bash."""
@@ -142,15 +182,16 @@ class Repl:
         return text if in_script and is_bash else None
 
     def _complete(self, text: str, in_script: bool = False) -> str:
-        """Read on while a command is unfinished, or a task's line ends in a backslash."""
+        """Read on while a command is unfinished, a task's line ends in a backslash, or the rest of a paste waits."""
         while text.strip():
             command = self._command(text, in_script)
-            if not (text.endswith("\\") if command is None else needs_more(command, self._agent.commands)):
+            is_pasted = command is None and text not in COMMANDS and self._stdin.is_terminal and editing.has_more()
+            if not (text.endswith("\\") or is_pasted if command is None else needs_more(command, self._agent.commands)):
                 break
             more = input("> ") if self._stdin.is_terminal else self._next_line()
             if more is None:
                 break
-            text = f"{text[:-1] if command is None else text}\n{more}"
+            text = "\n".join([text.removesuffix("\\") if command is None and not is_pasted else text, more])
         return text
 
     def _next_line(self) -> str | None:

@@ -2,6 +2,9 @@
 
 import os
 import re
+from typing import IO, Any
+
+from vcli.cli.repl.stdio import is_terminal
 
 COMMAND, OUTPUT, ANSWER, WARNING, ERROR, PLAIN = "\x1b[1;36m", "\x1b[2m", "\x1b[1;32m", "\x1b[33m", "\x1b[31m", ""
 ADDED, RESET = "\x1b[32m", "\x1b[0m"
@@ -21,3 +24,7 @@ def _spelt_out(match: re.Match[str]) -> str:
 
 def wants_colour() -> bool:
     return not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def styled(text: str, style: str, file: IO[Any] | None) -> str:
+    return f"{style}{text}{RESET}" if style and is_terminal(file) and wants_colour() else text

@@ -5,20 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.model.conversation import Conversation, Json, Message, ToolCall
-from vcli.model.wire.common import (
-    END_OF_STREAM,
-    TOOL_DESCRIPTION,
-    TOOL_NAME,
-    TOOL_SCHEMA,
-    CutStream,
-    Ending,
-    ErrorInBody,
-    OnText,
-    Reply,
-    arguments_text,
-    call_id,
-)
+from vcli.model.wire.common import END_OF_STREAM, CutStream, Ending, ErrorInBody, OnText, Reply, arguments_text, call_id
 
 TOOL = {"type": "function", "function": {"name": TOOL_NAME, "description": TOOL_DESCRIPTION, "parameters": TOOL_SCHEMA}}
 ENDINGS: dict[str | None, Ending] = {"length": "cut off", "content_filter": "refused"}

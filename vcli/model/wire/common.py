@@ -11,14 +11,6 @@ from typing import Any, Literal, Protocol
 
 from vcli.model.conversation import Conversation, Json, Message
 
-TOOL_NAME = "busybox"
-TOOL_DESCRIPTION = "Run a bash command. Gives its stdout, stderr and exit code."
-TOOL_SCHEMA = {
-    "type": "object",
-    "properties": {"command": {"type": "string", "description": "The bash command"}},
-    "required": ["command"],
-}
-
 Ending = Literal["finished", "cut off", "refused"]
 OnText = Callable[[str], None]
 

@@ -6,18 +6,9 @@ import json
 from collections.abc import Iterable
 from itertools import groupby
 
+from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.model.conversation import Conversation, Json, Message, ToolCall
-from vcli.model.wire.common import (
-    TOOL_DESCRIPTION,
-    TOOL_NAME,
-    TOOL_SCHEMA,
-    CutStream,
-    Ending,
-    OnText,
-    Reply,
-    arguments_text,
-    call_id,
-)
+from vcli.model.wire.common import CutStream, Ending, OnText, Reply, arguments_text, call_id
 
 VERSION = "2023-06-01"  # still served, and the one that compatible servers know
 REPLY_TOKENS = 16000  # this format requires a cap

@@ -4,19 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.model.conversation import Conversation, Json, Message, ToolCall
-from vcli.model.wire.common import (
-    TOOL_DESCRIPTION,
-    TOOL_NAME,
-    TOOL_SCHEMA,
-    CutStream,
-    Ending,
-    ErrorInBody,
-    OnText,
-    Reply,
-    arguments_text,
-    call_id,
-)
+from vcli.model.wire.common import CutStream, Ending, ErrorInBody, OnText, Reply, arguments_text, call_id
 
 TOOL = {
     "type": "function",

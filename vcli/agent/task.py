@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Generic, TypeVar
 
+from vcli.agent.events import Source, Usage
 from vcli.limits import Stop
-from vcli.model.wire.common import Reply
 
-Event = dict[str, Any]
+Value = TypeVar("Value", covariant=True)
 
 # Why a task ends, and the exit status for it.
 STATUSES = {
@@ -25,10 +26,6 @@ STATUSES = {
 }
 
 
-class Emit(Protocol):
-    def __call__(self, kind: str, /, **fields: Any) -> None: ...
-
-
 class Ended(Stop):
     """Ends a task without an answer. `reason` is one of STATUSES."""
 
@@ -42,7 +39,7 @@ class Line:
     """A line for the REPL."""
 
     command: str
-    source: Literal["typed", "output", "bootstrap", "model"]
+    source: Source
     refusal: str = ""  # if set, nothing is run and the model is told this
     remark: str = ""  # goes to the model after the command's output
     has_begun: bool = False
@@ -55,57 +52,35 @@ class Line:
 
 
 @dataclass(slots=True)
-class Progress:
+class Task:
+    """A line that the operator typed is one too, with no text until it calls on the model."""
+
+    text: str = ""
     lines: list[Line] = field(default_factory=list)  # still to run, ahead of anything on stdin
-    task: str = ""
-    steps: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
+    read_answer: Callable[[str], Any] | None = None  # gives the answer's value, or raises ValueError with the reason
     commands_run: int = 0
     slips: int = 0  # replies in a row that gave nothing to run
     reminded: bool = False
     failures: dict[str, int] = field(default_factory=dict)  # how often each command has failed since one last worked
     last_success: tuple[str, str] = ("", "")  # the command, and its output
     answer: str | None = None
-
-    @property
-    def usage(self) -> dict[str, int]:
-        total = self.input_tokens + self.output_tokens
-        return {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens, "total_tokens": total}
-
-
-@dataclass(slots=True)
-class Step:
-    """One line while it runs: what it has printed, and what its verbs have done for the loop."""
-
-    line: Line
-    stdout: bytearray = field(default_factory=bytearray)
-    stderr: bytearray = field(default_factory=bytearray)
-    bootstrap: str = ""
-    reply: Reply | None = None
-    failure: Ended | None = None
-    for_loop: bytes | None = None  # the bootstrap or the reply, as its verb is about to print it
-    handed_on: bool = False  # `for_loop` came out of the line, and went into no file or pipe
-
-    def keep(self, stream: str, data: bytes) -> bool:
-        """Record output. False for what is meant for the loop, which shows it in its own way."""
-        if stream == "stdout" and data == self.for_loop:
-            self.handed_on = True
-            return False
-        (self.stdout if stream == "stdout" else self.stderr).extend(data)
-        return True
+    value: Any = None
 
 
 @dataclass(frozen=True)
-class Outcome:
-    """What came of a task. `answer` is empty unless `reason` is "done", and then `error` is."""
+class Outcome(Generic[Value]):
+    """What came of a task. `answer` is empty unless `reason` is "done", and then `error` is.
+
+    `value` is the answer as the type that `returns` named. It is None without one, and after a failure.
+    """
 
     answer: str
     reason: str
     steps: int
-    usage: dict[str, int]
+    usage: Usage
     seconds: float
     error: str = ""
+    value: Value | None = None
 
     @property
     def status(self) -> int:

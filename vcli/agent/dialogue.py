@@ -1,0 +1,75 @@
+"""The agent's side of a conversation: how it opens, and how a task or a command's result is put to the model."""
+
+from __future__ import annotations
+
+from vcli.agent import corrections
+from vcli.agent.instructions import Briefing, manual_of, read_manual
+from vcli.agent.replies import read_call
+from vcli.agent.task import Line, Task
+from vcli.model.conversation import INTERRUPTED, Conversation, Message
+from vcli.model.protocol import Sender
+from vcli.model.thoughts import without_thoughts
+from vcli.sandbox.reports import report
+from vcli.sandbox.shell import Shell
+
+
+class Dialogue:
+    """It lasts from one task to the next."""
+
+    def __init__(self, briefing: Briefing, conversation: Conversation | None = None) -> None:
+        self.briefing = briefing
+        self.conversation = conversation or Conversation()
+        self.news = ""  # for the model, ahead of the next task
+        self.is_first_task = False
+
+    def add_task(self, text: str, shell: Shell, model: Sender, manual: bytes = b"") -> None:
+        """`manual` is what the script gave pack for AGENT.md. A saved conversation keeps its instructions, unless
+        it lacks the operator's."""
+        conversation = self.conversation
+        self.is_first_task = not conversation.messages
+        if self.is_first_task or self.briefing.instructions not in conversation.instructions:
+            conversation.instructions, examples = self.briefing.opening(shell, model, manual)
+            conversation.messages = conversation.messages or examples
+        conversation.add_task(self.news + text)
+        self.news = ""
+
+    def add_result(self, task: Task, line: Line, stdout: str, stderr: str, status: int | None) -> None:
+        """With a word for a model that fails, or goes round in circles."""
+        failures, command = task.failures, line.command
+        remarks = [line.remark]
+        if status or (status is None and stderr and not stdout):
+            failures[command] = failures.get(command, 0) + 1
+            if stderr or failures[command] > 1:  # a silent status, as of grep or test, is often just the answer
+                remarks.append(corrections.for_failure(command, failures[command]))
+        else:
+            failures.clear()
+            if stdout and task.last_success == (command, stdout):
+                remarks.append(corrections.SAME_AGAIN)
+            task.last_success = command, stdout
+        self.conversation.add_result("\n".join(filter(None, [report(stdout, stderr, status), *remarks])))
+
+    def reset(self) -> None:
+        self.conversation, self.news = Conversation(), ""
+
+    def transcript(self, shell: Shell) -> list[dict[str, str]]:
+        """What was really said: AGENT.md's examples are left out."""
+        messages = self.conversation.messages
+        examples = read_manual(manual_of(shell), "text")[1] if messages else []
+        start = next((at for at in range(len(examples)) if messages[: len(examples) - at] == examples[at:]), None)
+        return [
+            {"role": message.role, "kind": message.kind, "content": as_text(message) if message.calls else message.text}
+            for message in messages[0 if start is None else len(examples) - start :]
+        ]
+
+    def abandon(self, line: Line | None) -> None:
+        """Leave the conversation fit for another task, however this one ended."""
+        if line and line.source == "model" and line.has_begun and not line.is_told:
+            line.is_told = True
+            self.conversation.add_result(INTERRUPTED)
+        self.conversation.close_calls()
+
+
+def as_text(reply: Message) -> str:
+    """The reply as it is shown: without its thoughts, and with each call of the tool as a CMD line."""
+    calls = [f"CMD: {read_call(call).command or call.arguments}" for call in reply.calls]
+    return "\n".join(filter(None, [without_thoughts(reply.text).strip(), *calls]))

@@ -1,0 +1,46 @@
+"""An answer of a type: asking for it, and reading it."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from vcli.agent.task import Task
+from vcli.lib import shapes
+from vcli.lib.schema import check, require_known
+
+_FENCED = re.compile(r"```[\w-]*\s*\n(.*?)```", re.DOTALL)
+_OUTERMOST = re.compile(r"[{\[].*[}\]]", re.DOTALL)
+
+
+def typed_task(text: str, returns: Any) -> Task:
+    """`returns` is a type or a JSON Schema. Raises TypeError or ValueError if no answer could be held to it."""
+    is_schema = isinstance(returns, Mapping)
+    schema = returns if is_schema else shapes.schema_of(returns)
+    if is_schema:
+        require_known(schema, schema)
+
+    def read_answer(answer: str) -> Any:
+        value = _json_in(answer, may_be_text=schema.get("type", "string") == "string")
+        if not is_schema:
+            return shapes.from_json(value, returns)
+        check(value, schema)
+        return value
+
+    return Task(f"{text}\n\nThe final answer must be JSON alone, by this schema: {json.dumps(schema)}", [], read_answer)
+
+
+def _json_in(answer: str, may_be_text: bool) -> Any:
+    """Models put it in a fence, or after a sentence, and leave the quotes off a string."""
+    outermost = [] if may_be_text else _OUTERMOST.findall(answer)
+    for candidate in [answer.strip("`"), *_FENCED.findall(answer), *outermost]:
+        with suppress(ValueError, RecursionError):
+            return json.loads(candidate, strict=False, parse_constant=_refuse)
+    return answer if may_be_text else json.loads(answer, parse_constant=_refuse)
+
+
+def _refuse(constant: str) -> NoReturn:
+    raise ValueError(f"{constant} is not JSON")
