@@ -202,6 +202,12 @@ def test_the_kernel_confines_it(shell):
 
 
 @containers_only
+def test_it_has_terminals_of_its_own_and_a_read_only_sys(shell):
+    result = shell.run("exec 9<>/dev/ptmx; ls /dev/pts /sys/class/net; exec 9>&-; grep ' /sys ' /proc/mounts")
+    assert result.stdout.startswith("/dev/pts:\n0\nptmx\n\n/sys/class/net:\n") and " /sys sysfs ro," in result.stdout
+
+
+@containers_only
 def test_there_is_no_network(shell):
     with serving() as server:
         assert shell.run(f"wget -qO- {server.url}").status == 1

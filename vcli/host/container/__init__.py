@@ -1,4 +1,4 @@
-"""Real programs in a container. This is the only part of vcli that starts a process."""
+"""Real programs in a container."""
 
 from vcli.host.container.container import Container, open_container
 from vcli.host.container.launch import ContainerError

@@ -11,7 +11,7 @@ from pathlib import Path
 from vcli.host.container.launch import ContainerError, run_tool
 
 _DRIVER_NEEDS = ("cat", "chmod", "dd", "head", "mkdir", "mkfifo", "rm", "sh", "tar")
-_FOLDERS = ("bin", "dev", "etc", "home", "home/user", "proc", "tmp", "usr", "usr/bin")
+_FOLDERS = ("bin", "dev", "etc", "home", "home/user", "proc", "sys", "tmp", "usr", "usr/bin")
 _ACCOUNTS = {
     "etc/passwd": b"root:x:0:0::/home/user:/bin/sh\nuser:x:1000:1000::/home/user:/bin/sh\n",
     "etc/group": b"root:x:0:\nuser:x:1000:\n",

@@ -8,16 +8,19 @@ from vcli.host.container.busybox import root_archive
 from vcli.host.container.launch import (
     OPEN_FILES,
     PROCESSES,
+    THREADS,
     ContainerError,
     Launch,
     Settings,
     find_runtime,
     last_words,
+    memory_for,
     run_tool,
 )
+from vcli.limits import Limits
 
 # Both clients copy the host's proxy settings, passwords included, into a container that does not set its own.
-_PROXY_VARIABLES = [case(f"{kind}_proxy") for kind in "http https ftp all no".split() for case in (str, str.upper)]
+PROXY_VARIABLES = [case(f"{kind}_proxy") for kind in "http https ftp all no".split() for case in (str, str.upper)]
 
 
 def prepare(settings: Settings) -> Launch:
@@ -28,29 +31,34 @@ def prepare(settings: Settings) -> Launch:
         )
     image = settings.image or _busybox_image(runtime, settings)
     program, *arguments = settings.command
-    flags = [
+    flags = confinement(settings.name, settings.network, settings.limits)
+    flags += ["--user=0:0", f"--entrypoint={program}"]  # root owns the image's files, and can do nothing else
+    return Launch([runtime, "run", *flags, "--", image, *arguments], [[runtime, "rm", "--force", settings.name]])
+
+
+def confinement(name: str, network: bool, limits: Limits) -> list[str]:
+    """The flags of `run` that every container has."""
+    memory = memory_for(limits)
+    return [
         "--rm",
         "--interactive",
-        f"--name={settings.name}",
+        f"--name={name}",
         "--hostname=vcli",
-        "--user=0:0",  # owns the image's files, and with no capabilities can do nothing else
         "--cap-drop=ALL",
         "--security-opt=no-new-privileges",
-        *([] if settings.network else ["--network=none"]),
-        f"--memory={settings.memory}",
-        f"--memory-swap={settings.memory}",
-        f"--shm-size={settings.memory // 2}",
+        *([] if network else ["--network=none"]),
+        f"--memory={memory}",
+        f"--memory-swap={memory}",
+        f"--shm-size={memory // 2}",
         f"--pids-limit={PROCESSES}",
         f"--ulimit=nofile={OPEN_FILES}:{OPEN_FILES}",
-        f"--ulimit=fsize={settings.limits.file_bytes}:{settings.limits.file_bytes}",
-        "--ulimit=nproc=4096:4096",  # Podman's default is more than many hosts allow
+        f"--ulimit=fsize={limits.file_bytes}:{limits.file_bytes}",
+        f"--ulimit=nproc={THREADS}:{THREADS}",  # Podman's default is more than many hosts allow
         "--ulimit=core=0:0",
         "--log-driver=none",
         "--stop-signal=KILL",
-        *(f"--env={name}=" for name in _PROXY_VARIABLES),
-        f"--entrypoint={program}",
+        *(f"--env={variable}=" for variable in PROXY_VARIABLES),
     ]
-    return Launch([runtime, "run", *flags, "--", image, *arguments], [[runtime, "rm", "--force", settings.name]])
 
 
 def _busybox_image(runtime: str, settings: Settings) -> str:

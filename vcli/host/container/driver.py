@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
 import subprocess
-import sys
-import tempfile
 import threading
 import weakref
 from collections.abc import Callable, Sequence
@@ -17,7 +14,7 @@ from pathlib import Path
 from queue import Empty, Queue, SimpleQueue
 from typing import IO, NamedTuple
 
-from vcli.host.container.launch import ContainerError, Launch
+from vcli.host.container.launch import ContainerError, Launch, start, start_janitor
 from vcli.limits import GLANCE
 
 Sink = Callable[[bytes], object]
@@ -62,11 +59,9 @@ class Driver:
         self._events: Queue[Event] = Queue(_BLOCKS_AHEAD)
         self._open_streams = 2
         self._outgoing.put(_program(mark))
-        janitor = _start(
-            [sys.executable, "-IS", str(_HERE / "janitor.py"), json.dumps(launch.removal)], subprocess.DEVNULL
-        )
+        janitor = start_janitor(launch.removal)
         try:
-            client = _start(launch.start, subprocess.PIPE)
+            client = start(launch.start, subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
         except ContainerError:
             janitor.communicate()
             raise
@@ -102,17 +97,6 @@ class Driver:
             elif event.serial == RESTARTED and not may_restart:
                 raise Restarted
         return statuses[0]
-
-
-def _start(argv: list[str], output: int) -> subprocess.Popen[bytes]:
-    """In a session of its own, where the terminal's Ctrl-C does not reach it."""
-    folder = tempfile.gettempdir()  # Podman leaves a file named oom where it was started
-    try:
-        return subprocess.Popen(
-            argv, stdin=subprocess.PIPE, stdout=output, stderr=output, cwd=folder, start_new_session=True
-        )
-    except OSError as error:
-        raise ContainerError(f"cannot run {argv[0]}: {error.strerror}") from None
 
 
 def _write(pipe: IO[bytes], outgoing: SimpleQueue[bytes | None]) -> None:

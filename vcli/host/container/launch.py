@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import subprocess
+import sys
+import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +15,7 @@ from vcli.lib.problems import SetupError
 from vcli.limits import Limits
 
 PROCESSES = 256
+THREADS = 4096
 OPEN_FILES = 1024
 _LEAST_MEMORY = 64 << 20
 
@@ -33,7 +37,7 @@ class Settings:
 
     @property
     def memory(self) -> int:
-        return max(_LEAST_MEMORY, 4 * self.limits.value_bytes)
+        return memory_for(self.limits)
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,10 @@ class Launch:
     advice: str = ""  # for when it does not start
 
 
+def memory_for(limits: Limits) -> int:
+    return max(_LEAST_MEMORY, 4 * limits.value_bytes)
+
+
 def find_runtime(given: str | None, usual: Sequence[str]) -> str:
     for name in [given] if given else usual:
         if path := shutil.which(name):
@@ -53,11 +61,26 @@ def find_runtime(given: str | None, usual: Sequence[str]) -> str:
     raise ContainerError(f"{missing}: install {' or '.join(usual)}, or give its path with --runtime")
 
 
-def run_tool(argv: list[str], stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+def run_tool(argv: list[str], stdin: bytes = b"", seconds: float = 120) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(argv, input=stdin, capture_output=True, timeout=120)
+        return subprocess.run(argv, input=stdin, capture_output=True, timeout=seconds)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise ContainerError(f"cannot run {argv[0]}: {error}") from None
+
+
+def start(argv: list[str], stdin: int, stdout: int, stderr: int) -> subprocess.Popen[bytes]:
+    """In a session of its own, where the terminal's Ctrl-C does not reach it."""
+    folder = tempfile.gettempdir()  # Podman leaves a file named oom where it was started
+    try:
+        return subprocess.Popen(argv, stdin=stdin, stdout=stdout, stderr=stderr, cwd=folder, start_new_session=True)
+    except OSError as error:
+        raise ContainerError(f"cannot run {argv[0]}: {error.strerror}") from None
+
+
+def start_janitor(removal: list[list[str]]) -> subprocess.Popen[bytes]:
+    """It runs the commands on `communicate()`, or when this process ends, in whatever way."""
+    argv = [sys.executable, "-IS", os.path.join(os.path.dirname(__file__), "janitor.py"), json.dumps(removal)]
+    return start(argv, subprocess.PIPE, subprocess.DEVNULL, subprocess.DEVNULL)
 
 
 def last_words(output: bytes) -> str:

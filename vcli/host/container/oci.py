@@ -64,7 +64,7 @@ def configuration(settings: Settings, bundle: Path, rootless: tuple[int, int] | 
     rlimits = {"NOFILE": OPEN_FILES, "FSIZE": settings.limits.file_bytes, "CORE": 0}
     linux: dict[str, object] = {
         "seccomp": seccomp_filter(),
-        "maskedPaths": [f"/proc/{name}" for name in _MASKED.split()],
+        "maskedPaths": [*(f"/proc/{name}" for name in _MASKED.split()), "/sys/firmware", "/sys/devices/virtual/powercap"],
         "readonlyPaths": [f"/proc/{name}" for name in _READ_ONLY.split()],
     }
     if rootless:  # an ordinary user may not make cgroups, so the limits are each process's own
@@ -79,8 +79,9 @@ def configuration(settings: Settings, bundle: Path, rootless: tuple[int, int] | 
             "devices": [{"allow": False, "access": "rwm"}],
         }
     user = 0 if rootless else _USER
+    system = "tmpfs" if rootless and settings.network else "sysfs"  # only a network namespace's owner may mount one
     return {
-        "ociVersion": "1.0.2",
+        "ociVersion": "1.1.0",
         "hostname": "vcli",
         "root": {"path": "rootfs"},
         "process": {
@@ -95,7 +96,9 @@ def configuration(settings: Settings, bundle: Path, rootless: tuple[int, int] | 
         "mounts": [
             _mount("/proc", "proc", "proc", "nodev noexec"),
             _mount("/dev", "tmpfs", "tmpfs", "mode=755 size=64k"),
+            _mount("/dev/pts", "devpts", "devpts", "noexec newinstance ptmxmode=0666 mode=0620"),
             _mount("/dev/shm", "tmpfs", "shm", f"nodev mode=1777 size={settings.memory // 2}"),
+            _mount("/sys", system, system, "nodev noexec ro"),
             _mount("/bin", "bind", str(bundle / "rootfs/bin"), "bind ro nodev"),
         ],
         "linux": linux | {"namespaces": [{"type": kind} for kind in namespaces]},
