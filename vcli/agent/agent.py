@@ -100,6 +100,7 @@ class Agent:
         mounts: Mounts | None = None,
         exclude: Sequence[str] = (),
         include: Sequence[str] = (),
+        programs: str | Sequence[str] = (),
         backend: str = "virtual",
         runtime: str | None = None,
         image: str | None = None,
@@ -129,7 +130,8 @@ class Agent:
             raise SetupError(NO_LIST_OF_HOSTS)
         of_shell: dict[str, Any] = {"files": files, "cwd": cwd, "env": env, "limits": limits, "mounts": mounts}
         of_shell |= {"exclude": exclude, "include": include, "runtime": runtime, "image": image, "busybox": busybox}
-        of_shell |= {"applets": applets, "network": network, "backend": backend != "virtual" and backend}
+        of_shell |= {"applets": applets, "network": network, "programs": programs}
+        of_shell |= {"backend": backend != "virtual" and backend}
         of_shell = {keyword: value for keyword, value in of_shell.items() if value}
         if shell and of_shell:
             raise SetupError(f"with shell=, give {', '.join(of_shell)} to that Shell")

@@ -82,12 +82,13 @@ SHARED = [
     Option("--apply", help="write the changes to mounts to the host; at a terminal, ask first"),
     Option("--state", value="FILE|s3://...", help="load the shell and the conversation, and save them at each step"),
     Option("--resume", help="carry on the state's unfinished task"),
+    Option("--program", value="NAME,...|all", repeat=True, convert=_names, help="grant real programs, in a jail"),
     Option("--backend", value="virtual|docker|oci", default="virtual", help="run commands here, or in a container"),
     Option("--runtime", value="PROGRAM", help="container: docker or podman; for oci, crun or runc"),
-    Option("--image", value="NAME", help="container: the image for docker; else one is made of BusyBox"),
+    Option("--image", value="NAME", help="for --program, or for docker, which else makes one of BusyBox"),
     Option("--busybox", value="PATH", help="container: a static BusyBox; else the one on PATH"),
     Option("--applets", value="NAME,...", convert=_names, help="container: link only these applets"),
-    Option("--network", help="container: give it the network"),
+    Option("--network", help="give the network to programs, or to the container"),
     Option("--max-tokens", value="N", convert=_positive(int), help="limit: tokens for one task, sent and received"),
     Option("--max-seconds", value="N", convert=_positive(_number), help="limit: wall time for one task"),
     *[
@@ -111,8 +112,10 @@ def check(options: Options) -> None:
     if options.backend not in ("virtual", "docker", "oci"):
         raise UsageError(f"--backend must be virtual, docker or oci, not '{options.backend}'", 2)
     if options.backend == "virtual":
-        _refuse(given, OF_A_CONTAINER, "needs --backend docker or --backend oci")
+        _refuse(given, ("busybox", "applets"), "needs --backend docker or --backend oci")
+        _refuse(given, () if options.program else OF_A_CONTAINER, "needs --backend docker or oci, or --program")
     else:
+        _refuse(given, ("program",), "needs the virtual back end: a container has all its programs already")
         _refuse(given, ("verbs",), "needs the virtual back end: a container's pipelines cannot call custom verbs")
         _refuse(given, ("state",), "needs the virtual back end: a container's state cannot be saved")
         _refuse(given, ("allow", "secrets", "aws"), "needs the virtual back end: a container has --network, or none")
@@ -136,4 +139,5 @@ def keywords_in(options: Options) -> dict[str, Any]:
     """The flags that were given and are keywords of Agent."""
     keywords = {name: getattr(options, name) for name, _ in options.given if name in OF_THE_AGENT}
     limits = Limits(**{name: value for name, value in options.given if name in FLAGS})
-    return keywords | {"params": dict(options.params), "limits": limits}
+    programs = [name for names in options.program for name in names]
+    return keywords | {"params": dict(options.params), "limits": limits, "programs": programs}

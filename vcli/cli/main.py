@@ -132,6 +132,10 @@ def _in_session(agent: Agent, options: Options, person: Person | None, work: Cal
         else:
             status = _status_of(lambda: work(agent))
         agent.save_shell()
+        if agent.has_manual and agent.shell.session.missed:
+            from vcli.cli.missed import name_the_flag
+
+            name_the_flag(agent.shell)
         return status
 
 

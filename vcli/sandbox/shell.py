@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from vcli.core.functions import Registrar
     from vcli.sandbox.backend import Backend, Guard
     from vcli.sandbox.mounts import Changes
+    from vcli.sandbox.programs import Programs
     from vcli.sandbox.tool import Tool
 
     Mounts = Mapping[str, str | PathLike[str]]
@@ -42,6 +43,8 @@ class Shell:
     allow:    the HOST[:PORT]s that curl and wget may reach. With none there is no network.
     mounts:   virtual paths and the host folders or files to show there. Writes stay in memory: see `changes`.
     exclude:  globs to hide in the mounts; `include` shows what would be hidden as a secret.
+    programs: real programs to grant as verbs, by name, or "all". They run in bubblewrap, or in the container `image`,
+              and have no network unless `network`.
     backend:  "docker" or "oci" runs scripts on real programs in a container, as the keywords after it describe.
 
     What docs/embedding.md does not name is for vcli's other rooms, and may change.
@@ -58,6 +61,7 @@ class Shell:
         mounts: Mounts | None = None,
         exclude: Sequence[str] = (),
         include: Sequence[str] = (),
+        programs: str | Sequence[str] = (),
         backend: str = "virtual",
         runtime: str | None = None,
         image: str | None = None,
@@ -69,6 +73,7 @@ class Shell:
         self.session = Session(FileSystem(new_tree(limits)), env or {}, limits, _find_zone)
         self.backend: Backend = Virtual(self.session)
         self.allow = allow
+        self.programs: Programs | None = None
         if mounts:
             from vcli.sandbox.mounts import mount_all
 
@@ -83,6 +88,8 @@ class Shell:
 
             if allow:
                 raise SetupError(NO_LIST_OF_HOSTS)
+            if programs:
+                raise SetupError("programs are for the virtual back end: a container has all of its own already")
             self.backend = Contained(
                 backend,
                 self.session,
@@ -93,14 +100,22 @@ class Shell:
                 applets=applets,
                 network=network,
             )
+        elif programs and not (busybox or applets):
+            from vcli.sandbox import programs as real
+
+            self.programs = real.Programs(programs, self.fs.tree, image, runtime, network)
         elif runtime or image or busybox or applets or network:
-            raise SetupError("runtime, image, busybox, applets and network are for the back ends docker and oci")
+            raise SetupError(
+                "busybox and applets need a container back end; runtime, image and network, that or programs"
+            )
         if allow:
             from vcli.host.network import Network
             from vcli.sandbox.web import connect
 
             door = Network(allow=allow)
             connect(self.session, lambda: door)
+        if self.programs:
+            self.programs.grant(self.session)
 
     @property
     def fs(self) -> FileSystem:
@@ -177,8 +192,10 @@ class Shell:
         return shell
 
     def close(self) -> None:
-        """Remove the container, if there is one. A virtual shell holds nothing that needs it."""
+        """Remove the container, or the programs' scratch folder. Any other shell holds nothing that needs it."""
         self.backend.close()
+        if self.programs:
+            self.programs.close()
 
     def __enter__(self) -> Self:
         return self
