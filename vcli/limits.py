@@ -118,6 +118,7 @@ class Budget:
         "alarm",
         "audit",
         "limits",
+        "nap",
         "overtime",
         "parent",
     )
@@ -129,6 +130,8 @@ class Budget:
         self._deadline = now + (seconds if parent else limits.seconds)
         self.parent = self._above = parent
         self.audit: Callable[[], None] | None = None  # called at each full look, to check limits of its own
+        # The longest to wait between two looks. A look climbs through all the parents, so far down it is rarer.
+        self.nap: float = min(parent.nap + GLANCE / 20, 0.5) if parent else 2 * GLANCE
         self.overtime = 124  # the status with which a child's own deadline kills it
         self._stop: Stop | None = None
         self._deferred: Callable[[], None] | None = None
@@ -197,14 +200,14 @@ class Budget:
         self._deferred = start
 
     def before_blocking(self) -> None:
-        """Call before each wait, and wait for a glance or so at a time. Starts what was deferred, and ticks."""
+        """Call before each wait, and wait for a `nap` at most. Starts what was deferred, and ticks."""
         self._attend(blocking=True)
 
     def sleep(self, seconds: float) -> None:
         end = monotonic() + seconds
         while (left := end - monotonic()) > 0:
             self.before_blocking()
-            time.sleep(min(left, 2 * GLANCE))
+            time.sleep(min(left, self.nap))
 
     def off_the_clock(self) -> _Pause:
         """A context whose time does not count against `seconds`: waiting for the model or a person."""

@@ -244,3 +244,19 @@ def test_shift_does_not_copy_the_arguments():
 def test_a_flat_chain_is_not_nesting(head, link, tail):
     result = Shell().run(head + link * 1100 + tail)
     assert (result.stdout, result.stderr) == ("1\n", "")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "PATH=${b// /:}; nothing",
+        "CDPATH=${b// /:}; cd a",
+        "GLOBIGNORE=${b// /:}; echo /*",
+        "TIMEFORMAT=${b// /%R}; time :",
+        "echo \"${b// /$'\\n'}\" >h; history -r h",
+        'env -S "$b"',
+        'xargs <<<"$b"',
+    ],
+)
+def test_a_value_that_is_read_as_a_list_counts_as_words(script):
+    assert_stopped(Shell(limits=Limits(**SMALL)), LARGE + script, "words")

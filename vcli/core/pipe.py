@@ -5,7 +5,7 @@ from __future__ import annotations
 from _thread import allocate_lock
 
 from vcli.core.streams import BLOCK, Stream
-from vcli.limits import GLANCE, Budget, Stop
+from vcli.limits import Budget, Stop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Pipe(Stream):
             if not ((self._size >= CAPACITY and self.readers) if for_room else (not self._size and self.writers)):
                 return
             self._waiters.append(waiter)
-        waiter.acquire(timeout=2 * GLANCE)
+        waiter.acquire(timeout=budget.nap)
 
     def _wake(self) -> None:
         while self._waiters:

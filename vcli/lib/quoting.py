@@ -32,13 +32,13 @@ def quote_backslash(text: str, budget: Budget | None = None) -> str:
 
 def quote_single(text: str, budget: Budget | None = None) -> str:
     """As `${text@Q}`: always in quotes."""
-    return single_quoted(text) if _is_printable(text) else quote_ansi_c(text, budget)
+    return single_quoted(text, budget) if _is_printable(text) else quote_ansi_c(text, budget)
 
 
 def quote_if_needed(text: str, budget: Budget | None = None) -> str:
     """As `set -x` shows a word."""
-    if not text or not _SPECIAL.isdisjoint(text) or text[0] in "#~" or "=~" in text or ":~" in text:
-        return single_quoted(text)
+    if not text or any(map(text.__contains__, _SPECIAL)) or text[0] in "#~" or "=~" in text or ":~" in text:
+        return single_quoted(text, budget)
     return text if _is_printable(text) else quote_ansi_c(text, budget)
 
 
@@ -49,8 +49,10 @@ def quote_double(text: str, budget: Budget | None = None) -> str:
     return f'"{in_blocks(text, lambda block: block.translate(_IN_DOUBLE_QUOTES), budget)}"'
 
 
-def single_quoted(text: str) -> str:
+def single_quoted(text: str, budget: Budget | None = None) -> str:
     """In single quotes whatever it holds, as `alias` and `trap` show their text."""
+    if budget:
+        budget.check_size(len(text) + 3 * text.count("'"))
     return "\\'" if text == "'" else "'" + text.replace("'", "'\\''") + "'"
 
 

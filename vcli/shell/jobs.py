@@ -148,7 +148,7 @@ def _discard(threads: list[Thread], thread: Thread) -> None:
 def join(thread: Thread, budget: Budget) -> None:
     while thread.is_alive():
         budget.before_blocking()
-        thread.join(2 * GLANCE)
+        thread.join(budget.nap)
     budget.before_blocking()
 
 

@@ -52,12 +52,13 @@ def search_path(sh: Process) -> list[str]:
             path = f":{path}".replace(":~/", f":{home}/")[1:]
     else:
         path = sh.given_environment.get("PATH", "/bin:/usr/bin")
+    sh.budget.check_words(path.count(":"))
     return [folder or "." for folder in path.split(":")]
 
 
 def find_programs(sh: Process, name: str, mode: int = 0o100) -> Iterator[str]:
     """The paths that `name` could mean, in the order of PATH, that have the permission `mode`."""
-    for path in [name] if "/" in name else [f"{folder.removesuffix('/')}/{name}" for folder in search_path(sh)]:
+    for path in [name] if "/" in name else (f"{folder.removesuffix('/')}/{name}" for folder in search_path(sh)):
         sh.budget.tick()
         node = sh.fs.lookup(path)
         if (node.kind == "-" and node.mode & mode == mode) if node else verb_at(sh, path):

@@ -21,6 +21,7 @@ def compile_timed(node: Timed, body: Run) -> Run:
     def report(sh: Process, began: float, worked: float) -> None:
         layout = _PORTABLE if node.portable else variables.get(sh, "TIMEFORMAT")
         if layout != "":
+            sh.budget.check_words(10 * len(layout or ""))  # each field costs as much as several words
             sh.write_error(format_times(layout or _USUAL, monotonic() - began, thread_time() - worked) + "\n")
 
     def run(sh: Process) -> int:

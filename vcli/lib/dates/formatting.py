@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from vcli.lib.dates.zones import Zone
 
+_MOST_FIELDS = 10_000
 MOST_PADDING = 1 << 20  # for all the widths of one format together
 _DIRECTIVE = r"%([-_0^#+]*)([0-9]{0,18})[EO]?(:{1,3}z|.?)"
 
@@ -67,6 +68,8 @@ _SHORTHANDS = {
 
 def strftime(format: str, seconds: float, zone: Zone, nanoseconds: int | None = None) -> str:
     """`nanoseconds` is for %N. Without it the fraction of `seconds` is used, to the microsecond that a float holds."""
+    if format.count("%") > _MOST_FIELDS:
+        raise Failure(f"a date format may have {_MOST_FIELDS} fields at most")
     if nanoseconds is None:
         nanoseconds = min(round(seconds % 1 * 1e6), 999_999) * 1000
     return _expand(format, LocalTime(int(seconds // 1), zone), nanoseconds)

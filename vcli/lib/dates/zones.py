@@ -43,7 +43,7 @@ UTC = Zone("UTC", 0)
 
 def zone(env: Mapping[str, str]) -> Zone:
     """The zone that TZ names."""
-    name = env.get("TZ", "").removeprefix(":").removeprefix("/usr/share/zoneinfo/")
+    name = env.get("TZ", "").removeprefix(":").removeprefix("/usr/share/zoneinfo/")[:200]
     if name in ("", "UTC", "UTC0", "Etc/UTC", "/etc/localtime"):
         return UTC
     if name in ("GMT", "GMT0"):

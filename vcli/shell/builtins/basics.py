@@ -18,8 +18,9 @@ false = builtin("false", "Fail", is_program=True)(lambda sh, args: 1)
 def echo(sh: Process, args: list[str]) -> int:
     end, escapes = "\n", "xpg_echo" in sh.options
     while args and args[0].startswith("-") and args[0] != "-" and not args[0][1:].strip("neE"):
-        for letter in args[0][1:]:
-            end, escapes = ("", escapes) if letter == "n" else (end, letter == "e")
+        sh.budget.tick()
+        end, choices = "" if "n" in args[0] else end, args[0].rstrip("n")
+        escapes = escapes if choices == "-" else choices[-1] == "e"
         args = args[1:]
     text = args[0] if len(args) == 1 else join(sh, args, " ")
     if escapes and "\\" in text:

@@ -87,6 +87,7 @@ def _word_list(sh: Process, text: str) -> list[str]:
     sh.set_options(options | {"noglob"})
     try:
         while parser.position < len(text):
+            sh.budget.tick()
             start = parser.position
             parts = parser.unquoted(" \t\n" if separators is None else separators)
             found += compile_words([Word(parts, text[start : parser.position])])(sh) if parts else []

@@ -41,7 +41,9 @@ def cd(sh: Process, args: list[str]) -> int:
 
 def _in_cdpath(sh: Process, name: str) -> str | None:
     if name.partition("/")[0] not in ("", ".", ".."):
-        for folder in (variables.get(sh, "CDPATH") or "").split(":"):
+        sh.budget.check_words((folders := variables.get(sh, "CDPATH") or "").count(":"))
+        for folder in folders.split(":"):
+            sh.budget.tick()
             if sh.fs.is_dir(f"{folder or '.'}/{name}"):
                 return f"{folder.removesuffix('/')}/{name}" if folder else None
     return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from vcli.lib.problems import Failure
 from vcli.shell import variables
 from vcli.shell.builtins import builtin, forbid_if_restricted, parse_flags
-from vcli.shell.builtins.flow import exit_, optional_number
+from vcli.shell.builtins.flow import exit_, optional_number, read_script
 from vcli.shell.values import parse_integer
 
 TYPE_CHECKING = False
@@ -34,7 +34,8 @@ def history(sh: Process, args: list[str]) -> int:
             forbid_if_restricted(sh, path)
         try:
             if "r" in flags:
-                lines += filter(None, sh.fs.read_text(path).split("\n"))
+                sh.budget.check_words((text := read_script(sh, path)).count("\n"))
+                lines += filter(None, text.split("\n"))
             else:
                 sh.fs.write_text(path, "".join(line + "\n" for line in lines))
         except OSError:

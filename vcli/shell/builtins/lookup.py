@@ -152,7 +152,7 @@ def _hash_one(sh: Process, name: str, flags: dict[str, str], is_one_of_many: boo
 
 
 def _alias_line(sh: Process, name: str) -> str:
-    return f"alias {'-- ' * name.startswith('-')}{name}={single_quoted(sh.aliases[name])}"
+    return f"alias {'-- ' * name.startswith('-')}{name}={single_quoted(sh.aliases[name], sh.budget)}"
 
 
 @builtin("alias", "Define or show aliases; they apply after `shopt -s expand_aliases`", "[-p] [name[=value] ... ]")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 def umask(sh: Process, args: list[str]) -> int:
     flags, operands = parse_flags(args, "pS")
     if operands:
+        sh.budget.check_words(len(operands[0]))
         sh.fs.umask = _parse_mask(operands[0], sh.fs.umask)
     if "S" in flags:
         allowed = [~sh.fs.umask >> shift for shift in (6, 3, 0)]
@@ -70,8 +71,10 @@ _RESOURCES = {  # each one's title, unit and usual soft limit
 def ulimit(sh: Process, args: list[str]) -> int:
     kinds, requests = "", list[list[str]]()  # a letter, and the limit to set if there is one
     for index, arg in enumerate(args):
+        sh.budget.tick()
         if arg.startswith("-") and "--" not in args[:index]:
             for letter in arg[1:] if arg != "--" else "":
+                sh.budget.tick()
                 if letter not in "SHa" and letter not in _RESOURCES:
                     raise Misuse(f"-{letter}: invalid option")
                 kinds += letter * (letter in "SHa")
@@ -81,6 +84,7 @@ def ulimit(sh: Process, args: list[str]) -> int:
             requests[-1].append(arg)
     requests = [[letter] for letter in _RESOURCES] if "a" in kinds else requests or [["f"]]
     for letter, *given in requests:
+        sh.budget.tick()
         title, unit, usual = _RESOURCES[letter]
         soft, hard = sh.resources.get(letter, (usual, NEVER))
         if given:

@@ -32,34 +32,34 @@ def switch(sh: Process, name: str, on: bool) -> None:
 def apply_options(sh: Process, args: list[str], others: str = "") -> tuple[list[str], str]:
     """Act on leading `-e`, `+o name` and the like. Gives what follows them, and which letters of `others` were met."""
     met, changes = "", []
-    args = list(args)
-    while args and args[0].startswith(("-", "+")) and args[0] not in ("-", "--"):
-        sign, *letters = list(args.pop(0))
-        for letter in letters:
-            if (
-                letter in LETTERS
-                and letter != "i"
-                and not (letter == "r" and sign == "+" and "restricted" in sh.options)
-            ):
+    rest = args[::-1]
+    while rest and rest[-1].startswith(("-", "+")) and rest[-1] not in ("-", "--"):
+        sign = (word := rest.pop())[0]
+        for letter in word[1:]:
+            sh.budget.tick()
+            if sign + letter == "+r" and "restricted" in sh.options:
+                raise Misuse("+r: invalid option", 1)
+            if letter in LETTERS and letter != "i":
                 changes.append((LETTERS[letter], sign == "-"))
             elif letter != "o" and letter not in others:
                 raise Misuse(f"{sign}{letter}: invalid option")
             elif letter not in "oO":
                 met += letter
-            elif not args or args[0].startswith(("-", "+")):
+            elif not rest or rest[-1].startswith(("-", "+")):
                 _switch_all(sh, changes)
                 _show(sh, sorted(SET_OPTIONS), "set" if sign == "+" else "")
-            elif args[0] in (SET_OPTIONS if letter == "o" else SHOPT_OPTIONS):
-                changes.append((args.pop(0), sign == "-"))
+            elif rest[-1] in (SET_OPTIONS if letter == "o" else SHOPT_OPTIONS):
+                changes.append((rest.pop(), sign == "-"))
             else:
                 _switch_all(sh, changes)
-                raise Failure(f"{args[0]}: invalid {'shell ' * (letter == 'O')}option name", 2)
+                raise Failure(f"{rest[-1]}: invalid {'shell ' * (letter == 'O')}option name", 2)
     _switch_all(sh, changes)
-    return args, met
+    return rest[::-1], met
 
 
 def _switch_all(sh: Process, changes: list[tuple[str, bool]]) -> None:
     for name, on in changes:
+        sh.budget.tick()
         switch(sh, name, on)
 
 

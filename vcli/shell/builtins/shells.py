@@ -115,6 +115,7 @@ def _apply_long_options(sh: Process, args: list[str]) -> tuple[list[str], str]:
     """Gives the other arguments, and the file that an interactive shell is to read first."""
     rc_file = sh.environment().get("HOME", "") + "/.bashrc"
     while args and args[0].startswith("--") and args[0] not in ("--", "--version"):
+        sh.budget.tick()
         option, *args = args
         if option in _LONG_OPTIONS:
             switch(sh, _LONG_OPTIONS[option], True)

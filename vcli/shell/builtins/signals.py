@@ -58,7 +58,7 @@ def trap(sh: Process, args: list[str]) -> int:
             sh.parent_traps = {}
         elif (text := sh.traps.get(name, sh.parent_traps.get(name))) is not None:
             prefix = "" if name in EVENTS or "posix" in sh.options else "SIG"
-            sh.write(f"trap -- {single_quoted(text)} {prefix}{name}\n")
+            sh.write(f"trap -- {single_quoted(text, sh.budget)} {prefix}{name}\n")
     return status
 
 

@@ -29,8 +29,10 @@ def expand_pathname(sh: Context, field: list[Piece], text: str) -> list[str]:
     ignored = variables.get(sh, "GLOBIGNORE")
     paths = _Search(sh, bool(ignored) or "dotglob" in sh.options).run(names)
     if ignored:
+        sh.budget.check_words(ignored.count(":"))
+        unwanted = _split(ignored)
         paths = [path for path in paths if path.rpartition("/")[2] not in (".", "..")]
-        paths = [path for path in paths if not any(_matches_path(sh, pattern, path) for pattern in _split(ignored))]
+        paths = [path for path in paths if not any(_matches_path(sh, pattern, path) for pattern in unwanted)]
     if not paths and "failglob" in sh.options:
         raise sh.error(f"no match: {text}")
     return sorted(paths, key=encode) if paths or "nullglob" in sh.options else [text]
@@ -46,7 +48,7 @@ def _is_pattern(sh: Context, name: str) -> bool:
 
 def _split(patterns: str) -> list[str]:
     """At the colons that are not in a class such as `[:alpha:]`."""
-    return regex(r"(?:\[:\w+:\]|[^:])+").findall(patterns)
+    return regex(r"(?:\[:\w+:\]|[^:\[]+|\[)++").findall(patterns)
 
 
 def _matches_path(sh: Context, pattern: str, path: str) -> bool:

@@ -123,6 +123,8 @@ class _Words:
         for data in source.lines():
             if b"\0" in data:
                 self.call.warn("WARNING: a NUL character occurred in the input; did you mean to use --null?")
+            if len(data) > LINE_BYTES:
+                self.call.budget.check_words(data.count(b" ") // 10)  # a list of them all must fit in memory
             line = decode(data)
             if self.word is None and not (self.whole_lines or any(map(line.__contains__, "'\"\\\0"))):
                 self.words += filter(None, line.lstrip(" \t\r\f\v").replace("\t", " ").split(" "))

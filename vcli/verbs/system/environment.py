@@ -36,6 +36,7 @@ def env(call: Call) -> int:
         call.tick()
         earlier = [f"--unset={name}" for name in options.unset] + ["-i"] * options.ignore_environment
         earlier += [f"--chdir={options.chdir}"] * (options.chdir is not None)
+        call.budget.check_words(len(options.split_string))
         words = _split_string(options.split_string, call.env)
         call.options, call.args = env.parser.parse(earlier + words + call.args)
     return _change_environment(call)
