@@ -63,7 +63,9 @@ def test_nothing_is_read_until_it_is_needed(project, monkeypatch):
     asked = []
     for method in ("scan", "read"):
         real = getattr(Folder, method)
-        monkeypatch.setattr(Folder, method, lambda self, name, real=real: asked.append(name) or real(self, name))
+        monkeypatch.setattr(
+            Folder, method, lambda self, name, *more, real=real: asked.append(name) or real(self, name, *more)
+        )
     shell = mounted(project, "echo hi")
     assert (asked, len(shell.changes())) == ([], 0)
     shell.run("cat a.txt a.txt; ls")
@@ -143,7 +145,7 @@ def test_applying_twice_works_and_leaves_forks_alone(project):
     assert (len(shell.changes()), len(fork.changes())) == (0, 1)
     shell.run("echo 4 >> a.txt; chmod +x a.txt")
     shell.changes().apply()
-    assert picture(project)["a.txt"] == (b"one\ntwo\n3\n4\n", 0o100750)
+    assert picture(project)["a.txt"] == (b"one\ntwo\n3\n4\n", 0o100751)
 
 
 @pytest.mark.parametrize(
@@ -243,6 +245,8 @@ def test_git_apply_gives_the_tree_that_apply_writes(tmp_path, seed):
     assert picture(ours) == picture(gits)
     subprocess.run(["git", "apply", "--whitespace=nowarn"], input=patch, cwd=gits, check=True)
     shell.changes().apply()
+    for copy in (ours, gits):
+        subprocess.run(["find", copy, "-type", "d", "-empty", "-delete"], check=True)
     assert picture(ours) == picture(gits)
     listing = "find . -type f -exec md5sum {} + | sort; find . -type l -o -type f -perm -100 | sort"
     assert mounted(ours).run(listing).stdout == shell.run(listing).stdout

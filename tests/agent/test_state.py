@@ -72,8 +72,8 @@ def test_any_damage_is_refused_and_the_file_is_left_alone(tmp_path):
 
 
 def test_a_newer_format_is_refused():
-    with pytest.raises(ValueError, match="format 2, newer"):
-        Shell.load(Shell().save().replace(b"vcli-state 1", b"vcli-state 2"))
+    with pytest.raises(ValueError, match="format 3, newer"):
+        Shell.load(Shell().save().replace(b"vcli-state 2", b"vcli-state 3"))
 
 
 def test_a_state_past_the_limits_is_refused():

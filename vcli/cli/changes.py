@@ -19,7 +19,7 @@ from vcli.host.apply import ApplyError
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
 from vcli.limits import NEVER, Budget, Limits
-from vcli.sandbox.mounts import Changes
+from vcli.sandbox.changes import Changes
 from vcli.sandbox.shell import Shell
 
 INTERRUPTED = 130

@@ -78,7 +78,7 @@ class FileSystem:
             real, node = self._locate(path)
             if node is None:
                 self._create(real, File(mode & ~self.umask, bytes(data)), path)
-            elif isinstance(node := self._permitted(node, WRITE, path), File):
+            elif isinstance(node := self._writable(real, node, WRITE, path), File):
                 self.tree.replace(real, node, bytes(data))
 
     def write_text(self, path: str, text: str) -> None:
@@ -93,17 +93,21 @@ class FileSystem:
         if mode == "r":
             real, found = self._existing(path)
             node = self._permitted(found, READ, path)
+            if node.origin and isinstance(node, File) and node.original:
+                node.original.read()  # what the source refuses is an error of opening
             return Handle(self.tree, real, node) if isinstance(node, File) else node
         with self.tree.lock:
             real, present = self._locate(path)
             if present is None:
                 self._create(real, new := File(0o666 & ~self.umask), path)
                 return Handle(self.tree, real, new)
-            node = self._permitted(present, READ | WRITE if mode == "+" else WRITE, path)
+            node = self._writable(real, present, READ | WRITE if mode == "+" else WRITE, path)
             if type(node) is Device or (isinstance(node, Device) and mode != "x"):
                 return node
             if mode == "x" or isinstance(node, Device):
                 raise os_error(EEXIST, path)
+            if mode != "w" and node.original:
+                node.original.read()
             return Handle(self.tree, real, self.tree.replace(real, node, b"") if mode == "w" else node)
 
     def mkdir(self, path: str, mode: int = 0o777) -> None:
@@ -132,7 +136,10 @@ class FileSystem:
         with self.tree.lock:
             if not isinstance(self.stat(source, follow=False), File | Link):
                 raise os_error(EPERM, source)
-            self._add(path, self._changeable(source, follow=False))
+            node = self._changeable(source, follow=False)
+            if node.origin and not node.origin.mount.holds(self.realpath(path, follow=False)):
+                node = self.tree.detach(self.realpath(source, follow=False), node)
+            self._add(path, node)
 
     def remove(self, path: str) -> None:
         """Remove a file or a link."""
@@ -158,14 +165,17 @@ class FileSystem:
             if new.startswith(join(old, "")):
                 raise os_error(EINVAL, target)
             self._check_parent(new, target)
+            if node.origin and not node.origin.mount.holds(new):
+                node = self.tree.detach(old, node)  # it may fail, and must do so before the target is gone
             if replaced is None:
                 if target.endswith("/") and not isinstance(node, Directory):
                     raise os_error(ENOTDIR, target)
             elif isinstance(node, Directory):
                 self._check_empty_folder(new, replaced, target)
+                self.tree.check_movable(new, target)
                 self.tree.drop(new)
             else:
-                self.remove(target)
+                self._make_way(old, node, replaced, target)
             self.tree.move(old, new)
             if join(self.cwd, "").startswith(join(old, "")):
                 self.cwd = new + self.cwd[len(old) :]
@@ -182,6 +192,18 @@ class FileSystem:
             node = self._changeable(path, follow)
             node.atime = node.atime if atime is None else atime
             node.mtime = node.mtime if mtime is None else mtime
+            if isinstance(node, File) and mtime is not None:
+                node.is_dated = abs(mtime - node.ctime) > 1  # a plain `touch` is as a write
+
+    def _make_way(self, real: str, node: Node, replaced: Node, target: str) -> None:
+        """A new file that is renamed over a mounted one, as by `sed -i`, is its next version."""
+        origin = replaced.origin
+        if origin and not node.origin:
+            self.tree.pin(replaced)
+        is_only_name = origin and replaced.links == node.links == 1 and not origin.entry.shared
+        self.remove(target)
+        if is_only_name and not node.origin and node.kind == replaced.kind == "-":
+            self.tree.own(real, node).origin = origin
 
     def _locate(self, path: str, follow: bool = True) -> tuple[str, Node | None]:
         if not path or "\0" in path:
@@ -212,8 +234,14 @@ class FileSystem:
             raise os_error(EACCES, shown)
         return node
 
+    def _writable(self, real: str, node: Node, need: int, shown: str) -> File | Device:
+        if isinstance(node, File):
+            self.tree.check_writable(real, shown)
+        return self._permitted(node, need, shown)
+
     def _changeable(self, path: str, follow: bool) -> Node:
         real, node = self._existing(path, follow)
+        self.tree.check_writable(real, path)
         node = node.clone() if type(node) is Device else self.tree.own(real, node)  # a device stays as it is
         node.ctime = time()
         return node
@@ -228,10 +256,12 @@ class FileSystem:
             raise os_error(ENOTDIR, path)
         if real == "/dev" or real.startswith("/dev/"):
             raise os_error(EACCES, path)
+        self.tree.check_movable(real, path)
         self._check_parent(real, path)
         return real, node
 
     def _check_parent(self, real: str, shown: str) -> None:
+        self.tree.check_writable(real, shown)
         if not self.tree.nodes[split(real)[0]].mode & WRITE or real.startswith("/dev/"):
             raise os_error(EACCES, shown)
 

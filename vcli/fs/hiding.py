@@ -23,7 +23,7 @@ SECRETS = """
     huggingface/token huggingface/stored_tokens .huggingface/token kaggle.json .streamlit/secrets.toml
     .bash_history .zsh_history .psql_history .mysql_history
 """.split()
-NOT_SECRETS = (*(f".env*[-_.]{word}" for word in ("example", "sample", "template")), "*.pub")
+NOT_SECRETS = (*(f".env*[-_.]{word}" for word in ("example", "sample", "template")), "*.pub", "cacert.pem")
 SMALL = 1 << 20  # bytes: a key is looked for this far into a file
 
 _BACKUP = r"(?:[~#]|\.~?\d+~?|[-_.](?:bak|backup|old|orig|save|tmp|copy|sw[a-p]|un~)\d*| copy(?: \d+)?| \(\d+\))$"

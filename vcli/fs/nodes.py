@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Node:
     """`mode` holds the permission bits alone, and `kind` is the letter that `ls -l` shows."""
 
-    __slots__ = ("atime", "ctime", "epoch", "inode", "links", "mode", "mtime")
+    __slots__ = ("atime", "ctime", "epoch", "inode", "links", "mode", "mtime", "origin")
     kind = "?"
 
     def __init__(self, mode: int) -> None:
@@ -24,6 +24,7 @@ class Node:
         self.inode = 0
         self.links = 0
         self.epoch: object = None  # forks share nodes: only the tree with this epoch may change this one in place
+        self.origin: Original | None = None  # the mounted entry that this is, wherever it has been moved
 
     @property
     def size(self) -> int:
@@ -43,7 +44,7 @@ class Node:
 
 
 class File(Node):
-    __slots__ = ("_content", "_length")
+    __slots__ = ("_content", "_length", "is_dated")
     kind = "-"
 
     def __init__(self, mode: int, data: bytes | Original = b"") -> None:
@@ -51,6 +52,7 @@ class File(Node):
         # A BytesIO grows in place and hands out its bytes uncopied, so appending and reading are both cheap.
         self._content: bytes | BytesIO | Original = data
         self._length = 0  # of a BytesIO: asking it would move the place where another thread is writing
+        self.is_dated = False  # its time was set, and is not that of the last write
 
     @property
     def data(self) -> bytes:
@@ -79,6 +81,11 @@ class File(Node):
     def replace(self, data: bytes) -> None:
         self._content = data
         self.ctime = self.mtime = time()
+        self.is_dated = False
+
+    def load(self, data: bytes) -> None:
+        """Hold the contents that the original had."""
+        self._content = data
 
     def write_at(self, offset: int, data: bytes) -> None:
         content = self._content
@@ -92,6 +99,7 @@ class File(Node):
         content.write(data)
         self._length = max(self._length, offset + len(data))
         self.ctime = self.mtime = time()
+        self.is_dated = False
 
     def clone(self) -> Self:
         twin = super().clone()
@@ -132,7 +140,7 @@ class Link(Node):
 
     @property
     def held(self) -> int:
-        return self.size
+        return 0 if self.origin else self.size
 
 
 class Device(Node):

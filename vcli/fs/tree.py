@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypeVar
 
-    from vcli.fs.mounts import Mount, Version
+    from vcli.fs.mounts import Mount, Original
+    from vcli.fs.records import Record
 
     AnyNode = TypeVar("AnyNode", bound=Node)
 
 ENTRY_COST = 256  # bytes charged for a name, so that empty files cannot exhaust the host either
 LARGE = 1 << 20
+MOST_PINNED = 32 << 20  # a mounted file up to this size is read before it is overwritten, as the base of the patch
 MAX_LINKS, MAX_NAME, MAX_PATH = 40, 255, 4096
 # Linux's wording, whatever the host: models have learned to read it.
 REASONS = {
@@ -38,6 +40,7 @@ REASONS = {
     errno.ENOTDIR: "Not a directory",
     errno.ENOTEMPTY: "Directory not empty",
     errno.EPERM: "Operation not permitted",
+    errno.EROFS: "Read-only file system",
     errno.ESTALE: "Changed on the host since it was first read",
 }
 
@@ -72,15 +75,53 @@ class Tree:
         self.guarded: bool = origin.guarded if origin else False  # some folder may not be searched: no short cuts
         self.mounts: tuple[Mount, ...] = origin.mounts if origin else ()
         self.touched: dict[str, Mount] = dict(origin.touched) if origin else {}  # paths in mounts that may differ
-        # What the host is known to have, where a mount's own listing is not it: after applying, or from a save.
-        self.baseline: dict[str, Version | None] = dict(origin.baseline) if origin else {}
-        # New paths in mounts that a program made, and that are no change: each is a "cache", or "ignored" by git.
-        self.aside: dict[str, str] = dict(origin.aside) if origin else {}
+        # What a change was made against, where the source no longer has it.
+        self.baseline: dict[str, Original | None] = dict(origin.baseline) if origin else {}
+        self.by_programs: set[str] = set(origin.by_programs) if origin else set()  # paths that real programs changed
+        # For whoever keeps earlier forks: each apply adds what would take it back, or None where nothing can.
+        self.applied: list[dict[str, Record] | None] | None = None
 
     def fork(self, limits: Limits | None = None) -> Tree:
         with self.lock:
             self.epoch = object()
             return Tree(limits or self.limits, self)
+
+    def without_mounts(self, limits: Limits) -> Tree:
+        """A fork that has nothing of the mounts, not even their places."""
+        twin = self.fork(limits)
+        for path in self.touched:
+            if (node := twin.nodes.get(path)) and node.links > 1:
+                twin.drop(path)  # its other names may be outside
+        places = {mount.path for mount in self.mounts}
+        for place in places & twin.nodes.keys():
+            twin._changed_parent(place).names.pop(split(place)[1])
+        inside = tuple(place + "/" for place in places)
+        twin.nodes = {path: n for path, n in twin.nodes.items() if not path.startswith(inside) and path not in places}
+        twin.mounts, twin.touched, twin.baseline = (), {}, {}
+        twin.used = _room(twin.nodes) - _room(_FIRST.nodes)
+        return twin
+
+    def become(self, other: Tree) -> None:
+        self.epoch = object()
+        self.nodes, self.used, self.last_inode, self.guarded = other.nodes, other.used, other.last_inode, other.guarded
+        self.mounts, self.touched, self.baseline = other.mounts, other.touched, other.baseline
+
+    def mount_of(self, path: str) -> Mount | None:
+        for mount in self.mounts:
+            if mount.holds(path):
+                return mount
+        return None
+
+    def node_at(self, path: str) -> Node | None:
+        """The node at exactly this canonical path, with no link followed and no permission asked on the way."""
+        if path not in self.nodes and self.mount_of(parent := split(path)[0]):
+            above = [parent]
+            while above[-1] not in self.nodes:
+                above.append(split(above[-1])[0])
+            for each in reversed(above):
+                if type(self.nodes.get(each)) is Directory:
+                    self._list(each)
+        return self.nodes.get(path)
 
     def locate(self, full: str, follow: bool, shown: str) -> tuple[str, Node | None]:
         """The canonical form of the absolute path `full`, and its node: None where only the last name is missing."""
@@ -155,7 +196,11 @@ class Tree:
             return node
         twin = node.clone()
         twin.epoch = self.epoch
-        for alias in [path] if node.links < 2 else self._names_of(node):
+        names = [path] if node.links < 2 else self._names_of(node)
+        if node.epoch is None and node.origin and node.origin.entry.shared:
+            names = self._host_names_of(path, node.origin)
+            twin.links = len(names)
+        for alias in names:
             self.nodes[alias] = twin
             self._touch(alias)
         return twin
@@ -170,16 +215,29 @@ class Tree:
                     self._hard_links.setdefault(other.inode, []).append(path)
         return self._hard_links.get(node.inode, [])
 
+    def _host_names_of(self, path: str, original: Original) -> list[str]:
+        """The paths of a mounted file with hard links, which are separate nodes until one of them is changed."""
+        others = original.mount.hard_links(original)
+        places = {*(other.path for other in others), *self.touched}
+        return list({path, *(p for p in places if (n := self.node_at(p)) and not n.epoch and n.origin in others)})
+
     def detach(self, path: str, node: AnyNode) -> AnyNode:
-        """As `own`, before a file's contents or name change: a mounted one is read, as the base of the patch."""
-        node = self.own(path, node)
+        """As `own`, and bring a mounted file's contents into memory. They stay too as the base of the patch."""
         if isinstance(node, File) and (original := node.original):
             self.require(2 * original.size)
-            times = node.ctime, node.mtime
-            node.replace(original.read(keep=True))
-            node.ctime, node.mtime = times
-            self.used += 2 * node.size
-        return node
+            data = original.read(keep=True)
+            node = self.own(path, node)
+            node.load(data)
+            self.used += 2 * len(data)
+        return self.own(path, node)
+
+    def pin(self, node: Node) -> None:
+        """Before a mounted file is overwritten: keep what it had, as the base of the patch, unless that is large."""
+        if isinstance(node, File) and (original := node.original):
+            if original.size <= MOST_PINNED:
+                self.require(original.size)
+                self.used += len(original.read(keep=True))
+            original.fix()
 
     def require(self, size: int) -> None:
         """Raise unless `size` more bytes fit. Files that were removed but are still open take room too."""
@@ -197,36 +255,59 @@ class Tree:
 
     def drop(self, path: str) -> None:
         """Take away the name of a file, a link or an empty folder."""
-        node = self.detach(path, self.nodes[path])
-        node.links -= 1
-        self.used -= ENTRY_COST + len(path) + (0 if node.links else node.held)
+        node = self.nodes[path]
+        if node.origin:
+            node.origin.fix()
+        if node.epoch or not node.origin:
+            node = self.own(path, node)
+            node.links -= 1
+            self.used -= 0 if node.links else node.held
+        self.used -= ENTRY_COST + len(path)
+        self._touch(path)
+        self.by_programs.discard(path)
         self._changed_parent(path).names.pop(split(path)[1], None)
         del self.nodes[path]
 
     def move(self, source: str, target: str) -> None:
-        """Rename `source`, with all under it, to the free name `target`."""
-        moved = [path for path, _ in self.below(source)]
+        """Rename `source`, with all under it, to the free name `target`. Within a mount, nothing is read."""
+        moved = {path: target + path[len(source) :] for path, _ in self.below(source)}
         growth = len(moved) * (len(target) - len(source))
-        if max(map(len, moved)) + len(target) - len(source) >= MAX_PATH:
+        if max(map(len, moved.values())) >= MAX_PATH:
             raise os_error(errno.ENAMETOOLONG, target)
-        for path in moved if self.mounts else ():
-            self.detach(path, self.nodes[path])
+        for path, renamed in moved.items() if self.mounts else ():
+            self.check_movable(path, source)
+            if (origin := self.nodes[path].origin) and origin.entry and not origin.mount.holds(renamed):
+                self.detach(path, self.nodes[path])
         self.require(growth)
         self.used += growth
-        for path in moved:
-            self.nodes[renamed := target + path[len(source) :]] = self.nodes.pop(path)
+        for path, renamed in moved.items():
+            self.nodes[renamed] = self.nodes.pop(path)
+            self._touch(path)
             self._touch(renamed)
+        if by_programs := self.by_programs.intersection(moved):
+            self.by_programs = self.by_programs - by_programs | {moved[path] for path in by_programs - {source}}
         self._changed_parent(source).names.pop(split(source)[1], None)
         self._changed_parent(target).names[split(target)[1]] = None
 
     def replace(self, path: str, node: File, data: bytes) -> File:
-        node = self.detach(path, node)
-        growth = len(data) - node.size
+        self.pin(node)
+        growth = len(data) - node.held
         if growth > 0:
             self.require(growth)
+        node = self.own(path, node)
         self.used += growth
         node.replace(data)
         return node
+
+    def check_movable(self, path: str, shown: str) -> None:
+        if self.mounts and (mount := self.mount_of(path)):
+            if path == mount.path and mount.top.kind == "d":
+                raise os_error(errno.EBUSY, shown)
+            self.check_writable(path, shown)
+
+    def check_writable(self, path: str, shown: str) -> None:
+        if self.mounts and (mount := self.mount_of(path)) and mount.read_only:
+            raise os_error(errno.EROFS, shown)
 
     def _enter(self, path: str, node: Node) -> None:
         size = ENTRY_COST + len(path) + (0 if node.links else node.held)
@@ -239,16 +320,21 @@ class Tree:
         self.nodes[path] = node
 
     def _list(self, path: str) -> Directory:
-        """Bring in a mounted folder's entries. They belong to no epoch, so `own` notices their first change."""
+        """Bring in a mounted folder's entries."""
         with self.lock:
             folder = self.nodes[path]
             assert isinstance(folder, Directory)
             if folder.unlisted:
-                shown = {name: child for name, child in folder.unlisted.children().items() if child.entry.kind != "?"}
-                self.require(sum(ENTRY_COST + len(path) + 1 + len(name) for name in shown))
-                for name, child in shown.items():
-                    self._enter(join(path, name), child.node())
-                folder = self.nodes[path] = folder.clone()
+                shown, prefix = folder.unlisted.nodes(), join(path, "")
+                size = len(shown) * (ENTRY_COST + len(prefix)) + len("".join(shown))
+                self.require(size)
+                self.used += size
+                nodes = self.nodes
+                for name, node in shown.items():
+                    nodes[prefix + name] = node
+                    if type(node) is Directory and not node.mode & 0o100:
+                        self.guarded = True
+                folder = nodes[path] = folder.clone()
                 folder.names, folder.unlisted = dict.fromkeys(shown), None
             return folder
 
@@ -269,12 +355,13 @@ class Tree:
 class Handle:
     """An open file. It stays with its node through a rename, a removal or a fork of the tree."""
 
-    __slots__ = ("__weakref__", "node", "path", "tree")
+    __slots__ = ("__weakref__", "mounts", "node", "path", "tree")
 
     def __init__(self, tree: Tree, path: str, node: File) -> None:
         self.tree = tree
         self.path = path
         self.node = node
+        self.mounts = tree.mounts
         if node.size > LARGE:
             self._count_as_large()
 
@@ -291,7 +378,7 @@ class Handle:
                 self._catch_up()
                 self.node = tree.own(self.path, self.node) if self.node.links else self.node
             if tree.mounts:
-                tree.detach(self.path, self.node)
+                self.node = tree.detach(self.path, self.node)
             node = self.node
             size = node.size
             start = size if offset is None else offset
@@ -309,8 +396,11 @@ class Handle:
         nodes, inode = self.tree.nodes, self.node.inode
         with self.tree.lock:
             here = nodes.get(self.path)
+            if self.mounts is not self.tree.mounts and self.node.links and self.tree.mount_of(self.path):
+                self.mounts, here = self.tree.mounts, self.tree.node_at(self.path)  # the mount was read anew
+                inode = here.inode if here else inode
             for path, node in [(self.path, here)] if here and here.inode == inode else nodes.items():
-                if node.inode == inode and isinstance(node, File):
+                if isinstance(node, File) and (node.epoch or node is here or node is self.node) and node.inode == inode:
                     self.path, self.node = path, node
                     return
             self.node = self.node.clone()
@@ -320,6 +410,10 @@ class Handle:
         if self.tree.large_handles is None:
             self.tree.large_handles = WeakSet()
         self.tree.large_handles.add(self)
+
+
+def _room(nodes: dict[str, Node]) -> int:
+    return sum(ENTRY_COST + len(path) + node.held // node.links for path, node in nodes.items())
 
 
 def _first_tree() -> Tree:
@@ -335,4 +429,5 @@ def _first_tree() -> Tree:
     return tree
 
 
-new_tree = _first_tree().fork
+_FIRST = _first_tree()
+new_tree = _FIRST.fork

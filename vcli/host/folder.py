@@ -1,77 +1,128 @@
-"""Reads one host folder for a mount. It follows no link, opens no device or pipe, and hides what looks secret."""
+"""Reads one host folder for a mount. It follows no link, and opens no device or pipe."""
 
 from __future__ import annotations
 
 import os
-import stat
-from collections.abc import Sequence
+from collections.abc import Iterator
 from errno import EACCES
+from stat import S_IMODE, S_ISDIR, S_ISLNK, S_ISREG
 
-from vcli.fs.hiding import Hiding
-from vcli.fs.mounts import Entry
+from vcli.fs.hiding import SMALL, WORK_FOLDER
+from vcli.fs.source import HIDDEN, Entry
 from vcli.fs.tree import os_error
 
-HIDDEN = Entry("?")
+_NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
+_READING = os.O_RDONLY | _NO_FOLLOW | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_JUNCTION = 0xA0000003  # Windows's kind of link that looks like a folder
 
 
 class Folder:
-    """`exclude` hides more, and `include` shows what would be hidden as a secret."""
-
-    def __init__(self, root: str, exclude: Sequence[str] = (), include: Sequence[str] = ()) -> None:
+    def __init__(self, root: str) -> None:
         self.root = os.path.realpath(root)
-        self.hiding = Hiding(exclude, include, self.root)
-        self.hides = self.hiding.hides_entry
+        self._prefix = os.path.join(self.root, "")
+        self._known: dict[str, tuple[int, int]] = {}  # the device and inode of folders reached through no link
 
     def host_path(self, name: str) -> str:
-        return os.path.join(self.root, *name.split("/")) if name else self.root
+        return self._prefix + name.replace("/", os.sep) if name else self.root
 
     def entry(self, name: str) -> Entry:
         path = self.host_path(name)
-        status = os.lstat(path)
-        mode = stat.S_IMODE(status.st_mode)
-        if stat.S_ISLNK(status.st_mode):
-            return Entry("l", mode, status.st_size, status.st_mtime, os.readlink(path))
-        if stat.S_ISDIR(status.st_mode):
-            return Entry("d", mode, 0, status.st_mtime)
-        return Entry("-", mode, status.st_size, status.st_mtime) if stat.S_ISREG(status.st_mode) else HIDDEN
+        return _entry(path, os.lstat(path))
 
-    def scan(self, name: str) -> dict[str, Entry]:
-        entries = {}
-        for child in os.listdir(self._direct(name)):
-            inner = f"{name}/{child}" if name else child
+    def scan(self, name: str) -> dict[str, Entry | None]:
+        with os.scandir(self._direct(name)) as listing:
+            found = list(listing)
+        entries: dict[str, Entry | None] = {}
+        for each in found:
+            if each.is_file(follow_symlinks=False):
+                entries[each.name] = None
+                continue
             try:
-                entries[child] = HIDDEN if self.hides(inner) else self.entry(inner)
+                status = each.stat(follow_symlinks=False)
+                entries[each.name] = _entry(each.path, status)
             except FileNotFoundError:
                 continue  # gone since the listing
+            if S_ISDIR(status.st_mode):
+                self._known[f"{name}/{each.name}" if name else each.name] = status.st_dev, status.st_ino
         return entries
 
-    def read(self, name: str) -> bytes:
-        path = self._direct(name)
-        if self.entry(name).kind != "-":
+    def read(self, name: str, most: int) -> tuple[Entry | None, bytes]:
+        descriptor, status = self._open(name)
+        try:
+            size = status.st_size
+            data = os.read(descriptor, size + 1) if size <= most else b""
+            if len(data) != size <= most:  # it is being written, is vast, or has no true size
+                with open(descriptor, "rb", closefd=False) as file:
+                    data += file.read()
+                size = len(data)
+            return _file(status, size), data
+        finally:
+            os.close(descriptor)
+
+    def pieces(self, name: str) -> Iterator[bytes]:
+        descriptor, status = self._open(name)
+        try:
+            size = min(status.st_size + 1, SMALL) if status.st_size else SMALL
+            while piece := os.read(descriptor, size):
+                yield piece
+        finally:
+            os.close(descriptor)
+
+    def _open(self, name: str) -> tuple[int, os.stat_result]:
+        self._direct(name.rpartition("/")[0])
+        path = self.host_path(name)
+        if not _NO_FOLLOW and os.path.islink(path):
             raise os_error(EACCES)
-        with open(path, "rb") as file:
-            data = file.read()
-        if self.hiding.hides_contents(name, data):
+        status = os.fstat(descriptor := os.open(path, _READING))
+        if not S_ISREG(status.st_mode):
+            os.close(descriptor)
             raise os_error(EACCES)
-        return data
+        return descriptor, status
 
     def _direct(self, name: str) -> str:
-        """The host's path, unless a link has taken the place of some part of it since it was listed."""
-        path = self.host_path(name)
-        if os.path.normcase(os.path.realpath(path)) != os.path.normcase(path):
-            raise os_error(EACCES)
+        """The host's path of a folder, unless a link has taken the place of some part of it since it was listed."""
+        status = os.lstat(path := self.host_path(name))
+        if self._known.get(name) != (status.st_dev, status.st_ino) or not S_ISDIR(status.st_mode):
+            if os.path.normcase(os.path.realpath(path)) != os.path.normcase(path):
+                raise os_error(EACCES)
+            self._known[name] = status.st_dev, status.st_ino
         return path
 
 
-def open_folder(place: str, exclude: Sequence[str], include: Sequence[str]) -> tuple[Folder, str, Entry]:
-    """The folder to read `place` through, and the name and entry that it has there. Naming a file asks for it."""
+def _entry(path: str, status: os.stat_result) -> Entry:
+    mode = status.st_mode
+    if S_ISREG(mode):
+        return _file(status, status.st_size)
+    if S_ISDIR(mode) and getattr(status, "st_reparse_tag", 0) != _JUNCTION:
+        return Entry("d", S_IMODE(mode), 0, status.st_mtime)
+    return Entry("l", 0o777, status.st_size, status.st_mtime, os.readlink(path)) if S_ISLNK(mode) else HIDDEN
+
+
+def _file(status: os.stat_result, size: int) -> Entry:
+    shared = (status.st_dev, status.st_ino) if status.st_nlink > 1 else None
+    return tuple.__new__(Entry, ("-", status.st_mode & 0o7777, size, status.st_mtime, "", shared))
+
+
+def open_folder(place: str) -> tuple[Folder, str]:
+    """The folder to read `place` through, and the name that it has there: "" unless it is a file."""
     real = os.path.realpath(os.path.expanduser(place))
     if os.path.isdir(real):
-        folder, name = Folder(real, exclude, include), ""
-    elif os.path.isfile(real):
-        root, name = os.path.split(real)
-        folder = Folder(root, include=["*"])
-    else:
-        reason = "it is neither a folder nor a file" if os.path.exists(real) else "no such folder or file"
-        raise ValueError(f"cannot mount {place}: {reason}")
-    return folder, name, folder.entry(name)
+        return Folder(real), ""
+    if os.path.isfile(real):
+        return Folder(os.path.dirname(real)), os.path.basename(real)
+    reason = "it is neither a folder nor a file" if os.path.exists(real) else "no such folder or file"
+    raise ValueError(f"cannot mount {place}: {reason}")
+
+
+def recover_around(root: str) -> None:
+    """Finish or undo an apply that was cut off in this folder, or in one above it, and say so."""
+    while True:
+        if os.path.lexists(os.path.join(root, WORK_FOLDER)):
+            import logging
+
+            from vcli.host.apply.journal import recover
+
+            if news := recover(root):
+                logging.getLogger("vcli").warning("vcli: %s", news)
+        if root == (root := os.path.dirname(root)):
+            return

@@ -1,82 +1,71 @@
-"""Mounting host folders in a shell, and getting its changes back out."""
+"""Mounting folders and other sources in a shell, and keeping them fresh."""
 
 from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from vcli.fs.changes import Change, beyond_git, find_changes
 from vcli.fs.filesystem import FileSystem
+from vcli.fs.hiding import Hiding
 from vcli.fs.mounts import Mount, check_place
+from vcli.fs.source import Source, SourceReader
 from vcli.fs.tree import Tree
-from vcli.host.apply import apply_changes
-from vcli.host.folder import open_folder
-from vcli.sandbox.patch import file_patch
+from vcli.host.folder import open_folder, recover_around
+from vcli.sandbox.changes import Changes as Changes
+
+Mounts = Mapping[str, str | os.PathLike[str] | Source]
 
 
-def mount_all(
-    fs: FileSystem, mounts: Mapping[str, str | os.PathLike[str]], exclude: Sequence[str], include: Sequence[str]
-) -> None:
-    """Mount each, and go to the first."""
-    for path, place in mounts.items():
-        if not path.startswith("/"):
-            raise ValueError(f"cannot mount at {path}: the path must be absolute")
-        folder, name, entry = open_folder(os.fspath(place), exclude, include)
-        path = posixpath.normpath("/" + path.lstrip("/"))
+def mount_all(fs: FileSystem, mounts: Mounts, exclude: Sequence[str], include: Sequence[str]) -> None:
+    """Mount each, and go to the first. A path that ends in `:ro` is read-only."""
+    for given, place in mounts.items():
+        if not given.startswith("/"):
+            raise ValueError(f"cannot mount at {given}: the path must be absolute")
+        path = posixpath.normpath("/" + given.removesuffix(":ro").lstrip("/"))
         check_place(fs.tree, path)
+        if isinstance(place, str | os.PathLike):
+            folder, name = open_folder(os.fspath(place))
+            recover_around(folder.root)
+            hiding = (
+                Hiding(include=["*"]) if name else Hiding(exclude, include, folder.root)
+            )  # to name a file is to ask
+            mount = Mount(path, folder, name, hiding, fs.tree.limits)
+        elif isinstance(place, Source):
+            mount = Mount(path, SourceReader(place), "", Hiding(exclude, include), fs.tree.limits)
+        else:
+            kind = type(place).__name__
+            raise TypeError(f"cannot mount a {kind} at {path}: give a folder, or a Source with `list` and `read`")
+        mount.read_only = given.endswith(":ro")
         fs.makedirs(posixpath.dirname(path))
-        Mount(path, folder, name, entry, fs.tree.limits).attach(fs.tree)
+        mount.attach(fs.tree)
     first = fs.tree.mounts[0].path
     fs.chdir(first if fs.is_dir(first) else posixpath.dirname(first))
 
 
-class Changes:
-    """What a shell has changed under its mounts, as of one moment. Each item has a `path` and a `kind`.
+def refresh(fs: FileSystem) -> list[str]:
+    """Forget what was read of the mounts, and keep the shell's changes. Call it while no script runs.
 
-    Like git, it tracks files, links and the executable bit. `notes` names what else differs.
+    Gives a sentence for each path that has changed on both sides. The shell keeps its own version of those.
     """
+    from vcli.fs.renewal import renew
 
-    def __init__(self, tree: Tree, special_files: Sequence[str] = ()) -> None:
-        self._tree = tree
-        self._changes = find_changes(tree)
-        self.notes = beyond_git(tree) + [f"{path}: a pipe or a device" for path in special_files]
-        self.notes += [f"{change.path}: a hidden path" for change in self._changes if not _fits_patch(change)]
-
-    def __iter__(self) -> Iterator[Change]:
-        return iter(self._changes)
-
-    def __len__(self) -> int:
-        return len(self._changes)
-
-    @property
-    def root(self) -> str:
-        """Where the patch applies: the mounted folder, or the nearest folder above all that changed."""
-        mounts = [change.mount for change in self._changes] or self._tree.mounts
-        return os.path.commonpath([mount.source.root for mount in mounts]) if mounts else ""
-
-    def patch(self) -> bytes:
-        """For `git apply` in `root`."""
-        root = self.root
-        return b"".join(
-            file_patch(_name_from(root, change), change.before, change.after)
-            for change in self._changes
-            if _fits_patch(change)
-        )
-
-    def apply(self) -> None:
-        """Write the changes to the host. If any of them must not be written, raise ApplyError and write none."""
-        apply_changes(self._changes)
-        self._tree.baseline.update({change.path: change.after for change in self._changes})
+    try:
+        conflicts = renew(fs.tree) if fs.tree.mounts else {}
+    except OSError as error:
+        return [f"the mounts could not be read anew: {error.filename}: {error.strerror}"]
+    return [f"{path} was changed here, and {how}" for path, how in sorted(conflicts.items())]
 
 
-def _name_from(root: str, change: Change) -> str:
-    folder = os.path.relpath(change.mount.source.root, root).replace(os.sep, "/")
-    return posixpath.normpath(posixpath.join(folder, change.name))
-
-
-def _fits_patch(change: Change) -> bool:
-    """Git refuses a whole patch that touches .git, or that creates a file where a hidden one is."""
-    original = change.mount.original(change.path)
-    is_taken = original is not None and original.entry.kind == "?"
-    return bool(change.name) and not is_taken and ".git" not in change.name.lower().split("/")
+def hide_own_file(tree: Tree, place: str, *suffixes: str) -> None:
+    """Keep a file of vcli's, and its companions, from the shell, if they lie in a mounted folder."""
+    paths = {os.path.realpath(place), os.path.join(os.path.realpath(os.path.dirname(place)), os.path.basename(place))}
+    is_new = False
+    for mount in tree.mounts:
+        for path in paths if mount.source.root and not mount.top.name else ():
+            if os.path.normcase(path).startswith(os.path.normcase(root := os.path.join(mount.source.root, ""))):
+                name = path[len(root) :].replace(os.sep, "/").lower()
+                mount.hiding.own_files.update(name + suffix for suffix in ("", *suffixes))
+                is_new = True
+    if is_new:
+        refresh(FileSystem(tree))

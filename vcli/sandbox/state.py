@@ -6,13 +6,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from vcli.fs.mounts import Absent, Entry, Mount
-from vcli.fs.records import Record, changed_paths, record_of, restore
+from vcli.fs.hiding import Hiding
+from vcli.fs.mounts import Mount
+from vcli.fs.records import Record, changed_paths, mount_records, own_record, restore
+from vcli.fs.source import Absent
 from vcli.fs.tree import Tree, split
 from vcli.host.state.file import FileStore
 from vcli.host.state.format import StateError, Store, seal, unseal
 from vcli.host.state.frames import Saved
 from vcli.limits import LimitExceeded
+from vcli.sandbox.mounts import hide_own_file
 from vcli.shell.session import Session
 
 SMALL = 1 << 20  # bytes of frames that are not worth rewriting
@@ -41,6 +44,7 @@ class Journal:
         self._was_cut_off = False  # whether it is unknown how much of the last save was written
         with _about(place):
             self._store = _open_store(place)
+            hide_own_file(session.fs.tree, place, ".lock", ".new")
             try:
                 frames = self._store.read()
                 self._saved = Saved(frames or b"")
@@ -98,7 +102,16 @@ def _about(place: str) -> Iterator[None]:
 
 
 def _records(tree: Tree, earlier: Tree | None) -> dict[str, Record | None]:
-    return {path: record_of(tree, path) for path in changed_paths(tree, earlier)}
+    paths = changed_paths(tree, earlier)
+    records = {path: own_record(tree, path) for path in paths}
+    if earlier and earlier.mounts is tree.mounts and tree.touched.keys().isdisjoint(paths):
+        return records
+    return (
+        records
+        | dict.fromkeys(earlier.touched if earlier else ())
+        | dict.fromkeys(tree.touched)
+        | mount_records(tree, with_bases=True)
+    )
 
 
 def _describe(session: Session) -> dict[str, Any]:
@@ -114,10 +127,13 @@ def _restore(session: Session, saved: Saved) -> None:
         for path, former in mounts.items():
             if not any(mount.holds(path) for mount in tree.mounts) and (not former["name"] or path in saved.records):
                 fs.makedirs(split(path)[0])
-                Mount(path, Absent(former["root"]), former["name"], Entry("d", 0o755), tree.limits).attach(tree)
+                Mount(path, Absent(former["root"]), former["name"], Hiding(), tree.limits).attach(tree)
         for mount in tree.mounts:
             if mount.path not in mounts and any(mount.holds(path) for path in saved.records if path != mount.path):
                 raise StateError(f"it has files of its own under {mount.path}: mount the folder somewhere else")
+        for path in ("/home/user", "/home", "/tmp"):  # a new tree has them, and the saved one may not
+            if path not in saved.records and not tree.mount_of(path) and not fs.listdir(path):
+                tree.drop(path)
         restore(tree, saved.records)
         session.restore(saved.document["shell"])
     except StateError:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from vcli.fs.records import changed_paths, record_of
+from vcli.fs.records import Record, changed_paths, mount_records, own_record
+from vcli.fs.renewal import across, renew
 from vcli.fs.tree import Tree
 from vcli.shell.session import Session
 
@@ -19,17 +20,20 @@ class _Before(NamedTuple):
     command: str
     tree: Tree
     shell: dict[str, Any]
+    applies: int  # how many came before it
 
 
 class History:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._steps: deque[_Before] = deque(maxlen=MOST_STEPS)
+        self._applied: list[dict[str, Record] | None] = []
 
     @contextmanager
     def step(self, command: str) -> Iterator[None]:
         session, steps = self._session, self._steps
-        before = _Before(command, session.fs.tree.fork(), session.snapshot())
+        before = _Before(command, session.fs.tree.fork(), session.snapshot(), len(self._applied))
+        session.fs.tree.applied = self._applied
         try:
             yield
         finally:
@@ -37,13 +41,24 @@ class History:
                 steps.append(before)
             while len(steps) > 1 and sum(step.tree.used for step in steps) > session.limits.file_bytes:
                 steps.popleft()
+            for number in range(steps[0].applies if steps else len(self._applied)):
+                self._applied[number] = None  # no step needs it any more
 
     def undo(self) -> str | None:
-        """Take back one step, and give its command. None if there is none."""
-        if not self._steps:
+        """Take back one step, and give its command. None if there is none.
+
+        The host is never written. If the step was applied, its reverse is now a change; what the host gained stays.
+        """
+        if not self._steps or None in (applied := self._applied[self._steps[-1].applies :]):
             return None
-        before = self._steps.pop()
-        self._session.fs.tree = before.tree
+        before = self._steps[-1]
+        if before.tree.mounts is not self._session.fs.tree.mounts:
+            records = mount_records(before.tree)
+            for undoing in applied:
+                records = across(undoing or {}, records)
+            renew(before.tree, records)
+        self._steps.pop()
+        self._session.fs.tree, before.tree.applied = before.tree, self._applied
         self._session.restore(before.shell)
         return before.command
 
@@ -53,4 +68,7 @@ def _lasting(snapshot: dict[str, Any]) -> dict[str, Any]:
 
 
 def _differ(earlier: Tree, tree: Tree) -> bool:
-    return any(record_of(tree, path) != record_of(earlier, path) for path in changed_paths(tree, earlier))
+    paths = changed_paths(tree, earlier)
+    if any(own_record(tree, path) != own_record(earlier, path) for path in paths):
+        return True
+    return not tree.touched.keys().isdisjoint(paths) and mount_records(tree) != mount_records(earlier)

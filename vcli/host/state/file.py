@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from vcli.host.locking import lock
 from vcli.host.state.format import HEADER_SIZE, Header, StateError, read_header, unseal
 
 _held: dict[str, FileStore] = {}  # the system's locks do not keep one process from itself
@@ -20,7 +20,10 @@ class FileStore:
             raise StateError("another writer has it open")
         try:
             with _reported("it cannot be opened"):
-                self._lock = _lock(self._path + ".lock")
+                descriptor = lock(self._path + ".lock")
+            if descriptor is None:
+                raise StateError("another writer has it open")
+            self._lock = descriptor
         except BaseException:
             del _held[self._path]
             raise
@@ -74,19 +77,3 @@ def _reported(what: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise StateError(f"{what}: {error.strerror}") from error
-
-
-def _lock(path: str) -> int:
-    """A descriptor that holds the lock. The system lets go of it when the process dies, however it dies."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-    with suppress(BlockingIOError, PermissionError, FileNotFoundError):
-        if sys.platform == "win32":
-            import msvcrt
-
-            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            os.lockf(descriptor, os.F_TLOCK, 0)
-        if os.path.samestat(os.fstat(descriptor), os.stat(path)):  # else its last holder removed it meanwhile
-            return descriptor
-    os.close(descriptor)
-    raise StateError("another writer has it open")

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from vcli.lib.problems import SetupError
 
-VERSION = 1
+VERSION = 2  # it only adds to format 1, so one reader serves both
 
 
 class StateError(SetupError):

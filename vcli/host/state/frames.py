@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from vcli.fs.mounts import Version
-from vcli.fs.records import Record
+from vcli.fs.changes import EXECUTABLE, SYMLINK
+from vcli.fs.records import Before, Record
+from vcli.fs.source import Entry
 from vcli.host.state.format import StateError
 
 Edit = list[Any]  # ["set", keys, value], ["extend", keys, items] or ["delete", keys]
@@ -50,15 +51,16 @@ class Saved:
     def _describe(self, path: str, record: Record, former: dict[int, str], blobs: _Blobs) -> dict[str, Any]:
         entry: dict[str, Any] = {"kind": record.kind, "mode": record.mode, "mtime": record.mtime}
         data, prefix = record.data, former.get(id(record.data), path)
-        if (earlier := self.records.get(prefix)) and earlier.data and data.startswith(earlier.data):
+        if (earlier := self.records.get(prefix)) and earlier.data and data and data.startswith(earlier.data):
             entry["prefix"], data = prefix, data[len(earlier.data) :]  # renamed or appended to
         if data:
             entry["data"] = blobs.place(data)
-        if record.inode:
-            entry["inode"] = record.inode
         if record.before:
-            entry["before"] = {"mode": record.before.mode, "data": blobs.place(record.before.data)}
-        return entry
+            was, kept = record.before
+            entry["was"] = dict(zip(Entry._fields, was[:5], strict=False))
+            entry["was"] |= {} if kept is None else {"data": blobs.place(kept)}
+        flags = {"unread": data is None, "dated": record.is_dated, "by_program": record.by_program}
+        return entry | {key: on for key, on in (flags | {"inode": record.inode, "source": record.source}).items() if on}
 
     def _read(self, frames: bytes, start: int) -> int:
         blobs = frames.index(b"\n", start) + 1
@@ -73,13 +75,31 @@ class Saved:
         def record(path: str, entry: dict[str, Any]) -> Record:
             if not CANONICAL.fullmatch(path) or entry["kind"] not in (("d",) if path == "/" else ("", "-", "d", "l")):
                 raise ValueError(path)
-            data = (self.records[entry["prefix"]].data if "prefix" in entry else b"") + piece(
-                *entry.get("data", (0, 0))
-            )
-            before = Version(entry["before"]["mode"], piece(*entry["before"]["data"])) if "before" in entry else None
+            data = (self.records[entry["prefix"]].data or b"") if "prefix" in entry else b""
+            source = entry.get("source", "")
+            if (source and not CANONICAL.fullmatch(source)) or (entry.get("unread") and not source):
+                raise ValueError(source)
             return Record(
-                entry["kind"], entry["mode"] & 0o7777, entry["mtime"] + 0.0, entry.get("inode", 0), data, before
+                entry["kind"],
+                entry["mode"] & 0o7777,
+                entry["mtime"] + 0.0,
+                entry.get("inode", 0),
+                None if entry.get("unread") else data + piece(*entry.get("data", (0, 0))),
+                before(entry),
+                source,
+                bool(entry.get("dated")),
+                bool(entry.get("by_program")),
             )
+
+        def before(entry: dict[str, Any]) -> Before | None:
+            if was := entry.get("was"):
+                if was["kind"] not in ("-", "d", "l"):
+                    raise ValueError(was["kind"])
+                facts = Entry(
+                    was["kind"], was["mode"] & 0o7777, int(was["size"]), was["mtime"] + 0.0, was["target"] + ""
+                )
+                return Before(facts, piece(*was["data"]) if "data" in was else None)
+            return _of_format_1(entry["before"]["mode"], piece(*entry["before"]["data"])) if "before" in entry else None
 
         self._update({path: entry and record(path, entry) for path, entry in line["files"].items()}, line["edits"])
         return blobs + abs(int(line["bytes"]))
@@ -100,6 +120,12 @@ class Saved:
                 holder[key] += value[0]
             else:
                 holder[key] = _own(value[0])
+
+
+def _of_format_1(git_mode: int, data: bytes) -> Before:
+    if git_mode == SYMLINK:
+        return Before(Entry("l", 0o777, len(data), 0, data.decode("utf-8", "surrogateescape")))
+    return Before(Entry("-", 0o755 if git_mode == EXECUTABLE else 0o644, len(data)), data)
 
 
 def _own(value: Any) -> Any:
