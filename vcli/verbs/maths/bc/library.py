@@ -1,4 +1,4 @@
-"""The functions of `bc -l`, by power series. Each gives the true value, cut to the scale."""
+"""The functions of `bc -l`, by power series. Each gives the true value cut to the scale, but for s and c."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from decimal import ROUND_HALF_EVEN, Decimal, localcontext
 from itertools import count
 
 from vcli.limits import Budget
-from vcli.verbs.maths.bc.numbers import ONE, MathError, check_digits, small_integer, truncate
+from vcli.verbs.maths.bc.numbers import ONE, MathError, check_digits, divide, multiply, small_integer, truncate
 
 _GUARD_DIGITS = 25
 _SMALL = Decimal("0.01")  # an argument is brought below this, where its series converges quickly
@@ -23,6 +23,8 @@ def calculate(name: str, arguments: list[Decimal], scale: int, budget: Budget) -
     # Digits before the point: those of the result, or those that cancel on the way to it.
     leading = small_integer(abs(x)) // 2 if name in "ej" else max(x.adjusted(), 0)
     check_digits((digits := scale + leading + _GUARD_DIGITS) * _COST)
+    if name in "sc":
+        return (_sine if name == "s" else _cosine)(x, scale, budget)
     with localcontext(prec=digits, rounding=ROUND_HALF_EVEN):
         result = FUNCTIONS[name](*arguments, budget)
     return truncate(result, scale)
@@ -73,18 +75,23 @@ def _odd_powers(x: Decimal, sign: int, budget: Budget) -> Decimal:
     return _series(x, lambda n: square * (2 * n - 1) / (2 * n + 1), budget)
 
 
-def _sine(x: Decimal, budget: Budget) -> Decimal:
-    x = _within_a_turn(x, budget)
-    return _series(x, lambda n: -x * x / (2 * n * (2 * n + 1)), budget)
+def _sine(x: Decimal, scale: int, budget: Budget) -> Decimal:
+    """Each step is cut to the few spare digits that GNU bc keeps, since that shows in its last digit."""
+    eighth, working = calculate("a", [ONE], 11 * scale // 10 + 2, budget), scale + 2
+    half_turns = divide(divide(abs(x), eighth, 0) + 2, Decimal(4), 0)
+    total = term = (abs(x) - 4 * half_turns * eighth) * (-1 if half_turns % 2 else 1)
+    square = multiply(-term, term, working)
+    for n in count(3, 2):
+        budget.tick()
+        if not (term := multiply(term, divide(square, Decimal(n * (n - 1)), working), working)):
+            break
+        total += term
+    return truncate(-total if x < 0 else total, scale)
 
 
-def _cosine(x: Decimal, budget: Budget) -> Decimal:
-    x = _within_a_turn(x, budget)
-    return _series(ONE, lambda n: -x * x / (2 * n * (2 * n - 1)), budget)
-
-
-def _within_a_turn(x: Decimal, budget: Budget) -> Decimal:
-    return x if abs(x) < 7 else x % (8 * _arctangent(ONE, budget))
+def _cosine(x: Decimal, scale: int, budget: Budget) -> Decimal:
+    working = 12 * scale // 10
+    return truncate(_sine(x + 2 * calculate("a", [ONE], working, budget), working, budget), scale)
 
 
 def _bessel(order: Decimal, x: Decimal, budget: Budget) -> Decimal:
@@ -100,7 +107,5 @@ FUNCTIONS: dict[str, Callable[..., Decimal]] = {
     "e": _exponential,
     "l": _logarithm,
     "a": _arctangent,
-    "s": _sine,
-    "c": _cosine,
     "j": _bessel,
 }
