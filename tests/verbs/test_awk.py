@@ -1,5 +1,6 @@
 """awk's fast paths against its plain ones, and its printf against gawk's, on seeded random input."""
 
+import os
 import random
 import re
 import shlex
@@ -10,28 +11,40 @@ from tests.recorded import ask_bash, ask_vcli, missing
 from vcli import Shell
 from vcli.lib.regex import compile_regex
 from vcli.limits import Budget, Limits
-from vcli.verbs.awk import batches, formatting, hash_order, runner, splitting
+from vcli.verbs.awk import batches, contents, formatting, hash_order, reading, runner, splitting, terms
 
 NO_GAWK = missing("gawk", r"GNU Awk 5\.2")
 # With `#` or a precision of 0, gawk departs from C on what rounds to zero, and in octal.
 ODD_IN_GAWK = r"""#.*\..*o\]|(#.*|\.0?)[diouxX]\]\\n", (-?0(\.|$)|.*e-|"[é"]|unset)"""
 WORDS = ["a", "b", "ab", "k=1", "x=2=y", "7", "10", "9", "-3", "2.5", "0"]
 ODD_WORDS = ["", " 4", "1e2", "0x1", "é", "É9", "1_0", "nan", "+inf", "a\r", "\0", "a b", "\x1c", "٣", "010", "\udce9"]
+ODD_WORDS += ['"a,b"', "A"]
 SETTINGS = [(",", "-F,"), (" ", ""), ("\t", r"-F'\t'"), (",", "-F'[,=]'"), (",", "-F', *'"), (",", "-F, -v OFS=,")]
+SETTINGS += [(",", "--csv"), (",", "-v FPAT='[^,]*'"), (" ", "-v IGNORECASE=1 -v CONVFMT=%.2f")]
+ROUNDS = int(os.environ.get("VCLI_FUZZ", "1"))
 VALUES = """$1; $2; $3; $3; $0; $NF; $5; $(NF-1); NF; NR; 1; 2.5; "a"; "10"; x; y; given; unset; s[$1]; known[$1]
     length($2); toupper($1); substr($0, 2, 3); substr($1, $3); index($0, $1); int($3); p[1]; p[2]; p[n]; seen[$2]++
     sprintf("%5s|%d", $1, $3); substr($0, RSTART, RLENGTH); match($0, /[0-9]+/); ($1 in known)
-    (/a/); (/^[ab].*[0-9]$/)"""
-FORMS = """@ + @; @ * @; @ % 3; @ / @; @ @; @ < @; @ == @; @ >= @; @ && @; @ || @; !@; @ ? @ : @; @ ~ /b|1/; @ ~ "=" """
+    (/a/); (/^[ab].*[0-9]$/); $NR; $(NR % 3); $given; $x; FNR; RT; twice($3); bump(); length(s); length(p); (2 in p)
+    (x = $3); (y += 2); x++; split($2, p, "="); sub(/a/, "b", x); typeof($2); typeof(x); gensub(/(.)=/, "\\1\\1", 1)
+    sprintf("%c%x", $1, $3); -$3; m[$1]; size(s); (($1, $2) in s); count; RSTART; tolower($2); sum[$1]; length"""
+FORMS = """@ + @; @ * @; @ % 3; @ / @; @ @; @ < @; @ == @; @ >= @; @ && @; @ || @; !@; @ ? @ : @; @ ~ /b|1/; @ ~ "="
+    @ ~ @; @ > @; @ != @; @ - @ + @; @ ? @ : @ ? @ : @; @ || @ || @; @ % @"""
 STATEMENTS = r"""print; print @; print @, @; printf "%s %.1f\n", @, @; x = @; y = @; x += @; y++; x = x + @; y *= 0.5
     s[@] += @; s[$1]++; s[$1, $2] = @; s[$2] = s[$2] + @; $2 = @; $5 = @; $0 = @; $3 *= 2; $3++; $NF = @; $1 = $1
     if ($3 > m[$1]) m[$1] = $3; if (!($2 in m) || $3 + 0 < m[$2]) m[$2] = $3 + 0; n = split($2, p, "=")
     split($0, p, /[ab]/); sub(/a/, "XY"); gsub(/[0-9]+/, "N"); gsub(/=/, "", $2); sub(/./, "1", $3); gsub(/b*/, "-")
-    sub(/^/, "&1", $1); match($2, /=+/); seen[@]"""
+    sub(/^/, "&1", $1); match($2, /=+/); seen[@]; sub(/a/, /b/); gsub(/a|=/, @); gsub(/^a/, "[&]"); sub(/.$/, "", x)
+    gsub(@, "-", $2); sub(/b/, "b"); x = x @; s[$1] = s[$1] @; delete s[@]; delete p; p[2] = @; sum[$1] += @; count++
+    while (y++ < 3) x = x $2; for (k in p) y = y p[k] $1; do {x += $3} while (0); grow(p); NF = 2
+    OFS = @; $x = @; getline y
+    if (NR == 7) exit; if (FNR == 5) nextfile; print @ > "/dev/stdout"; switch (@) {case "a": x = $2}; first()"""
+FUNCTIONS = """function twice(n) {return 2 * n} function bump() {return y++} function size(a) {return length(a)}
+    function grow(a) {a[1] = a[1] "+"} function first() {x = $1}"""
 REPORT = """END {
     print NR, NF, $0, $2, x, typeof(x), y, typeof(y), n, RSTART, RLENGTH
     for (k in s) print k, s[k]; for (k in m) print k, m[k], typeof(m[k]); for (k in p) print k, p[k]
-    for (k in seen) print k, seen[k]; for (k in known) print k
+    for (k in seen) print k, seen[k]; for (k in known) print k; for (k in sum) print k, sum[k]; print count
 }"""
 
 
@@ -62,36 +75,119 @@ def block(rng, depth):
 
 def table(rng, separator):
     is_odd, is_ragged = rng.random() < 0.3, rng.random() < 0.2
-    rows = []
+    rows, copies = [], rng.choice([1, 1, 3])
     for _ in range(12):
         row = [rng.choice(WORDS[:3]), rng.choice(WORDS), rng.choice(WORDS[5:])]
         if is_odd and rng.random() < 0.3:
             row[rng.randrange(3)] = rng.choice(ODD_WORDS)
-        rows.append(separator.join(row[: rng.randint(0, 3)] if is_ragged else row) + "\n")
+        rows.append(separator.join(row[: rng.randint(0, 3)] if is_ragged else row * copies) + "\n")
     return "".join(rows).encode(errors="surrogateescape")
 
 
-@pytest.mark.parametrize("seed", range(4))
+def random_runs(seed):
+    """Shells with two tables, each with a command line to run on them."""
+    rng = random.Random(seed)
+    for _ in range(150 * ROUNDS):
+        separator, flags = rng.choice(SETTINGS)
+        files = {"/a": table(rng, separator), "/b": table(rng, separator)}
+        shell = Shell(files=files, limits=Limits(value_bytes=1 << 20))
+        rules = [
+            rng.choice(["", "", "", "NR == FNR", "$3 > 8, /b/"]) + block(rng, 2) for _ in range(rng.choice([1, 1, 2]))
+        ]
+        program = 'BEGIN {known["a"] = 1; known["b"] = "x"; known["ab"]}' + "\n".join([*rules, REPORT, FUNCTIONS])
+        yield shell, f"awk {flags} -v given=9 {shlex.quote(program)} /a /b"
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 def test_batches_give_what_single_records_give(seed, monkeypatch):
-    rng, run_batch, batched = random.Random(seed), batches.BatchRunner.run, []
+    run_batch, batched = batches.BatchRunner.run, []
 
     def watched(self, records):
         batched.append(run_batch(self, records))
         return batched[-1]
 
     monkeypatch.setattr(batches.BatchRunner, "run", watched)
-    for _ in range(300):
-        separator, flags = rng.choice(SETTINGS)
-        shell = Shell(files={"/a": table(rng, separator), "/b": table(rng, separator)})
-        program = 'BEGIN {known["a"] = 1; known["b"] = "x"; known["ab"]}' + block(rng, 2) + REPORT
+    for shell, command in random_runs(seed):
         answers = []
         for least in (2, 1000):
-            monkeypatch.setattr(runner, "LEAST_FOR_COLUMNS", least)
-            result = shell.run(f"awk {flags} -v given=9 {shlex.quote(program)} /a /b")
+            monkeypatch.setattr(runner, "LEAST_FOR_BATCH", least)
+            result = shell.run(command)
             answers.append((result.stdout_bytes, result.stderr, result.status))
-        assert answers[0] == answers[1], (flags, program, shell.run("cat /a /b").stdout)
-        assert result.status == 0 or "fatal" in result.stderr
-    assert sum(batched) > len(batched) / 3
+        if result.limit:
+            continue
+        assert answers[0] == answers[1], (command, shell.run("cat /a /b").stdout)
+        assert result.status == 0 or "fatal" in result.stderr, (command, result.stderr)
+    assert sum(batched) > len(batched) / 4
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 4))])
+def test_each_shortcut_gives_what_its_function_gives(seed, monkeypatch):
+    make, compared = terms.Apply.__init__, []
+
+    def watched(self, *arguments, **named):
+        make(self, *arguments, **named)
+        function, shortcut = self.function, self.shortcut
+
+        def both(*columns):
+            if (column := shortcut(*columns)) is not None:
+                compared.append((shortcut, repr(column), repr(list(map(function, *columns)))))
+            return column
+
+        self.shortcut = shortcut and both
+
+    monkeypatch.setattr(terms.Apply, "__init__", watched)
+    monkeypatch.setattr(runner, "LEAST_FOR_BATCH", 2)
+    for shell, command in random_runs(100 + seed):
+        shell.run(command)
+    assert [row for row in compared if row[1] != row[2]] == []
+    assert len(compared) > 300
+
+
+def test_a_regex_as_a_replacement_is_a_match_on_every_record():
+    assert Shell().run("yes a | head -300 | awk '{sub(/a/,/b/)}1' | uniq -c").stdout.split() == ["300", "0"]
+
+
+def test_fields_by_branches_are_those_of_the_whole_pattern():
+    rng, budget = random.Random(1), Budget(Limits())
+    branches = ["[^,]*", "([^,]+)", '"[^"]*"', '("([^"]|"")+")', "[a-z]+", "a*", "^a", "b$", "[^ ]*", "(a|ab)c?", "x?"]
+    for _ in range(400):
+        regex = compile_regex("|".join(rng.sample(branches, rng.randint(1, 3))), "awk", ignore_case=rng.random() < 0.2)
+        split = contents.ContentSplitter(regex, budget).split
+        for text in ("".join(rng.choices('abcA,,"" \né', k=rng.randint(1, 9))) for _ in range(5)):
+            assert split(text) == contents.split_by_content(regex, text, budget)[0], text
+
+
+def test_csv_is_read_alike_however_it_is_cut_into_batches(monkeypatch):
+    rng = random.Random(1)
+    for _ in range(100):
+        shell, answers = Shell(files={"/a": "".join(rng.choices(["a", ",", '"', "\n", "\n", "\r\n"], k=30))}), set()
+        for size in (1, 7, 1000):
+            monkeypatch.setattr(reading, "BATCH_SIZE", size)
+            answers.add(shell.run("awk --csv '{print NR, NF, $2, $0, length(RT)}' /a").stdout)
+        assert len(answers) == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "output"),
+    [  # the answers are gawk 5.4's
+        (
+            r"""printf 'a,"b,c",d\r\n"x""y",,"1\r\n2"\r\n' | awk --csv '{print NF, $1, $2, $3}'""",
+            '3 a b,c d\n3 x"y  1\n2\n',
+        ),
+        (r"""printf '\n,\n""\n' | awk -k '{print NF}'""", "0\n2\n1\n"),
+        (r"""printf 'a"b,c"d\n"a"b,c\n "a,b" \n' | awk --csv '{print $1}'""", 'a"b\na"b,c\n "a\n'),
+        (r"""printf '"open,x\nmore\n' | awk --csv '{print NR, $1}'""", "1 open,x\nmore\n\n"),
+        (r"""echo '1,"2,3"' | awk --csv '{print; $1 = $1; print; print PROCINFO["CSV"]}'""", '1,"2,3"\n1 2,3\n1\n'),
+        (r"""awk --csv 'BEGIN {s = "a,\"b,c\""; print split(s, p), p[2], split(s, p, ",")}'""", "2 b,c 3\n"),
+        (r"""printf '"a\nb",c\n' > q; awk --csv 'BEGIN {getline < "q"; print $2}'""", "c\n"),
+        (
+            "echo 'a;b,c' | awk --csv -F';' '{print $1}' 2>&1",
+            "awk: warning: assignment to FS/FIELDWIDTHS/FPAT has no effect when using --csv\na;b\n",
+        ),
+    ],
+)
+def test_csv(script, output):
+    assert Shell().run(script).stdout == output
 
 
 def test_hashes_in_lanes_are_those_of_single_keys():

@@ -1,13 +1,32 @@
-"""Closures for what stores a value. As in gawk, the value is worked out before the place that it goes to."""
+"""Terms for what stores a value. As in gawk, the value is worked out before the place that it goes to."""
 
 from __future__ import annotations
 
+from itertools import accumulate
 from time import monotonic
 
+from vcli.verbs.awk import shortcuts
 from vcli.verbs.awk.arithmetic import OPERATORS
-from vcli.verbs.awk.expressions import field_index
-from vcli.verbs.awk.statements import BREAK, CONTINUE, discarding
-from vcli.verbs.awk.tree import NUMBER, SLOTS, VALUE, Node
+from vcli.verbs.awk.expressions import field_index, joined, operate
+from vcli.verbs.awk.statements import BREAK, CONTINUE, Jump
+from vcli.verbs.awk.terms import (
+    CALLEES,
+    COURSE,
+    Accumulate,
+    Apply,
+    Const,
+    Control,
+    GlobalArray,
+    Load,
+    StoreField,
+    apply,
+    effect,
+    folding,
+    lifted,
+    store,
+    then,
+)
+from vcli.verbs.awk.tree import NUMBER, NUMERIC, SLOTS, VALUE, Node
 from vcli.verbs.awk.values import UNSET, Input, scalar, to_number
 
 TYPE_CHECKING = False
@@ -15,133 +34,138 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from vcli.verbs.awk.compiler import Compiler
-    from vcli.verbs.awk.tree import Code, Typed
+    from vcli.verbs.awk.reading import MainInput, Reader
+    from vcli.verbs.awk.terms import Stream, Term
     from vcli.verbs.awk.values import Value
 
-    Place = Callable[[], tuple[Value, Value]]  # gives a holder and a key: the target is `holder[key]`
+_HARMLESS_BUILTINS = ("substr", "sprintf", "toupper", "tolower", "length", "int")
 
 
-def place(compiler: Compiler, target: Node) -> Place:
-    machine = compiler.machine
+class Place:
+    """A target, as `holder[key]`. `variable` is set if that is all there is to it."""
+
+    def __init__(self, compiler: Compiler, target: Node) -> None:
+        machine = compiler.machine
+        self.variable: Load | None = None
+        self._name: str | None = None  # for the message, if the target may turn out to be an array
+        self.kind = ""  # of an element, if reaching it cannot fail
+        self.key: Term
+        self.holder: Term
+        self.writes: tuple[int, ...] = ()
+        if target.kind == "field":
+            self.key, self.holder, self.writes = field_index(compiler, target), Const(machine.record), (COURSE,)
+        elif target.kind == "element":
+            self.key, self.holder = compiler.text(target.children[1]), compiler.array(target.children[0])
+            self._name = "" if machine.program.nests_arrays else None
+            if self._name is None and type(self.holder) is GlobalArray:
+                self.kind = compiler.kind_held_by(target.children[0].value)
+        elif target.kind != "variable":  # sub on a constant, whose result is thrown away
+            self.key, self.holder = Const(0), effect(VALUE, lambda: [target.value])
+        elif (variable := target.value).is_special:
+            self.key, self.holder, self.writes = Const(variable.slot), Const(machine), (COURSE,)
+        else:
+            self.key, self.holder, self.writes = Const(variable.slot), Const(machine.slots), (variable.slot,)
+            if variable.as_array:
+                self._name = variable.name
+            else:
+                self.variable = Load(machine.slots, variable.slot, compiler.kind_held_by(variable))
+
+    def change(self, kind: str, function: Callable[..., Value], *operands: Term, writes: tuple[int, ...] = ()) -> Term:
+        """`function(*operands, key, holder)`"""
+        name = self._name
+
+        def checked(*given: Value) -> Value:
+            scalar(given[-1][given[-2]], name or "")
+            return function(*given)
+
+        chosen = function if name is None else checked
+        return effect(kind, chosen, *operands, self.key, self.holder, writes=self.writes + writes)
+
+
+def _set(value: Value, key: Value, holder: Value) -> Value:
+    holder[key] = value
+    return value
+
+
+def store_field(compiler: Compiler, target: Node, value: Term) -> Term:
+    record = compiler.machine.record
+    operands = [value, field_index(compiler, target), Const(record)]
+    return lifted(StoreField(VALUE, _set, operands, (COURSE,)))
+
+
+def _assign(compiler: Compiler, node: Node) -> Term:
+    target, source = node.children
     if target.kind == "field":
-        record, index = machine.record, field_index(compiler, target)
-        return lambda: (record, index())
-    if target.kind == "element":
-        array, key = compiler.array(target.children[0]), compiler.text(target.children[1])
-
-        def element() -> tuple[Value, Value]:
-            subscript = key()
-            return array(), subscript
-
-        return _scalar_place(element) if machine.program.nests_arrays else element
-    if target.kind != "variable":  # sub on a constant, whose result is thrown away
-        return lambda: ([target.value], 0)
-    variable = target.value
-    found = (machine if variable.is_special else machine.slots, variable.slot)
-    return _scalar_place(lambda: found, variable.name) if variable.as_array else lambda: found
+        return store_field(compiler, target, compiler.value(source))
+    place = Place(compiler, target)
+    if place.variable:
+        return then(store(place.variable, compiler.value(source)), place.variable)
+    return folding(place.change(VALUE, _set, compiler.value(source)), shortcuts.set_all, place.kind)
 
 
-def _scalar_place(locate: Place, name: str = "") -> Place:
-    def checked() -> tuple[Value, Value]:
-        holder, key = locate()
-        scalar(holder[key], name)
-        return holder, key
+def _update(compiler: Compiler, node: Node) -> Term:
+    operator = OPERATORS[node.value]
 
-    return checked
-
-
-def _own_slot(compiler: Compiler, target: Node) -> int | None:
-    """The slot of a variable that can be assigned there with no more ado."""
-    return None if target.kind != "variable" or target.value.is_special else compiler.plain_slot(target)
-
-
-def _assign(compiler: Compiler, node: Node) -> Typed:
-    locate, source = place(compiler, node.children[0]), compiler.value(node.children[1])
-
-    def assign() -> Value:
-        value = source()
-        holder, key = locate()
-        holder[key] = value
-        return value
-
-    return VALUE, assign
-
-
-def _update(compiler: Compiler, node: Node) -> Typed:
-    locate, operand = place(compiler, node.children[0]), compiler.number(node.children[1])
-    operate = OPERATORS[node.value]
-
-    def update() -> float:
-        number = operand()
-        holder, key = locate()
-        holder[key] = result = operate(to_number(holder[key]), number)
+    def update(number: float, key: Value, holder: Value) -> float:
+        before = holder[key]
+        holder[key] = result = operator(before if type(before) is float else to_number(before), number)
         return result
 
-    return NUMBER, update
+    place = Place(compiler, node.children[0])
+    term = place.change(NUMBER, update, compiler.number(node.children[1]))
+    if (variable := place.variable) and type(term) is Apply:
+        term = Accumulate(NUMBER, update, term.operands, term.writes)
+        term.store, slots = store(variable, term), variable.slots
+        term.running = lambda numbers: list(accumulate(numbers, operator, initial=to_number(slots[variable.slot])))[1:]
+    return folding(term, shortcuts.add_all, place.kind == NUMERIC and node.value == "+")
 
 
-def _postfix(compiler: Compiler, node: Node) -> Typed:
-    locate, step = place(compiler, node.children[0]), node.value
+def _postfix(compiler: Compiler, node: Node) -> Term:
+    step = node.value
 
-    def postfix() -> float:
-        holder, key = locate()
-        before = to_number(holder[key])
+    def postfix(key: Value, holder: Value) -> Value:
+        if type(before := holder[key]) is not float:
+            before = to_number(before)
         holder[key] = before + step
         return before
 
-    return NUMBER, postfix
+    place = Place(compiler, node.children[0])
+    return folding(place.change(NUMBER, postfix), shortcuts.count_all, place.kind == NUMERIC and step > 0)
 
 
-def _getline(compiler: Compiler, node: Node) -> Typed:
-    machine, redirection = compiler.machine, node.value
-    locate = place(compiler, node.children[0])
-    name = compiler.text(node.children[1]) if redirection else None
+def _getline(compiler: Compiler, node: Node) -> Term:
+    machine, (target, name) = compiler.machine, node.children
 
-    def getline() -> float:
-        reader = machine.files.reader(name(), redirection) if name else machine.input
+    def getline(reader: Reader | MainInput | None, key: Value, holder: Value) -> float:
         if reader is None:
             return -1.0
-        holder, key = locate()
         if (text := reader.read()) is None:
             return 0.0
         holder[key] = Input(text)
         return 1.0
 
-    return NUMBER, getline
+    source: Term = Const(machine.input)
+    if node.value:
+        source = effect(VALUE, machine.files.reader, compiler.text(name), Const(node.value))
+    return Place(compiler, target).change(NUMBER, getline, source, writes=(COURSE,))
 
 
-def _assign_statement(compiler: Compiler, node: Node) -> Code:
+def _assign_statement(compiler: Compiler, node: Node) -> Term:
     target, source = node.children
     if _appends(target, source):
-        return _append(compiler, target, Node("concat", None, source.children[1:]))
-    if (slot := _own_slot(compiler, target)) is not None:
-        slots, value = compiler.machine.slots, compiler.value(source)
-
-        def assign_variable() -> None:
-            slots[slot] = value()
-
-        return assign_variable
-    array = compiler.fixed_array(target.children[0]) if target.kind == "element" else None
-    if array is not None and not compiler.machine.program.nests_arrays:
-        key, value = compiler.text(target.children[1]), compiler.value(source)
-
-        def assign_element() -> None:
-            array[key()] = value()
-
-        return assign_element
-    return discarding(_assign(compiler, node)[1])
+        return _append(compiler, target, joined(compiler, [compiler.text(part) for part in source.children[1:]]))
+    if target.kind == "variable" and (variable := Place(compiler, target).variable):
+        return store(variable, compiler.value(source))
+    return _assign(compiler, node)
 
 
-def _append(compiler: Compiler, target: Node, rest: Node) -> Code:
+def _append(compiler: Compiler, target: Node, addition: Term) -> Term:
     """`s = s x` in linear time: Python grows a string in place while only one local refers to it."""
-    machine, locate = compiler.machine, place(compiler, target)
-    addition = compiler.text(rest.children[0] if len(rest.children) == 1 else rest)
+    machine = compiler.machine
     most = machine.budget.limits.value_bytes
 
-    def append() -> None:
-        holder, key = locate()
+    def append(_: type, more: str, key: Value, holder: Value) -> None:
         text = holder[key]
-        more = addition()
         if type(text) is not str:
             text = str(machine.to_text(text))
         if len(text) + len(more) > most:
@@ -150,86 +174,65 @@ def _append(compiler: Compiler, target: Node, rest: Node) -> Code:
         text += more
         holder[key] = text
 
-    return append
+    touch = apply(VALUE, type, compiler.value(target))  # the addition may ask whether the element exists
+    return Place(compiler, target).change(VALUE, append, touch, addition)
 
 
 def _appends(target: Node, source: Node) -> bool:
     if source.kind != "concat" or target.kind == "field" or (target.kind == "variable" and target.value.is_special):
         return False
-    return target.is_like(source.children[0]) and _changes_nothing(source)
+    return target.is_like(source.children[0]) and changes_nothing(source)
 
 
-def _changes_nothing(node: Node) -> bool:
-    if node.kind in (*BUILDERS, "call", "indirect"):
+def changes_nothing(node: Node) -> bool:
+    if node.kind in (*BUILDERS, "call", "indirect") or (
+        node.kind == "builtin" and node.value not in _HARMLESS_BUILTINS
+    ):
         return False
-    if node.kind == "builtin" and node.value not in ("substr", "sprintf", "toupper", "tolower", "length", "int"):
-        return False
-    return all(map(_changes_nothing, node.children))
+    return all(map(changes_nothing, node.children))
 
 
-def _update_statement(compiler: Compiler, node: Node) -> Code:
-    target, operate = node.children[0], OPERATORS[node.value]
-    if (slot := _own_slot(compiler, target)) is not None:
-        slots, operand = compiler.machine.slots, compiler.number(node.children[1])
-
-        def update_variable() -> None:
-            number = operand()
-            before = slots[slot]
-            slots[slot] = operate(before if type(before) is float else to_number(before), number)
-
-        return update_variable
-    if target.kind == "element" and (array := compiler.fixed_array(target.children[0])) is not None:
-        subscript, operand = compiler.text(target.children[1]), compiler.number(node.children[1])
-
-        def update_element() -> None:
-            number = operand()
-            before = array[key := subscript()]
-            array[key] = operate(before if type(before) is float else to_number(before), number)
-
-        return update_element
-    return discarding(_update(compiler, node)[1])
+def _update_statement(compiler: Compiler, node: Node) -> Term:
+    target, operand = node.children
+    if target.kind != "field" or not (changes_nothing(target) and changes_nothing(operand)):
+        return _update(compiler, node)
+    return store_field(compiler, target, operate(node.value, compiler.number(target), compiler.number(operand)))
 
 
-def _postfix_statement(compiler: Compiler, node: Node) -> Code:
-    slots, step = compiler.machine.slots, node.value
-    if (slot := _own_slot(compiler, node.children[0])) is None:
-        return _update_statement(compiler, Node("update", "+", [node.children[0], Node("number", step)]))
-
-    def count() -> None:
-        before = slots[slot]
-        slots[slot] = (before if type(before) is float else to_number(before)) + step
-
-    return count
+def _postfix_statement(compiler: Compiler, node: Node) -> Term:
+    if (target := node.children[0]).kind == "element":
+        return _postfix(compiler, node)
+    return _update_statement(compiler, Node("update", "+", [target, Node("number", node.value)]))
 
 
-def _for_in(compiler: Compiler, node: Node) -> Code:
-    locate, array = place(compiler, node.children[0]), compiler.array(node.children[1])
-    body, machine = compiler.statement(node.children[2]), compiler.machine
-    from_fields = node.children[1].kind == "variable" and node.children[1].value.keyed_by_fields
+def _for_in(compiler: Compiler, node: Node) -> Term:
+    machine, (variable, name, statement) = compiler.machine, node.children
+    from_fields = name.kind == "variable" and name.value.keyed_by_fields
+    place = Place(compiler, variable)
 
-    def for_in() -> Value:
+    def for_in(places: Stream, array: Stream, body: Stream) -> Value:
         from vcli.verbs.awk.sorting import loop_values
 
         order = machine.to_text(machine.slots[SLOTS["PROCINFO"]].get("sorted_in", ""))
-        holder, slot = locate()
-        for key in loop_values(compiler, array(), order, from_fields):
+        slot, holder = next(places)
+        for holder[slot] in loop_values(compiler, next(array), order, from_fields):
             if monotonic() >= machine.next_round:
                 machine.tick()
-            holder[slot] = key
-            if (jump := body()) is not None and jump is not CONTINUE:
+            if type(jump := next(body)) is Jump and jump is not CONTINUE:
                 return None if jump is BREAK else jump
         return None
 
-    return for_in
+    operands = [place.change(VALUE, lambda *both: both), compiler.array(name), compiler.statement(statement)]
+    return Control(VALUE, for_in, operands, (CALLEES,))  # a function may set the order
 
 
-BUILDERS: dict[str, Callable[[Compiler, Node], Typed]] = {
+BUILDERS: dict[str, Callable[[Compiler, Node], Term]] = {
     "assign": _assign,
     "update": _update,
     "postfix": _postfix,
     "getline": _getline,
 }
-STATEMENT_BUILDERS: dict[str, Callable[[Compiler, Node], Code]] = {
+STATEMENT_BUILDERS: dict[str, Callable[[Compiler, Node], Term]] = {
     "assign": _assign_statement,
     "update": _update_statement,
     "postfix": _postfix_statement,

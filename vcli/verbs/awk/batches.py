@@ -1,235 +1,349 @@
-"""The fast path for large inputs: each rule runs once on a whole batch of records, where that gives the same.
+"""Runs the rules' terms on a batch of records. It knows what a term reads and writes, and nothing of what it means.
 
-A statement that this cannot run is no obstacle until a record reaches it, as with the `NR == 1` of a header.
+A term that changes nothing, and reads nothing that the batch changes, is worked out for all rows at once, as a list.
+What is left of each statement becomes a step: a stream over those lists. The steps then run record by record, so
+every change is made by the same function, and in the same order, as without a batch.
 """
 
 from __future__ import annotations
 
-from collections import Counter
-from functools import partial, reduce
-from itertools import accumulate, chain, repeat
-from operator import itemgetter, not_
+from collections import defaultdict
+from functools import partial
+from itertools import compress, islice, repeat
+from operator import add, itemgetter, length_hint, not_
 
-from vcli.lib.relations import RELATIONS
-from vcli.verbs.awk.arithmetic import OPERATORS
-from vcli.verbs.awk.columns import Evaluator, as_array, as_values, field_number, plain_numbers, quick_on_all
-from vcli.verbs.awk.reading import FNR, NR
-from vcli.verbs.awk.rows import Rows, Unsuited
-from vcli.verbs.awk.tree import FIELD, NUMBER, TEXT, Node
-from vcli.verbs.awk.values import UNSET, Array, Fatal, comparable_number, to_number
+from vcli.verbs.awk.reading import ERRNO, FNR, NR
+from vcli.verbs.awk.rows import Rows
+from vcli.verbs.awk.shortcuts import MOST_TEXT, is_uniform
+from vcli.verbs.awk.statements import NEXT
+from vcli.verbs.awk.steps import Step, run_steps
+from vcli.verbs.awk.terms import (
+    CALLEES,
+    COURSE,
+    Accumulate,
+    Apply,
+    Block,
+    Choice,
+    Const,
+    Control,
+    Element,
+    Field,
+    FieldCount,
+    GlobalArray,
+    Load,
+    Overwrite,
+    StoreField,
+    Then,
+)
+from vcli.verbs.awk.tree import FIELD
+from vcli.verbs.awk.values import Array, Fatal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Collection, Sequence
+    from collections.abc import Callable, Sequence
 
     from vcli.verbs.awk.machine import Machine
-    from vcli.verbs.awk.values import Value
+    from vcli.verbs.awk.rows import Column
+    from vcli.verbs.awk.terms import Stream, Term
 
 _LONGEST_REST = 32  # batches
+_MOST_TERMS = 2000
+_MOST_PATHS = 32
+_MOST_FIELDS = 200
+_LONGEST_SHARED = 256  # characters in a value that every row is given
+
+
+class _Unsuited(Exception):
+    """A record reaches what needs it to be the current one. Nothing has been changed."""
 
 
 class BatchRunner:
     """After each failure in a row it rests for twice as long, so that an unsuited program pays little."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, rules: Term, functions: Sequence[Term]) -> None:
         self._machine = machine
-        self._rules = Node("block", None, machine.program.sections.get("main", []))
+        self._rules = rules
+        self._callees = {slot for body in functions for term in body.walk() for slot in _used_by_callee(term)}
+        self._varying: set[int] = set()
+        self._shared: set[int] = set()
         self._rest = self._next_rest = 0
+        terms = list(rules.walk())
+        self._is_too_large = machine.budget.limits.value_bytes < MOST_TEXT or len(terms) > _MOST_TERMS
+        numbers = [getattr(term, "number", None) for term in terms if type(term) in (Field, FieldCount, StoreField)]
+        self._highest = -1 if None in numbers else max(filter(None, numbers), default=-1)
 
     def run(self, records: list[str]) -> bool:
         """Run the rules on all the records, or else change nothing and give False. `$0` is left as it was."""
-        if self._rest:
-            self._rest -= 1
+        if self._rest or self._is_too_large:
+            self._rest = max(self._rest - 1, 0)
             return False
-        machine, batch = self._machine, _Batch(self._machine)
         try:
-            batch.execute(self._rules, Rows(machine, records, range(len(records))))
-        except (Unsuited, Fatal):
+            plan = self._plan(Rows(self._machine, records, range(len(records)), self._highest))
+        except (_Unsuited, Fatal):
             self._rest, self._next_rest = self._next_rest, min(2 * self._next_rest + 1, _LONGEST_REST)
             return False
-        batch.commit()
-        machine.slots[NR] += len(records)
-        machine.slots[FNR] += len(records)
         self._next_rest = 0
+        run_steps(self._machine, plan.finish(), len(records))
         return True
 
+    def _plan(self, rows: Rows) -> _Plan:
+        """Guesses that this batch changes what the last one did, and tries again if a guess turns out wrong."""
+        varying = self._varying
+        while True:
+            plan = _Plan(self._machine, varying | {ERRNO}, self._shared, self._callees)
+            rows.known.clear()
+            plan.add(self._rules, rows, 0)
+            shared = {slot for slot in plan.accumulated if len(plan.writers[slot]) > 1}
+            if plan.relied_on.isdisjoint(plan.writers) and not shared:
+                self._varying = set(plan.writers)
+                return plan
+            varying = varying.union(plan.writers)
+            self._shared |= shared
 
-class _Batch(Evaluator):
-    def __init__(self, machine: Machine) -> None:
-        super().__init__(machine)
-        self._printed: list[tuple[Sequence[int], list[str], str]] = []  # positions, their texts, and what ends each
-        self._edits = 0  # how often records or fields were assigned
 
-    def execute(self, node: Node, rows: Rows) -> Rows:
-        """Gives the rows that did not meet a `next`."""
-        kind = node.kind
-        if not rows or kind == "absent":
-            return rows
-        if kind == "block":
-            return reduce(lambda left, statement: self.execute(statement, left), node.children, rows)
-        if kind == "if":
-            return self._if(node, rows)
-        if kind == "next":
-            return rows.select([])
-        if kind in ("print", "printf") and not node.value:
-            self._print(node, rows)
-        elif kind == "assign":
-            self._assign(node.children[0], node.children[1], rows)
-        elif kind == "update":
-            self._update(node.children[0], node.value, self.numbers(node.children[1], rows), rows)
-        elif kind == "postfix":
-            self._update(node.children[0], "+", [node.value] * len(rows), rows)
-        elif node.operation in ("sub()", "gsub()"):
-            self._substitute(node, rows)
+def _used_by_callee(term: Term) -> tuple[int, ...]:
+    if isinstance(term, Load):
+        return (COURSE,) if term.slot in (NR, FNR) else (term.slot,)
+    return (COURSE,) if type(term) in (Field, FieldCount) else term.writes
+
+
+class _Plan:
+    """
+    varying:     the slots that are taken to change during the batch.
+    relied_on:   those that were taken not to.
+    shared:      those that are taken to be changed by several steps.
+    accumulated: those that were taken to be changed by only one.
+    writers:     by slot, the numbers of the steps that may change it.
+    """
+
+    def __init__(self, machine: Machine, varying: set[int], shared: set[int], callees: set[int]) -> None:
+        self._machine = machine
+        self._varying = varying
+        self._shared = shared
+        self._callees = callees
+        self.relied_on: set[int] = set()
+        self.accumulated: set[int] = set()
+        self.writers: defaultdict[int, set[int]] = defaultdict(set)
+        self._readers: defaultdict[int, set[int]] = defaultdict(set)  # likewise, those that may look at what it holds
+        self._steps: list[Step] = []
+        self._last_stores: dict[int, tuple[int, Step]] = {}  # by step: its slot, and the step for its last row alone
+        self._folds: dict[int, tuple[list[int], Callable[[], None]]] = {}  # by step: its arrays, and all its changes
+        self._pieces: dict[tuple[int, str], tuple[Column, Column | None]] = {}
+
+    def finish(self) -> list[Step]:
+        """Makes the changes whose order cannot show, and gives the steps that are left."""
+        steps = dict(enumerate(self._steps))
+        for at, (slot, last) in self._last_stores.items():
+            if slot not in self._readers:
+                steps[at] = last
+        for at, (arrays, fold) in sorted(self._folds.items(), key=lambda item: not item[1][0]):
+            is_alone = all(self._readers[slot] | self.writers[slot] == {at} for slot in arrays)
+            if is_alone and (arrays or steps.keys() <= {at, *self._last_stores}):  # no error may come between prints
+                fold()
+                del steps[at]
+        return list(steps.values())
+
+    def add(self, term: Term, rows: Rows, offset: int) -> list[Rows]:
+        """Plan a statement. Gives the rows that carry on, in a group for each way that their fields were assigned."""
+        if not rows or (type(term) is Const and term.value is NEXT):
+            return []
+        if type(term) is Block or type(term) is Then:
+            paths = [rows]
+            for part, place in zip(
+                term.operands, term.offsets if type(term) is Block else repeat(offset), strict=False
+            ):
+                paths = [after for before in paths for after in self.add(part, before, place)]
+                if len(paths) > _MOST_PATHS:
+                    raise _Unsuited
+            return paths
+        if type(term) is Choice:
+            return self._add_choice(term, rows, offset)
+        if type(term) is StoreField:
+            values, numbers, _ = self._operands(term, rows)
+            if type(values) is not list or type(numbers) is not list or (number := _field_number(numbers)) is None:
+                raise _Unsuited
+            return [rows.with_field(number, values)]
+        if type(term) is Overwrite:
+            self._add_overwrite(term, self._operands(term, rows), rows, offset)
+        elif type(term) is Accumulate or (type(term) is Apply and term.fold):
+            self._add_change(term, self._operands(term, rows), rows, offset)
         else:
-            self.column(node, rows)
-        return rows
+            self._forget(term, rows)
+            if type(result := self._evaluate(term, rows)) is not list:
+                self._steps.append(Step(iter(result), rows.positions, offset))
+        return [rows]
 
-    def commit(self) -> None:
-        for change in self.changes:
-            change()
-        parts = self.machine.files.stdout.parts
-        if len(self._printed) == 1:
-            _, texts, end = self._printed[0]
-            parts.append(end.join(texts) + end)
-        else:
-            placed = (zip(at, [text + end for text in texts], strict=True) for at, texts, end in self._printed)
-            parts += map(itemgetter(1), sorted(chain.from_iterable(placed), key=itemgetter(0)))
+    def _add_choice(self, term: Choice, rows: Rows, offset: int) -> list[Rows]:
+        condition, then, otherwise = term.operands
+        self._forget(condition, rows)
+        if type(mask := self._evaluate(condition, rows)) is not list:
+            self._forget(term, rows)
+            self._steps.append(Step(self._by_row(term, rows, iter(mask)), rows.positions, offset))
+            return [rows]
+        if (chosen := rows.select(mask)) is rows or not chosen:
+            return self.add(then if chosen else otherwise, rows, offset)
+        paths = self.add(then, chosen, offset)
+        if paths != [chosen] or type(otherwise) is not Const or otherwise.writes:
+            others = rows.select(list(map(not_, mask)))
+            paths += self.add(otherwise, others, offset)
+            if paths != [chosen, others]:
+                return paths
+        self._forget(term, rows)
+        return [rows]
 
-    def _if(self, node: Node, rows: Rows) -> Rows:
-        condition, then, otherwise = node.children
-        if otherwise.kind == "absent" and self._keep_extremes(condition, then, rows):
-            return rows
-        mask, edits = self.truths(condition, rows), self._edits
-        chosen = rows.select(mask)
-        if chosen is rows or not chosen:
-            return self.execute(then if chosen else otherwise, rows)
-        survivors = self.execute(then, chosen)
-        if otherwise.kind == "absent" and survivors is chosen:
-            rows.is_stale |= self._edits > edits
-            return rows
-        others = self.execute(otherwise, rows.select(list(map(not_, mask))))
-        if not (survivors and others):
-            return survivors or others
-        rows.is_stale |= self._edits > edits
-        return rows.select(list(map({*survivors.positions, *others.positions}.__contains__, rows.positions)))
+    def _add_overwrite(self, term: Term, operands: Sequence[Column | Stream], rows: Rows, offset: int) -> None:
+        (slot,), at = term.writes, len(self._steps)
+        self.writers[slot].add(at)
+        rows.known.pop(slot, None)
+        if columns := _all_lists(operands):
+            rows.known[slot] = columns[-1]
+            last = term.over([iter(column[-1:]) for column in columns])
+            self._last_stores[at] = slot, Step(last, rows.positions[-1:], offset)
+        self._steps.append(Step(term.over(list(map(iter, operands))), rows.positions, offset))
 
-    def _keep_extremes(self, condition: Node, then: Node, rows: Rows) -> bool:
-        """Runs `if (x > most[k]) most[k] = x`, also with `!(k in most) ||` first. False for any other statement."""
-        while then.kind == "block" and len(then.children) == 1:
-            (then,) = then.children
-        if then.kind != "assign" or then.children[0].kind != "element":
-            return False
-        element, source = then.children
-        is_new = Node("not", None, [Node("in", None, element.children)])
-        if takes_first := condition.kind == "or" and condition.children[0].is_like(is_new):
-            condition = condition.children[1]
-        if not condition.is_like(Node("compare", condition.value, [source, element])) or _has_effect(then):
-            return False
-        (kind, items), keys = self.column(source, rows), self.texts(element.children[1], rows)
-        array, relation = as_array(self.writes(element.children[0])), RELATIONS[condition.value]
-        winners = {key: array.get(key, UNSET) for key in dict.fromkeys(keys)}
-        best = {key: comparable_number(value) for key, value in winners.items() if key in array or not takes_first}
-        numbers = items if kind == NUMBER else kind == FIELD and plain_numbers(items)
-        if not numbers or None in best.values():
-            raise Unsuited
-        won = {}
-        for key, number, item in zip(keys, numbers, items, strict=True):
-            if key not in best or relation(number, best[key]):
-                best[key], won[key] = number, item
-        winners.update(zip(won, as_values(kind, list(won.values())), strict=True))
-        self.changes.append(partial(array.update, winners))
-        return True
-
-    def _print(self, node: Node, rows: Rows) -> None:
-        arguments = node.children[1:]
-        if node.kind == "printf":
-            texts, end = self.formatted(arguments, rows), ""
-        else:
-            texts = self.joined(self.machine.ofs, [self.printed(argument, rows) for argument in arguments])
-            self.check_size([end := self.machine.ors], share=len(texts))
-        self._printed.append((rows.positions, texts, end))
-
-    def _assign(self, target: Node, source: Node, rows: Rows) -> None:
-        if source.kind == "arithmetic" and source.children[0].is_like(target) and not _has_effect(source):
-            self._update(target, source.value, self.numbers(source.children[1], rows), rows)
+    def _add_change(self, term: Apply, operands: list[Column | Stream], rows: Rows, offset: int) -> None:
+        self._forget(term, rows)
+        if type(term) is Accumulate and (columns := _all_lists(operands)) and term.store.writes[0] not in self._shared:
+            self.accumulated.update(term.store.writes)
+            holder_and_key = [self._evaluate(operand, rows) for operand in term.store.operands[:-1]]
+            self._add_overwrite(term.store, [*holder_and_key, term.running(columns[0])], rows, offset)
             return
-        kind, items = self.column(source, rows)
-        if target.kind == "field":
-            self._edit(field_number(self, target, rows), kind, items, rows)
-        elif target.kind == "element":
-            keys, array = self.texts(target.children[1], rows), as_array(self.writes(target.children[0]))
-            self.changes.append(partial(array.update, zip(keys, as_values(kind, items), strict=True)))
-        elif type(self.writes(target)) is Array:
-            raise Unsuited
+        arrays = [operand.slot for operand in term.operands if type(operand) is GlobalArray]
+        given = [*operands[:-1], [self._machine.slots[arrays[0]]]] if arrays else operands
+        if term.fold and (columns := _all_lists(given)):
+            self._folds[len(self._steps)] = arrays, partial(term.fold, *columns)
+        self._steps.append(Step(self._in_turn(term, list(map(iter, operands))), rows.positions, offset))
+
+    def _operands(self, term: Term, rows: Rows) -> list[Column | Stream]:
+        for operand in term.operands:
+            self._forget(operand, rows)
+        return [self._evaluate(operand, rows) for operand in term.operands]
+
+    def _forget(self, term: Term, rows: Rows) -> None:
+        """What `term` may assign is no longer known."""
+        for part in term.walk() if rows.known else ():
+            for slot in self._slots_of(part) if type(part) is not Element else ():
+                rows.known.pop(slot, None)
+
+    def _slots_of(self, term: Term) -> set[int]:
+        return self._callees.union(term.writes) if CALLEES in term.writes else set(term.writes)
+
+    def _evaluate(self, term: Term, rows: Rows) -> Column | Stream:
+        """A list of the term's results, or else a stream that has to be drawn on once for each row, in its turn."""
+        if not rows:
+            return []
+        if (column := self._given(term, rows)) is not None:
+            return column
+        if isinstance(term, Control):
+            return self._by_row(term, rows)
+        if type(term) is not Choice:
+            operands = [self._evaluate(operand, rows) for operand in term.operands]
+        elif type(mask := self._evaluate(term.operands[0], rows)) is list:
+            if all(mask) or not any(mask):
+                return self._evaluate(term.operands[1 if mask[0] else 2], rows)
+            branches = zip(term.operands[1:], (mask, list(map(not_, mask))), strict=True)
+            operands = [mask, *[self._evaluate(branch, rows.select(chosen)) for branch, chosen in branches]]
         else:
-            self.store(target.value.slot, (kind, items), rows)
+            return self._by_row(term, rows, iter(mask))
+        if (columns := _all_lists(operands)) and (column := self._at_once(term, columns)) is not None:
+            return column
+        return self._in_turn(term, list(map(iter, operands)))
 
-    def _update(self, target: Node, operator: str, numbers: list[float], rows: Rows) -> None:
-        if target.kind == "field":
-            number = field_number(self, target, rows)
-            before = self.numbers(_field(number), rows)
-            self._edit(number, NUMBER, list(map(OPERATORS[operator], before, numbers)), rows)
-        elif target.kind == "element":
-            self._add_to_elements(target, operator, numbers, rows)
-        else:
-            running = list(accumulate(numbers, OPERATORS[operator], initial=to_number(self.writes(target))))
-            self.store(target.value.slot, (NUMBER, running[1:]), rows)
+    def _at_once(self, term: Term, columns: list[Column]) -> Column | None:
+        self._machine.budget.tick()
+        if isinstance(term, Apply) and term.shortcut and (column := term.shortcut(*columns)) is not None:
+            return column
+        if term.writes or type(term) is Field:
+            return None
+        results = islice(term.over(list(map(iter, columns))), len(columns[0]))
+        try:
+            if not isinstance(term, Apply) or not term.size:
+                return list(results)
+            column, size, measure = [], 0, term.size
+            for result in results:
+                column.append(result)
+                if (size := size + measure(result)) > MOST_TEXT:
+                    return None
+        except Fatal:  # it is raised again in its turn, if that comes
+            return None
+        return column
 
-    def _add_to_elements(self, target: Node, operator: str, numbers: list[float], rows: Rows) -> None:
-        if operator != "+":
-            raise Unsuited
-        keys, totals = self.totals(target, rows)
-        if numbers[0] == 1.0 and numbers.count(1.0) == len(numbers) and _count_exactly(totals.values()):
-            for key, count in Counter(keys).items():
-                totals[key] += count
-        else:
-            for key, number in zip(keys, numbers, strict=True):
-                totals[key] += number
+    def _in_turn(self, term: Term, streams: list[Stream]) -> Stream:
+        slots = self._slots_of(term)
+        if COURSE in slots or type(term) in (Field, FieldCount):
+            raise _Unsuited
+        for slot in [term.slot] if isinstance(term, Load) else slots:
+            self._readers[slot].add(len(self._steps))
+        for slot in slots:
+            self.writers[slot].add(len(self._steps))
+        return term.over(streams)
 
-    def _substitute(self, node: Node, rows: Rows) -> None:
-        pattern, replacement, target = node.children
-        regex, new = self.machine.regex(self.shared_text(pattern, rows)), self.shared_text(replacement, rows)
-        if target.kind != "field" or "&" in new or "\\" in new:
-            raise Unsuited
-        number, most = field_number(self, target, rows), 1 if node.value == "sub" else 0
-        texts = self.texts(_field(number), rows)
-        self.check_size(texts, more=len(rows) * len(new) * (most or max(map(len, texts)) + 1))
-        if literal := regex.literal:
-            matched = sum([literal in text for text in texts])
-            changed = [text.replace(literal, new, most or -1) for text in texts]
-        else:
-            if regex.exact and regex.node.shortest and (quick := quick_on_all(regex, texts)):
-                results = list(map(quick.subn, repeat(new), texts, repeat(most)))
-            else:
-                results = [regex.subn(new, text, self.machine.budget, most) for text in texts]
-            matched, changed = sum([count > 0 for _, count in results]), [text for text, _ in results]
-        if 0 < matched < len(rows) and (number or rows.edited):  # a row without a match must be left as it is
-            raise Unsuited
-        if matched:
-            self._edit(number, TEXT, changed, rows)
-        elif number and min(rows.field_counts()) < number:
-            raise Unsuited
+    def _by_row(self, term: Term, rows: Rows, first: Stream | None = None) -> Stream:
+        """For a term that may work out its operands any number of times. They look up the row whose turn it is."""
+        left = repeat(True, len(rows))
 
-    def _edit(self, number: int, kind: str, items: list[Value], rows: Rows) -> None:
-        self._edits += 1
-        if number:
-            rows.edited[number] = kind, items
-        elif kind in (TEXT, FIELD):
-            rows.replace_records(items)
-        else:
-            raise Unsuited
+        def stream(part: Term) -> Stream:
+            if type(part) is not Const and (column := self._given(part, rows, by_row=True)) is not None:
+                return map([None, *reversed(column)].__getitem__, map(length_hint, repeat(left)))
+            return self._in_turn(part, list(map(stream, part.operands)))
+
+        streams = [first, *map(stream, term.operands[1:])] if first else list(map(stream, term.operands))
+        return compress(self._in_turn(term, streams), left)
+
+    def _given(self, term: Term, rows: Rows, by_row: bool = False) -> Column | None:
+        """The results of a term that reads the record or a variable, if they are at hand."""
+        if type(term) is Const:
+            return None if term.writes or _is_long(term.value) else [term.value] * len(rows)
+        if isinstance(term, Load):
+            return self._variable(term, rows, by_row)
+        if type(term) is FieldCount:
+            return list(map(float, rows.counts()))
+        if type(term) is Field:
+            return self._field(term, rows)
+        if type(term) is Element and term.writes and (pieces := rows.known.get(term.writes[0])):
+            return self._piece(pieces, key.value) if type(key := term.operands[1]) is Const else None
+        return None
+
+    def _piece(self, pieces: Column, key: str) -> Column | None:
+        """An element of an array that split has just filled, if every row has it."""
+        if (id(pieces), key) not in self._pieces:
+            is_present = key in map(str, range(1, min(_MOST_FIELDS, *map(len, pieces)) + 1))
+            column = self._machine.inputs.column(list(map(itemgetter(int(key) - 1), pieces))) if is_present else None
+            self._pieces[id(pieces), key] = pieces, column
+        return self._pieces[id(pieces), key][1]
+
+    def _variable(self, term: Load, rows: Rows, by_row: bool) -> Column | None:
+        slot, value = term.slot, term.slots[term.slot]
+        if slot in (NR, FNR):
+            if not value.is_integer() or abs(value) > 1e15:
+                raise _Unsuited
+            return list(map(add, rows.positions, repeat(value + 1.0)))
+        if type(term) is GlobalArray and type(value) is not Array:
+            raise _Unsuited
+        if slot in rows.known:
+            return None if term.is_array else rows.known[slot]
+        if by_row or slot in self._varying or slot in self.writers or _is_long(value):
+            return None
+        self.relied_on.add(slot)
+        return [value] * len(rows)
+
+    def _field(self, term: Field, rows: Rows) -> Column:
+        read = rows.texts if term.kind == FIELD else rows.values
+        numbers = [term.number] if term.number is not None else self._evaluate(term.operands[0], rows)
+        if type(numbers) is not list or min(numbers) < 0 or len(distinct := set(numbers)) > _MOST_FIELDS:
+            raise _Unsuited
+        columns = {number: read(number) for number in distinct}
+        return columns[numbers[0]] if len(columns) == 1 else [columns[at][row] for row, at in enumerate(numbers)]
 
 
-def _field(number: int) -> Node:
-    return Node("field", None, [Node("number", float(number))])
+def _is_long(value: object) -> bool:
+    return isinstance(value, str) and len(value) > _LONGEST_SHARED
 
 
-def _has_effect(node: Node) -> bool:
-    """Whether working out the operands changes something, as far as an Evaluator can."""
-    return any(child.operation in ("postfix", "split()") or _has_effect(child) for child in node.children)
+def _all_lists(results: Sequence[Column | Stream]) -> list[Column]:
+    columns = [result for result in results if type(result) is list]
+    return columns if len(columns) == len(results) else []
 
 
-def _count_exactly(numbers: Collection[float]) -> bool:
-    """Whether adding a count to each rounds as adding 1 that many times would."""
-    return all(map(float.is_integer, numbers)) and max(map(abs, numbers)) < 1e15
+def _field_number(numbers: Column) -> int | None:
+    return numbers[0] if is_uniform(numbers) and 0 <= numbers[0] < _MOST_FIELDS else None

@@ -7,10 +7,11 @@ import operator
 import time
 from functools import partial, reduce
 
-from vcli.verbs.awk import text_builtins
+from vcli.verbs.awk import shortcuts, text_builtins
 from vcli.verbs.awk.arithmetic import INVALID, truncate
 from vcli.verbs.awk.expressions import value_or_array
-from vcli.verbs.awk.tree import NUMBER, SLOTS, TEXT, TRUTH
+from vcli.verbs.awk.terms import CALLEES, Const, apply, effect
+from vcli.verbs.awk.tree import NUMBER, SLOTS, TEXT, TRUTH, VALUE
 from vcli.verbs.awk.values import INFINITY, UNSET, Array, Fatal, number_from_literal, to_integer, to_truth, type_name
 
 TYPE_CHECKING = False
@@ -19,27 +20,24 @@ if TYPE_CHECKING:
 
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.machine import Machine
-    from vcli.verbs.awk.tree import Code, Node, Typed
+    from vcli.verbs.awk.terms import Term
+    from vcli.verbs.awk.tree import Node
     from vcli.verbs.awk.values import Value
 
 _EXACT_BITS = 53
+_UNCHANGING = frozenset("atan2 sin cos and or xor compl lshift rshift strtonum mkbool isarray index".split())
 
 
-def build(compiler: Compiler, node: Node) -> Typed:
+def build(compiler: Compiler, node: Node, result_matters: bool) -> Term:
+    if not result_matters and (statement := text_builtins.STATEMENT_BUILDERS.get(node.value)):
+        return statement(compiler, node)
     if special := _SPECIAL.get(node.value):
         return special(compiler, node)
     kind, types, function = _PLAIN[node.value]
-    builders: dict[str, Callable[[Node], Code]] = {
-        "n": compiler.number,
-        "t": compiler.text,
-        "v": partial(value_or_array, compiler),
-    }
+    builders: dict[str, Callable[[Node], Term]] = {"n": compiler.number, "t": compiler.text}
+    builders["v"] = partial(value_or_array, compiler)
     arguments = [builders[types[min(at, len(types) - 1)]](child) for at, child in enumerate(node.children)]
-    machine = compiler.machine
-    if len(arguments) == 1:
-        (only,) = arguments
-        return kind, lambda: function(machine, only())
-    return kind, lambda: function(machine, *[argument() for argument in arguments])
+    return (apply if node.value in _UNCHANGING else effect)(kind, function, Const(compiler.machine), *arguments)
 
 
 def _mathematical(name: str, machine: Machine, number: float) -> float:
@@ -56,10 +54,10 @@ def _mathematical(name: str, machine: Machine, number: float) -> float:
 
 def _rand(machine: Machine) -> float:
     if not machine.random:
-        from random import Random
+        from vcli.verbs.awk.randomness import fractions
 
-        machine.random = Random(machine.seed)
-    return machine.random.random()
+        machine.random = fractions(to_integer(machine.seed))
+    return next(machine.random)
 
 
 def _srand(machine: Machine, seed: float | None = None) -> float:
@@ -110,10 +108,13 @@ def _mktime(machine: Machine, text: str, utc: float = 0) -> float:
 
     from vcli.lib.dates import to_seconds
 
-    if not (match := re.match(r"\s*([-+]?[0-9]{1,10}+)" * 6, text)):
+    if not (match := re.match(r"\s*([-+]?[0-9]{1,10}+)" * 6 + r"(?:\s*([-+]?[0-9]{1,10}))?", text)):
         return -1.0
-    year, month, day, hour, minute, second = map(int, match.groups())
-    return float(to_seconds(year, month, day, hour, minute, second, _zone(machine, utc)))
+    year, month, day, hour, minute, second, summer = map(int, match.groups("-1"))
+    seconds = to_seconds(year, month, day, hour, minute, second, zone := _zone(machine, utc))
+    if summer >= 0 and not utc:  # the clock is said to show summer time, or not to
+        seconds += 3600 * (zone.at(seconds)[2] - (summer > 0))
+    return float(seconds)
 
 
 def _zone(machine: Machine, utc: float) -> Value:
@@ -122,33 +123,48 @@ def _zone(machine: Machine, utc: float) -> Value:
     return zone({"TZ": "GMT0"} if utc else machine.environment())
 
 
-def _sort(compiler: Compiler, node: Node) -> Typed:
-    source, target = compiler.array(node.children[0]), compiler.array(node.children[:2][-1])
+def _sort(compiler: Compiler, node: Node) -> Term:
     by_value = node.value == "asort"
-    order = compiler.text(node.children[2]) if len(node.children) > 2 else None
 
-    def sort() -> float:
+    def sort(array: Array, order: str, target: Array) -> float:
         from vcli.verbs.awk.sorting import ordered_keys
 
-        array = source()
-        keys = ordered_keys(compiler, array, (order and order()) or ("@val_type_asc" if by_value else "@ind_str_asc"))
-        return text_builtins.fill(target(), [array[key] if by_value else str(key) for key in keys])
+        keys = ordered_keys(compiler, array, order or ("@val_type_asc" if by_value else "@ind_str_asc"))
+        return text_builtins.fill(target, [array[key] if by_value else str(key) for key in keys])
 
-    return NUMBER, sort
+    order = compiler.text(node.children[2]) if len(node.children) > 2 else Const("")
+    source, target = compiler.array(node.children[0]), compiler.array(node.children[:2][-1])
+    return effect(NUMBER, sort, source, order, target, writes=(CALLEES,))
 
 
-def _typeof(compiler: Compiler, node: Node) -> Typed:
+def _typeof(compiler: Compiler, node: Node) -> Term:
     value = value_or_array(compiler, node.children[0])
-    return TEXT, lambda: "untyped" if (found := value()) is UNSET else type_name(found)
+    return apply(TEXT, lambda found: "untyped" if found is UNSET else type_name(found), value)
 
 
-_SPECIAL = {**text_builtins.BUILDERS, "asort": _sort, "asorti": _sort, "typeof": _typeof}
+def _int(compiler: Compiler, node: Node) -> Term:
+    return apply(NUMBER, operator.itemgetter(1), apply(VALUE, math.modf, compiler.number(node.children[0])))
+
+
+def _case(compiler: Compiler, node: Node) -> Term:
+    change = str.lower if node.value == "tolower" else str.upper
+
+    def changed(text: str) -> str:
+        """Character by character as in C, where `ß` stays."""
+        if text.isascii():
+            return change(text)
+        return text.translate({ord(old): new for old in set(text) if len(new := change(old)) == 1})
+
+    return apply(TEXT, changed, compiler.text(node.children[0]), shortcut=partial(shortcuts.in_one_case, change))
+
+
+_SPECIAL = text_builtins.BUILDERS | {"asort": _sort, "asorti": _sort, "typeof": _typeof, "int": _int}
+_SPECIAL |= {"tolower": _case, "toupper": _case}
 
 # Name: the result's type, a letter for each argument (number, text or any value; the last repeats), and the function.
 _PLAIN: dict[str, tuple[str, str, Callable[..., Value]]] = {
     **{name: (NUMBER, "n", partial(_mathematical, name)) for name in ("sin", "cos", "exp", "log", "sqrt")},
     "atan2": (NUMBER, "n", lambda _, y, x: math.atan2(y, x)),
-    "int": (NUMBER, "n", lambda _, number: truncate(number)),
     "rand": (NUMBER, "", _rand),
     "srand": (NUMBER, "n", _srand),
     "and": (NUMBER, "n", partial(_bitwise, "and", operator.and_)),
@@ -161,8 +177,6 @@ _PLAIN: dict[str, tuple[str, str, Callable[..., Value]]] = {
     "mkbool": (TRUTH, "v", lambda _, value: to_truth(value)),
     "isarray": (TRUTH, "v", lambda _, value: type(value) is Array),
     "index": (NUMBER, "t", _index),
-    "tolower": (TEXT, "t", lambda _, text: text_builtins.change_case(str.lower, text)),
-    "toupper": (TEXT, "t", lambda _, text: text_builtins.change_case(str.upper, text)),
     "system": (NUMBER, "t", lambda machine, command: float(machine.files.system(command))),
     "close": (NUMBER, "t", _close),
     "fflush": (NUMBER, "t", _fflush),

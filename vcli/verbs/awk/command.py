@@ -28,6 +28,8 @@ _OPTIONS = (
     Option("-f", "--file", value="FILE", repeat=True, help="read the program from a file"),
     Option("-e", "--source", value="TEXT", repeat=True, help="take this as program text"),
     Option("-i", "--include", value="FILE", repeat=True, help="load a library; `inplace` edits the files in place"),
+    Option("-b", "--characters-as-bytes", help="take each byte for a character, as under LC_ALL=C"),
+    Option("-k", "--csv", help="read CSV: a quoted field may hold commas, newlines and doubled quotes"),
     Option("-r", "--re-interval", help="allow {n,m} in regexes, as is always so"),
     Option("-V", "--version", help="print the version of gawk that this follows"),
 )
@@ -82,8 +84,7 @@ def _awk(call: Call) -> int:
 def _execute(machine: Machine, source: _Source) -> None:
     try:
         _set_up(machine)
-        named = "IGNORECASE" in machine.program.globals or any("IGNORECASE=" in arg for arg in machine.call.args)
-        run(Compiler(machine, named or machine.ignore_case))
+        run(Compiler(machine))
     except Fatal as fatal:
         machine.files.stdout.flush()
         machine.call.warn(f"{_context(machine, source, fatal)}fatal: {fatal}")
@@ -126,11 +127,15 @@ def _read_file(call: Call, name: str) -> str:
 
 def _set_up(machine: Machine) -> None:
     call, slots = machine.call, machine.slots
-    slots[SLOTS["ARGV"]].update({str(index): Input(arg) for index, arg in enumerate([call.name, *call.args])})
+    slots[SLOTS["ARGV"]].update(
+        {str(index): Input(machine.in_locale(arg)) for index, arg in enumerate([call.name, *call.args])}
+    )
     slots[SLOTS["ARGC"]] = len(call.args) + 1.0
     slots[SLOTS["PROCINFO"]].update(_PROCINFO | _PROCINFO_IDS)
+    if machine.is_csv:
+        slots[SLOTS["PROCINFO"]]["CSV"] = 1.0
     if "ENVIRON" in machine.program.globals:
-        slots[SLOTS["ENVIRON"]].update({name: Input(value) for name, value in call.env.items()})
+        slots[SLOTS["ENVIRON"]].update({name: Input(machine.in_locale(value)) for name, value in call.env.items()})
     suffix = ""
     for option, value in call.options.given:
         if option == "field_separator":

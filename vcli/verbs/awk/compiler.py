@@ -1,21 +1,24 @@
-"""Turns a tree into closures that are bound to one Machine.
+"""Turns a tree into terms that are bound to one Machine.
 
 Each expression is built in the type that it is known to have, and converted only where its use needs another.
 """
 
 from __future__ import annotations
 
-from vcli.verbs.awk import assignments, expressions, functions, printing, statements
-from vcli.verbs.awk.tree import FIELD, NUMBER, SLOTS, TEXT, TRUTH, VALUE
-from vcli.verbs.awk.values import UNSET, Array, Fatal, Input, new_array, text_to_number, to_number, to_truth
+from functools import partial
+
+from vcli.verbs.awk import assignments, expressions, functions, printing, shortcuts, statements
+from vcli.verbs.awk.terms import Const, GlobalArray, Load, Then, apply, effect, then
+from vcli.verbs.awk.tree import FIELD, NUMBER, NUMERIC, SLOTS, TEXT, TRUTH, VALUE
+from vcli.verbs.awk.values import UNSET, Array, Fatal, Input, new_array, to_number, to_truth
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from vcli.lib.regex import Regex
     from vcli.verbs.awk.machine import Machine
-    from vcli.verbs.awk.tree import Code, Node, Typed
+    from vcli.verbs.awk.terms import Term
+    from vcli.verbs.awk.tree import Node, Variable
     from vcli.verbs.awk.values import Value
 
 _EXPRESSIONS = expressions.BUILDERS | assignments.BUILDERS | functions.BUILDERS
@@ -25,113 +28,117 @@ _STATEMENTS = statements.BUILDERS | assignments.STATEMENT_BUILDERS | printing.BU
 class Compiler:
     """`case_can_vary` says that IGNORECASE may be set, so that no regex can be chosen ahead of its use."""
 
-    def __init__(self, machine: Machine, case_can_vary: bool) -> None:
+    def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.case_can_vary = case_can_vary
-        self.functions: dict[str, Callable[[list[Value]], Value]] = {}
-        for name, function in machine.program.functions.items():
-            self.functions[name] = functions.define(self, function)
+        program = machine.program
+        self.case_can_vary = "IGNORECASE" in program.globals or self._may_be_given("IGNORECASE")
+        self.functions = {name: functions.Routine(machine, function) for name, function in program.functions.items()}
+        for name, routine in self.functions.items():
+            routine.define(self.statement(program.functions[name].body))
 
-    def statement(self, node: Node) -> Code:
-        """The closure gives None to carry on, a Jump, or a function's result."""
+    def statement(self, node: Node) -> Term:
+        """Its result is of no account, unless it is a Jump."""
+        self.machine.budget.tick()
         if build := _STATEMENTS.get(node.kind):
             return build(self, node)
-        return statements.discarding(self.typed(node)[1])
+        term = self.typed(node, result_matters=False)
+        if type(term) is Then and type(term.operands[-1]) is Load:
+            return then(*term.operands[:-1])
+        return term
 
-    def typed(self, node: Node) -> Typed:
+    def typed(self, node: Node, result_matters: bool = True) -> Term:
+        if node.kind == "builtin":
+            from vcli.verbs.awk.builtins import build
+
+            return build(self, node, result_matters)
         return _EXPRESSIONS[node.kind](self, node)
 
-    def value(self, node: Node) -> Code:
-        return self.as_value(*self.typed(node))
+    def value(self, node: Node) -> Term:
+        return self.as_value(self.typed(node))
 
-    def as_value(self, kind: str, code: Code) -> Code:
-        if kind == FIELD:
-            return lambda: Input(code())
-        return self.as_number(kind, code) if kind == TRUTH else code
+    def as_value(self, term: Term) -> Term:
+        if term.kind == FIELD:
+            return apply(VALUE, Input, term, shortcut=self.machine.inputs.column)
+        return self.as_number(term) if term.kind == TRUTH else term
 
-    def number(self, node: Node) -> Callable[[], float]:
-        if (slot := self.plain_slot(node)) is None:
-            return self.as_number(*self.typed(node))
-        slots = self.machine.slots
-        return lambda: value if type(value := slots[slot]) is float else to_number(value)
+    def number(self, node: Node) -> Term:
+        return self.as_number(self.typed(node))
 
-    def as_number(self, kind: str, code: Code) -> Callable[[], float]:
-        if kind == NUMBER:
-            return code
-        if kind == TRUTH:
-            return lambda: 1.0 if code() else 0.0
-        if kind == VALUE:
-            return lambda: value if type(value := code()) is float else to_number(value)
-        return lambda: text_to_number(code())
+    def as_number(self, term: Term) -> Term:
+        if term.kind == NUMBER:
+            return term
+        if term.kind in (TRUTH, NUMERIC):
+            return apply(NUMBER, float, term)
+        numbers = self.machine.numbers
+        if term.kind == VALUE:
+            return apply(NUMBER, to_number, term, shortcut=partial(shortcuts.numbers_of_values, numbers))
+        return apply(NUMBER, numbers.__getitem__, term, shortcut=numbers.column)
 
-    def text(self, node: Node) -> Callable[[], str]:
-        if node.kind == "field":
-            return expressions.field_text(self, node)
-        if (slot := self.plain_slot(node)) is None:
-            return self.as_text(*self.typed(node), self.machine.to_text)
-        slots, to_text = self.machine.slots, self.machine.to_text
-        return lambda: value if isinstance(value := slots[slot], str) else to_text(value)
+    def text(self, node: Node) -> Term:
+        return expressions.field(self, node, FIELD) if node.kind == "field" else self.as_text(self.typed(node))
 
-    def printed(self, node: Node) -> Callable[[], str]:
+    def printed(self, node: Node) -> Term:
         """As `text`, but a number is written by OFMT."""
-        return self.as_text(*self.typed(node), self.machine.to_printed)
+        return self.as_text(self.typed(node), self.machine.to_printed)
 
-    def as_text(self, kind: str, code: Code, convert: Callable[[Value], str]) -> Callable[[], str]:
-        if kind in (TEXT, FIELD):
-            return code
-        if kind == TRUTH:
-            return lambda: "1" if code() else "0"
-        return lambda: value if isinstance(value := code(), str) else convert(value)
+    def as_text(self, term: Term, convert: Callable[[Value], str] | None = None) -> Term:
+        if term.kind in (TEXT, FIELD):
+            return term
+        if term.kind == TRUTH:
+            return apply(TEXT, ["0", "1"].__getitem__, term)
+        convert = convert or self.machine.to_text
+        if type(term) is Const and term.value.is_integer():
+            return Const(convert(term.value), TEXT)
+        return apply(TEXT, convert, term, shortcut=shortcuts.texts_of_values, size=len)
 
-    def truth(self, node: Node) -> Code:
-        """The closure's result is true or false to Python as the expression is to awk."""
-        kind, code = self.typed(node)
-        if kind in (NUMBER, TEXT, TRUTH):
-            return code
-        value_of = self.as_value(kind, code)
-        return lambda: value if type(value := value_of()) is float else to_truth(value)
+    def truth(self, node: Node) -> Term:
+        return self.as_truth(self.typed(node))
 
-    def regex(self, node: Node) -> Callable[[], Regex]:
-        machine = self.machine
-        if node.kind != "regex":
-            pattern = self.text(node)
-            return lambda: machine.regex(pattern())
-        if self.case_can_vary:
-            return lambda: machine.regex(node.value)
-        regex = machine.regex(node.value)
-        return lambda: regex
+    def as_truth(self, term: Term) -> Term:
+        if term.kind == TRUTH:
+            return term
+        return apply(TRUTH, to_truth, self.as_value(term)) if term.kind in (FIELD, VALUE) else apply(TRUTH, bool, term)
 
-    def plain_slot(self, node: Node) -> int | None:
-        """The slot of a scalar variable that can be read there with no more ado."""
-        if node.kind != "variable" or node.value.as_array or node.value.slot == SLOTS["NF"]:
-            return None
-        slot: int = node.value.slot
-        return slot
+    def regex(self, node: Node) -> Term:
+        if node.kind == "regex" and not self.case_can_vary:
+            return Const(self.machine.regex(node.value))
+        return apply(VALUE, self.machine.regex, Const(node.value) if node.kind == "regex" else self.text(node))
 
-    def fixed_array(self, node: Node) -> Array | None:
-        """The array that the node names, if that is the same one throughout the run."""
-        if node.kind != "variable" or not node.value.is_array_from_the_start:
-            return None
-        array: Array = self.machine.slots[node.value.slot]
-        return array
+    def kind_held_by(self, variable: Variable) -> str:
+        """The type of a scalar, or of an array's elements."""
+        return VALUE if variable.may_hold_text or self._may_be_given(variable.name) else NUMERIC
 
-    def array(self, node: Node) -> Callable[[], Array]:
+    def _may_be_given(self, name: str) -> bool:
+        return name in self.machine.given_names or "ARGV" in self.machine.program.globals
+
+    def temporary(self, kind: str = VALUE, initial: Value = None) -> Load:
+        """A variable without a name. No call may come between storing in it and reading it."""
+        self.machine.slots.append(initial)
+        return Load(self.machine.slots, len(self.machine.slots) - 1, kind)
+
+    def setting(self, name: str) -> Load:
+        """The text of a special variable such as OFS."""
+        return Load(self.machine.texts, SLOTS[name], TEXT)
+
+    def array(self, node: Node) -> Term:
         """A variable or an element that is still unset becomes an array here."""
-        if (fixed := self.fixed_array(node)) is not None:
-            return lambda: fixed
         if node.kind == "variable":
-            slots, slot, name = self.machine.slots, node.value.slot, f"scalar `{node.value.name}'"
-            return lambda: found if type(found := slots[slot]) is Array else _array_in(slots, slot, name)
+            slots, variable = self.machine.slots, node.value
+            make = partial(_array_in, f"scalar `{variable.name}'", slots, variable.slot)
+            if variable.is_local:
+                return effect(VALUE, make, writes=(variable.slot,))
+            array = GlobalArray(slots, variable.slot, is_array=True)
+            array.make = make
+            return array
         if node.kind != "element":
             raise Fatal("attempt to use a scalar value as array")
-        outer, key = self.array(node.children[0]), self.text(node.children[1])
-        return lambda: _array_in(outer(), key(), "a scalar element")
+        find = partial(_array_in, "a scalar element")
+        return effect(VALUE, find, self.array(node.children[0]), self.text(node.children[1]))
 
 
-def _array_in(holder: Value, key: int | str, name: str) -> Array:
-    if holder[key] is UNSET:
-        holder[key] = new_array()
-    elif type(holder[key]) is not Array:
-        raise Fatal(f"attempt to use {name} as an array")
-    array: Array = holder[key]
+def _array_in(name: str, holder: Value, key: int | str) -> Value:
+    if type(array := holder[key]) is not Array:
+        if array is not UNSET:
+            raise Fatal(f"attempt to use {name} as an array")
+        array = holder[key] = new_array()
     return array

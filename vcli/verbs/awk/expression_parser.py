@@ -107,9 +107,7 @@ class ExpressionParser:
         operator, offset = self.kind, self.offset
         self.advance()
         if level == CHOICE:
-            then = self.expression()
-            self.expect(":")
-            return Node("conditional", None, [left, then, self.expression()])
+            return self._conditional(left)
         if level == IN:
             return Node("in", None, [self.reference(), left])
         if level == PIPE:
@@ -117,7 +115,7 @@ class ExpressionParser:
             return Node("getline", operator, [self._getline_target(), left])
         right = self.expression(POWER if level == POWER else level + 1)
         if level in (OR, AND):
-            return Node("or" if level == OR else "and", None, [left, right])
+            return _chained("or" if level == OR else "and", left, operator, right)
         if level == MATCH:
             match = Node("match", None, [left, right])
             return match if operator == "~" else Node("not", None, [match])
@@ -128,7 +126,15 @@ class ExpressionParser:
         if operator in "/%" and right.kind == "number" and not right.value:
             where = " in `%'" if operator == "%" else ""
             raise ProgramError(f"error: division by zero attempted{where}", offset)
-        return Node("arithmetic", operator, [left, right])
+        return _chained("arithmetic", left, operator, right)
+
+    def _conditional(self, condition: Node) -> Node:
+        parts = [condition]
+        while len(parts) == 1 or self.accept("?"):
+            parts.append(self.expression())
+            self.expect(":")
+            parts.append(self.expression(OR))
+        return Node("conditional", None, parts)
 
     def _operand(self, may_assign: bool) -> Node:
         """A primary with its prefix, or with the assignment or step that follows it."""
@@ -229,6 +235,15 @@ class ExpressionParser:
         if name in ("sub", "gsub") and arguments[2].kind not in (*TARGETS, "string", "number"):
             raise ProgramError(f"{name} third parameter is not a changeable object", end, pointed=True)
         return Node("builtin", name, arguments, end)
+
+
+def _chained(kind: str, left: Node, operator: str, right: Node) -> Node:
+    """`a + b - c` is one node, so that no length of chain is a depth of tree."""
+    if left.kind != kind or not isinstance(left.children, list):
+        return Node(kind, [operator], [left, right])
+    left.value.append(operator)
+    left.children.append(right)
+    return left
 
 
 def _subscript(parts: list[Node]) -> Node:

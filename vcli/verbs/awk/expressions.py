@@ -1,202 +1,284 @@
-"""Closures for the expressions that change nothing."""
+"""Terms for the expressions that change nothing."""
 
 from __future__ import annotations
 
+from functools import partial
+from operator import contains, getitem, neg, not_
+
 from vcli.lib.relations import RELATIONS
+from vcli.verbs.awk import shortcuts
 from vcli.verbs.awk.arithmetic import OPERATORS
-from vcli.verbs.awk.tree import FIELD, NUMBER, SLOTS, TEXT, TRUTH, VALUE, WHOLE_RECORD, Node
-from vcli.verbs.awk.values import Pattern, input_number, scalar, to_integer
+from vcli.verbs.awk.terms import (
+    Const,
+    Element,
+    Field,
+    FieldCount,
+    GlobalArray,
+    Load,
+    apply,
+    choose,
+    effect,
+    store,
+    then,
+)
+from vcli.verbs.awk.tree import FIELD, NUMBER, NUMERIC, SLOTS, TEXT, TRUTH, VALUE, WHOLE_RECORD, Node
+from vcli.verbs.awk.values import Input, Pattern, comparable_number, scalar, to_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
+    from vcli.lib.regex import Regex
     from vcli.verbs.awk.compiler import Compiler
-    from vcli.verbs.awk.tree import Code, Typed
+    from vcli.verbs.awk.terms import Term
+    from vcli.verbs.awk.values import Value
 
+TRUE, FALSE = Const(True, TRUTH), Const(False, TRUTH)
 _COUNTERS = (SLOTS["NR"], SLOTS["FNR"])
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+_LONGEST_NESTED = 8  # a longer sum or product runs as a loop
+_FEW = 6  # this many values, each within the value limit, are joined before their size is known
 
 
-def _constant(compiler: Compiler, node: Node) -> Typed:
-    value = Pattern(node.value) if node.kind == "typed_regex" else node.value
-    return NUMBER if node.kind == "number" else TEXT, lambda: value
+def _constant(compiler: Compiler, node: Node) -> Term:
+    if node.kind == "number":
+        return Const(node.value, NUMBER)
+    text = compiler.machine.in_locale(node.value)
+    return Const(Pattern(text) if node.kind == "typed_regex" else text, TEXT)
 
 
-def _variable(compiler: Compiler, node: Node) -> Typed:
-    slots, record, slot = compiler.machine.slots, compiler.machine.record, node.value.slot
-    if slot == SLOTS["NF"]:
-        return NUMBER, lambda: float(len(record.fields or record.split()))
-    if node.value.as_array:
-        return VALUE, lambda: scalar(slots[slot], node.value.name)
-    return NUMBER if slot in _COUNTERS else VALUE, lambda: slots[slot]
+def _variable(compiler: Compiler, node: Node) -> Term:
+    if (variable := node.value).slot == SLOTS["NF"]:
+        return field_count(compiler)
+    if variable.as_array:
+        return apply(VALUE, scalar, value_or_array(compiler, node), Const(variable.name))
+    kind = NUMBER if variable.slot in _COUNTERS else compiler.kind_held_by(variable)
+    return Load(compiler.machine.slots, variable.slot, kind)
 
 
-def field_index(compiler: Compiler, node: Node) -> Callable[[], int]:
-    number = compiler.number(node.children[0])
-    return lambda: to_integer(number())
+def field_count(compiler: Compiler) -> Term:
+    record = compiler.machine.record
+    return FieldCount(NUMBER, lambda: float(len(record.fields or record.split())), ())
 
 
-def field_text(compiler: Compiler, node: Node) -> Callable[[], str]:
-    record, index = compiler.machine.record, node.children[0]
-    if index.kind != "number" or not 0 <= index.value < 1e9:
-        number, field = compiler.number(index), record.field
-        return lambda: field(int(at) if -1e9 < (at := number()) < 1e9 else to_integer(at))
-    if (position := int(index.value) - 1) < 0:
-        return lambda: record.text or record.whole()
+def field_index(compiler: Compiler, node: Node) -> Term:
+    if (number := node.field_number) is not None:
+        return Const(number)
+    return apply(VALUE, to_integer, compiler.number(node.children[0]), shortcut=shortcuts.integers)
+
+
+def field(compiler: Compiler, node: Node, kind: str) -> Term:
+    record, number = compiler.machine.record, node.field_number
 
     def constant_field() -> str:
         fields = record.fields or record.split()
         return fields[position] if position < len(fields) else ""
 
-    return constant_field
+    if kind == VALUE or number is None:
+        term = Field(kind, record.__getitem__ if kind == VALUE else record.field, [field_index(compiler, node)])
+    else:
+        position = number - 1
+        term = Field(kind, constant_field if number else record.whole, ())
+    term.number = number
+    return term
 
 
-def _field(compiler: Compiler, node: Node) -> Typed:
-    if node is WHOLE_RECORD or not compiler.machine.program.assigns_fields:
-        return FIELD, field_text(compiler, node)
-    record, index = compiler.machine.record, field_index(compiler, node)
-    return VALUE, lambda: record[index()]
+def _field(compiler: Compiler, node: Node) -> Term:
+    assigned, number = compiler.machine.program.assigned_fields, node.field_number
+    is_as_read = not assigned or number == 0 or (number is not None and assigned.isdisjoint([None, number]))
+    return field(compiler, node, FIELD if is_as_read else VALUE)
 
 
-def _element(compiler: Compiler, node: Node) -> Typed:
+def _element(compiler: Compiler, node: Node) -> Term:
     element = _element_or_array(compiler, node)
-    return VALUE, (lambda: scalar(element())) if compiler.machine.program.nests_arrays else element
+    return apply(VALUE, scalar, element) if compiler.machine.program.nests_arrays else element
 
 
-def _element_or_array(compiler: Compiler, node: Node) -> Code:
-    key = compiler.text(node.children[1])
-    if (fixed := compiler.fixed_array(node.children[0])) is not None:
-        return lambda: fixed[key()]
-    array = compiler.array(node.children[0])
-    return lambda: array()[key()]
+def _element_or_array(compiler: Compiler, node: Node) -> Term:
+    name, subscript = node.children
+    array, kind = compiler.array(name), compiler.kind_held_by(name.value) if name.kind == "variable" else VALUE
+    writes = (array.slot,) if type(array) is GlobalArray else ()
+    return Element(kind, getitem, [array, compiler.text(subscript)], writes, shortcuts.present_elements)
 
 
-def _in(compiler: Compiler, node: Node) -> Typed:
+def _in(compiler: Compiler, node: Node) -> Term:
     array, key = compiler.array(node.children[0]), compiler.text(node.children[1])
-    return TRUTH, lambda: key() in array()
+    if type(array) is GlobalArray:
+        return apply(TRUTH, contains, array, key)
+    return apply(TRUTH, lambda subscript, holder: subscript in holder, key, array)
 
 
-def _subscripts(compiler: Compiler, node: Node) -> Typed:
-    machine, parts = compiler.machine, [compiler.text(part) for part in node.children]
-    return TEXT, lambda: machine.join(machine.subsep, [part() for part in parts])
+def joined(compiler: Compiler, parts: Sequence[Term], separator: str = "") -> Term:
+    """Texts as one, with the special variable named `separator` between them."""
+    machine, most = compiler.machine, compiler.machine.budget.limits.value_bytes
+    if separator:
+        between = compiler.setting(separator)
+        parts = [piece for part in parts for piece in (between, part)][1:]
+
+    def pair(left: str, right: str) -> str:
+        return left + right if len(left) + len(right) <= most else many(left, right)
+
+    def few(*texts: str) -> str:
+        if len(text := "".join(texts)) > most:
+            machine.budget.check_size(len(text))
+        return text
+
+    def many(*texts: str) -> str:
+        machine.budget.check_size(sum(map(len, texts)))
+        return "".join(texts)
+
+    if len(parts) == 1:
+        return parts[0]
+    join: Callable[..., str] = pair if len(parts) == 2 else few if len(parts) <= _FEW else many
+    return apply(TEXT, join, *parts, shortcut=shortcuts.joined, size=len)
 
 
-def _concat(compiler: Compiler, node: Node) -> Typed:
-    machine, parts = compiler.machine, [compiler.text(part) for part in node.children]
-    if len(parts) != 2:
-        return TEXT, lambda: machine.join("", [part() for part in parts])
-    first, second = parts
-    most = machine.budget.limits.value_bytes
-
-    def pair() -> str:
-        left, right = first(), second()
-        return left + right if len(left) + len(right) <= most else machine.join("", [left, right])
-
-    return TEXT, pair
+def _concat(compiler: Compiler, node: Node) -> Term:
+    parts = [compiler.text(part) for part in node.children]
+    return joined(compiler, parts, "SUBSEP" if node.kind == "subscripts" else "")
 
 
-def _arithmetic(compiler: Compiler, node: Node) -> Typed:
-    left, operate = compiler.number(node.children[0]), OPERATORS[node.value]
-    if node.children[1].kind == "number":
-        constant = node.children[1].value
-        return NUMBER, lambda: operate(left(), constant)
-    right = compiler.number(node.children[1])
-    return NUMBER, lambda: operate(left(), right())
+def operate(symbol: str, left: Term, right: Term) -> Term:
+    return apply(NUMBER, OPERATORS[symbol], left, right, shortcut=shortcuts.ARITHMETIC.get(symbol))
 
 
-def _sign(compiler: Compiler, node: Node) -> Typed:
+def _arithmetic(compiler: Compiler, node: Node) -> Term:
+    result, *operands = map(compiler.number, node.children)
+    if len(operands) > _LONGEST_NESTED:
+        return apply(NUMBER, partial(_fold, [OPERATORS[symbol] for symbol in node.value]), result, *operands)
+    for symbol, operand in zip(node.value, operands, strict=True):
+        result = operate(symbol, result, operand)
+    return result
+
+
+def _fold(operators: list[Callable[[float, float], float]], result: float, *numbers: float) -> float:
+    for operator, number in zip(operators, numbers, strict=True):
+        result = operator(result, number)
+    return result
+
+
+def _sign(compiler: Compiler, node: Node) -> Term:
     operand = compiler.number(node.children[0])
-    return NUMBER, (lambda: -operand()) if node.kind == "negate" else operand
+    return apply(NUMBER, neg, operand) if node.kind == "negate" else operand
 
 
-def _compare(compiler: Compiler, node: Node) -> Typed:
-    machine, relation = compiler.machine, RELATIONS[node.value]
-    (left_kind, left), (right_kind, right) = map(compiler.typed, node.children)
-    if TEXT in (left_kind, right_kind) and not compiler.case_can_vary:
-        left = compiler.as_text(left_kind, left, machine.to_text)
-        right = compiler.as_text(right_kind, right, machine.to_text)
-        return TRUTH, lambda: relation(left(), right())
-    if left_kind == right_kind == NUMBER:
-        return TRUTH, lambda: relation(left(), right())
-    compare = machine.compare
-    if left_kind == FIELD and right_kind == NUMBER:
+def _compare(compiler: Compiler, node: Node) -> Term:
+    machine, symbol = compiler.machine, node.value
+    left, right = map(compiler.typed, node.children)
+    kinds = {left.kind, right.kind}
+    if TEXT in kinds and not compiler.case_can_vary:
+        return apply(TRUTH, RELATIONS[symbol], compiler.as_text(left), compiler.as_text(right))
+    if kinds <= {NUMBER, NUMERIC, TRUTH}:
+        return apply(TRUTH, RELATIONS[symbol], compiler.as_number(left), compiler.as_number(right))
+    if _is_named_input(right) and node.children[0].kind in ("variable", "number"):
+        left, right, symbol = right, left, _MIRRORED[symbol]
+    relation, compare, right = RELATIONS[symbol], machine.compare, compiler.as_value(right)
 
-        def field_with_number() -> bool:
-            text = left()
-            number = input_number(text)
-            return compare(relation, text, right()) if number is None else relation(number, right())
-
-        return TRUTH, field_with_number
-    left, right = compiler.as_value(left_kind, left), compiler.as_value(right_kind, right)
-
-    def any_values() -> bool:
-        first, second = left(), right()
+    def any_values(first: Value, second: Value) -> bool:
         if type(first) is float and type(second) is float:
             return relation(first, second)
         return compare(relation, first, second)
 
-    return TRUTH, any_values
+    def with_number(number: float | None, first: Value, second: Value) -> bool:
+        """`number` is what `first` counts as."""
+        if number is not None:
+            kind = type(second)
+            other = second if kind is float else numbers[second] if kind is Input else comparable_number(second)
+            if other is not None:
+                return relation(number, other)
+        return compare_texts(relation, first, second)
+
+    numbers, compare_texts = machine.input_numbers, machine.compare_texts
+    shortcut = partial(shortcuts.related, relation, numbers)
+    if not _is_named_input(left):
+        return apply(TRUTH, any_values, compiler.as_value(left), right, shortcut=shortcut)
+    if left.kind == FIELD:
+        number = apply(VALUE, numbers.__getitem__, left, shortcut=numbers.column)
+    else:
+        number = apply(VALUE, comparable_number, left, shortcut=partial(shortcuts.comparable_numbers, numbers))
+    return apply(TRUTH, with_number, number, left, right, shortcut=shortcut)
 
 
-def _match(compiler: Compiler, node: Node) -> Typed:
+def _is_named_input(term: Term) -> bool:
+    """Whether it is as `$3` or `a[2]`, which can be read twice to no effect."""
+    return type(term) in (Field, Element) and all(
+        type(operand) in (Const, Load, GlobalArray) for operand in term.operands
+    )
+
+
+def _match(compiler: Compiler, node: Node) -> Term:
     subject, pattern = node.children if node.kind == "match" else (WHOLE_RECORD, node)
     text, regex, budget = compiler.text(subject), compiler.regex(pattern), compiler.machine.budget
-    if pattern.kind != "regex" or compiler.case_can_vary:
+    if type(regex) is Const and regex.value.literal:
+        return apply(TRUTH, contains, text, Const(regex.value.literal))
 
-        def with_computed_regex() -> bool:
-            found = text()
-            return regex().test(found, budget)
+    def test(found: str, compiled: Regex) -> bool:
+        return compiled.test(found, budget)
 
-        return TRUTH, with_computed_regex
-    if literal := regex().literal:
-        return TRUTH, lambda: literal in text()
-    test = regex().test
-    return TRUTH, lambda: test(text(), budget)
+    return apply(TRUTH, test, text, regex, shortcut=shortcuts.tested)
 
 
-def _not(compiler: Compiler, node: Node) -> Typed:
-    operand = compiler.truth(node.children[0])
-    return TRUTH, lambda: not operand()
+def _not(compiler: Compiler, node: Node) -> Term:
+    operand = compiler.typed(node.children[0])
+    return apply(TRUTH, not_, compiler.as_truth(operand) if operand.kind in (FIELD, VALUE) else operand)
 
 
-def _logical(compiler: Compiler, node: Node) -> Typed:
-    left, right = map(compiler.truth, node.children)
-    return TRUTH, (lambda: left() and right()) if node.kind == "and" else (lambda: left() or right())
+def _logical(compiler: Compiler, node: Node) -> Term:
+    """Halves of halves, so that a long chain is a shallow term."""
+    if len(operands := node.children) == 1:
+        return compiler.truth(operands[0])
+    halves = operands[: len(operands) // 2], operands[len(operands) // 2 :]
+    left, right = (_logical(compiler, Node(node.kind, None, half)) for half in halves)
+    return choose(TRUTH, [left], [right, FALSE] if node.kind == "and" else [TRUE, right])
 
 
-def _conditional(compiler: Compiler, node: Node) -> Typed:
-    condition = compiler.truth(node.children[0])
-    (kind, then), (other_kind, otherwise) = map(compiler.typed, node.children[1:])
-    if kind != other_kind:
-        kind, then, otherwise = VALUE, compiler.as_value(kind, then), compiler.as_value(other_kind, otherwise)
-    return kind, lambda: then() if condition() else otherwise()
+def _conditional(compiler: Compiler, node: Node) -> Term:
+    conditions = [compiler.truth(child) for child in node.children[:-1:2]]
+    branches = [compiler.typed(child) for child in (*node.children[1::2], node.children[-1])]
+    if len({branch.kind for branch in branches}) == 1:
+        return choose(branches[0].kind, conditions, branches)
+    return choose(VALUE, conditions, [compiler.as_value(branch) for branch in branches])
 
 
-def _range(compiler: Compiler, node: Node) -> Typed:
+def _range(compiler: Compiler, node: Node) -> Term:
     first, last = map(compiler.truth, node.children)
-    inside = False
+    if all(map(_is_plain_test, node.children)):
+        is_inside = False
 
-    def in_range() -> bool:
-        nonlocal inside
-        if not (inside or first()):
-            return False
-        inside = not last()
-        return True
+        def in_range(begins: bool, ends: bool) -> bool:
+            nonlocal is_inside
+            is_inside = (within := is_inside or begins) and not ends
+            return within
 
-    return TRUTH, in_range
+        return effect(TRUTH, in_range, first, last)
+    inside = compiler.temporary(TRUTH, False)
+    carry_on = then(store(inside, apply(TRUTH, not_, last)), TRUE)
+    return choose(TRUTH, [inside, first], [carry_on, carry_on, FALSE])
 
 
-def value_or_array(compiler: Compiler, node: Node) -> Code:
+def _is_plain_test(node: Node) -> bool:
+    """Whether working it out needlessly can neither fail nor change anything."""
+    if node.kind == "field":
+        return node.field_number is not None
+    if node.kind == "variable":
+        return not node.value.as_array
+    if node.kind == "match" and node.children[1].kind != "regex":
+        return False
+    return node.kind in ("regex", "number", "string", "match", "compare", "not") and all(
+        map(_is_plain_test, node.children)
+    )
+
+
+def value_or_array(compiler: Compiler, node: Node) -> Term:
     """For an argument that may be an array."""
     if node.kind == "element":
         return _element_or_array(compiler, node)
     if node.kind != "variable" or not node.value.as_array:
         return compiler.value(node)
-    slots, slot = compiler.machine.slots, node.value.slot
-    return lambda: slots[slot]
+    return Load(compiler.machine.slots, node.value.slot, is_array=True)
 
 
-BUILDERS: dict[str, Callable[[Compiler, Node], Typed]] = {
+BUILDERS: dict[str, Callable[[Compiler, Node], Term]] = {
     "number": _constant,
     "string": _constant,
     "typed_regex": _constant,
@@ -204,7 +286,7 @@ BUILDERS: dict[str, Callable[[Compiler, Node], Typed]] = {
     "field": _field,
     "element": _element,
     "in": _in,
-    "subscripts": _subscripts,
+    "subscripts": _concat,
     "concat": _concat,
     "arithmetic": _arithmetic,
     "negate": _sign,

@@ -57,7 +57,8 @@ class Files:
         if name not in self.readers:
             _check_name(name, redirection)
             try:
-                channel = self._call.input(name) if redirection == "<" else self._output_of(name)
+                path = self._machine.for_shell(name)
+                channel = self._call.input(path) if redirection == "<" else self._output_of(name)
             except OSError as error:
                 self._machine.slots[ERRNO] = error.strerror
                 return None
@@ -118,7 +119,8 @@ class Files:
             output = Output(Channel(held, self._call.budget))
         else:
             try:
-                output = self._standard(name) or Output(self._call.open(name, "w" if redirection == ">" else "a"))
+                path, mode = self._machine.for_shell(name), "w" if redirection == ">" else "a"
+                output = self._standard(name) or Output(self._call.open(path, mode))
             except OSError as error:
                 raise Fatal(f"cannot redirect to `{name}': {error.strerror}") from None
         self._outputs[name] = output
@@ -143,7 +145,8 @@ class Files:
         return Channel(BytesSource(output.value()), self._call.budget)
 
     def _run(self, command: str, stdin: bytes | None = None, stdout: Capture | None = None) -> int:
-        return self._call.run(["sh", "-c", command], stdin=stdin, stdout=stdout, env=self._machine.environment())
+        argv = ["sh", "-c", self._machine.for_shell(command)]
+        return self._call.run(argv, stdin=stdin, stdout=stdout, env=self._machine.environment())
 
 
 def _check_name(name: str, redirection: str) -> None:

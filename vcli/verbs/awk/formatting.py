@@ -49,7 +49,9 @@ class Format:
             self.pieces.append("%" if conversion.letter == "%" else self.template[start:end])
         return end
 
-    def apply(self, values: Sequence[Value], to_text: Callable[[Value], str], budget: Budget) -> str:
+    def apply(
+        self, values: Sequence[Value], to_text: Callable[[Value], str], budget: Budget, bytewise: bool = False
+    ) -> str:
         rest = iter(values)
         parts, size = [], 0
         for piece in self.pieces:
@@ -58,7 +60,7 @@ class Format:
                     rest = iter(values[self.positions[piece] - 1 :])
                 if piece.has_star:
                     piece = self._with_stars(piece, rest)
-                piece = _convert(piece, self._next(rest), to_text, budget)
+                piece = _convert(piece, self._next(rest), to_text, budget, bytewise)
             parts.append(piece)
             budget.check_size(size := size + len(piece))
         return "".join(parts)
@@ -100,14 +102,17 @@ def _is_native(conversion: Conversion) -> bool:
     return letter in "sfeg" or (letter in "di" and precision is None)
 
 
-def _convert(conversion: Conversion, value: Value, to_text: Callable[[Value], str], budget: Budget) -> str:
+def _convert(
+    conversion: Conversion, value: Value, to_text: Callable[[Value], str], budget: Budget, bytewise: bool
+) -> str:
     letter = conversion.letter
     if letter == "s":
         return conversion.characters(to_text(value), budget)
     if letter == "c":
         if (code := comparable_number(value)) is None:
             return conversion.pad(to_text(value)[:1] or "\0", budget)
-        return Conversion("s", conversion.flags, conversion.width).text(_character(to_integer(code)), budget)
+        character = _character(to_integer(code), bytewise)
+        return Conversion("s", conversion.flags, conversion.width).text(character, budget)
     number = to_number(value)
     if not isfinite(number):
         return _not_finite(number).upper() if letter.isupper() else _not_finite(number)
@@ -118,10 +123,11 @@ def _convert(conversion: Conversion, value: Value, to_text: Callable[[Value], st
     return Conversion("g", conversion.flags, conversion.width, conversion.precision).real(number, budget)
 
 
-def _character(code: int) -> str:
+def _character(code: int, bytewise: bool) -> str:
     from vcli.lib.escapes import byte_character
 
-    return chr(code) if 0 <= code < 0xD800 or 0xE000 <= code < 0x110000 else byte_character(code)
+    is_valid = 0 <= code < 0xD800 or 0xE000 <= code < 0x110000
+    return chr(code) if is_valid and not bytewise else byte_character(code)
 
 
 def _not_finite(number: float) -> str:

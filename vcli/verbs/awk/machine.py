@@ -7,17 +7,19 @@ from itertools import chain
 from operator import length_hint
 from time import monotonic
 
+from vcli.lib.text import decode, encode
 from vcli.verbs.awk.files import Files
 from vcli.verbs.awk.formatting import number_to_text
 from vcli.verbs.awk.lexer import KEYWORDS, unescape
 from vcli.verbs.awk.reading import MainInput
 from vcli.verbs.awk.record import Record
+from vcli.verbs.awk.shortcuts import Remembered, plain_numbers
 from vcli.verbs.awk.splitting import (
     ELEMENT_BYTES,
     listed_characters,
     simple_splitter,
     split_at_any,
-    split_by_content,
+    split_csv,
     width_splitter,
 )
 from vcli.verbs.awk.tree import BUILTINS, SLOTS, SPECIAL_ARRAYS, SPECIAL_SCALARS
@@ -28,8 +30,10 @@ from vcli.verbs.awk.values import (
     Input,
     IntegerKey,
     comparable_number,
+    input_number,
     misused_array,
     new_array,
+    text_to_number,
     to_integer,
     to_number,
     to_truth,
@@ -37,8 +41,7 @@ from vcli.verbs.awk.values import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
-    from random import Random
+    from collections.abc import Callable, Iterable, Iterator, Mapping
 
     from vcli.core.call import Call
     from vcli.lib.regex import Regex
@@ -48,6 +51,7 @@ if TYPE_CHECKING:
 
 _ROUND = 0.01  # seconds between two rounds of housekeeping
 _AUDIT_SHARE = 20  # measuring the arrays takes at most one part in this many of the time
+_SCALARS_SHARE = 3  # all the scalars together may be this many times as long as one
 _SEPARATORS = {"FS": " ", "OFS": " ", "ORS": "\n", "RS": "\n", "SUBSEP": "\x1c", "FPAT": "[^[:space:]]+"}
 _INITIAL: dict[str, Value] = {
     **dict.fromkeys(["NR", "FNR", "NF", "RSTART", "RLENGTH", "IGNORECASE", "ARGC", "ARGIND"], 0.0),
@@ -55,6 +59,7 @@ _INITIAL: dict[str, Value] = {
     **dict.fromkeys(["CONVFMT", "OFMT"], "%.6g"),
     **_SEPARATORS,
 }
+_CONVFMT, _OFMT = SLOTS["CONVFMT"], SLOTS["OFMT"]
 _INITIAL_SLOTS = [_INITIAL[name] for name in SPECIAL_SCALARS]
 
 
@@ -74,16 +79,28 @@ class Machine:
             if variable.is_array_from_the_start:
                 self.slots[variable.slot] = new_array()
         self.saved_locals: list[list[Value]] = []
-        self.ofs, self.ors, self.rs, self.subsep, self.convfmt, self.ofmt = " ", "\n", "\n", "\x1c", "%.6g", "%.6g"
+        self.result: Value = UNSET  # of the function that is returning
+        self.texts: list[Value] = _INITIAL_SLOTS.copy()  # by slot, the separators and formats as plain text
+        self.given_names = {text.partition("=")[0] for text in (*call.options.assign, *call.args)}
+        self.numbers = Remembered(text_to_number, plain_numbers)
+        self.input_numbers = Remembered(input_number, plain_numbers)
+        self.inputs = Remembered(Input)
+        self.is_bytewise: bool = call.options.characters_as_bytes or call.env.get("LC_ALL") in ("C", "POSIX")
+        self.is_csv: bool = call.options.csv
+        self.rs = "\n"
         self.ignore_case = False
         self.field_mode = "FS"  # or FPAT or FIELDWIDTHS: whichever was assigned last
         self.separators = " "  # the characters that cut fields, where FS is no more than a list of them
+        self.is_plain: Callable[[str], bool] = bool  # whether a text has nothing that overrules `separators`
         self.record = Record(self)
+        if self.is_csv:
+            self.separators, self.is_plain, self.record.splitter = ",", lambda text: '"' not in text, split_csv
+        self._warned: set[str] = set()
         self.files = Files(self)
         self.input = MainInput(self)
         self.status = 0
         self.seed = 1.0
-        self.random: Random | None = None
+        self.random: Iterator[float] | None = None
         self.next_round = self._next_audit = monotonic() + _ROUND
         self._fitting_length = 0
 
@@ -97,7 +114,9 @@ class Machine:
 
     def _audit(self) -> None:
         """Measure the arrays when it is due, or sooner if they have grown to a length that would not fit."""
-        arrays = _arrays_among(chain(self.slots, *self.saved_locals))
+        held = {id(value): value for value in chain(self.slots, *self.saved_locals)}.values()
+        arrays = _arrays_among(held)
+        self.budget.check_size(sum([len(value) for value in held if isinstance(value, str)]) // _SCALARS_SHARE)
         length, began = sum(map(len, arrays)), monotonic()
         if began >= self._next_audit or length > self._fitting_length:
             self.budget.check_size(size := _total_size(arrays))
@@ -108,15 +127,29 @@ class Machine:
         self.files.stdout.flush()
         self.call.warn(f"warning: {message}")
 
+    def decode(self, data: bytes) -> str:
+        """In the C locale each byte past ASCII is a character of its own."""
+        return data.decode("ascii", "surrogateescape") if self.is_bytewise else decode(data)
+
+    def in_locale(self, text: str) -> str:
+        """Text from the command line or the program, with the characters that `decode` would give."""
+        return self.decode(encode(text)) if self.is_bytewise else text
+
+    def for_shell(self, text: str) -> str:
+        """The reverse of `in_locale`."""
+        return decode(encode(text)) if self.is_bytewise else text
+
     def to_text(self, value: Value) -> str:
         if type(value) is float:
-            return str(int(value)) if value.is_integer() else number_to_text(value, self.convfmt, self.budget)
+            return repr(int(value)) if value.is_integer() else number_to_text(value, self.texts[_CONVFMT], self.budget)
         if isinstance(value, str):
             return value
         raise misused_array()
 
     def to_printed(self, value: Value) -> str:
-        return number_to_text(value, self.ofmt, self.budget) if type(value) is float else self.to_text(value)
+        if type(value) is float:
+            return repr(int(value)) if value.is_integer() else number_to_text(value, self.texts[_OFMT], self.budget)
+        return value if isinstance(value, str) else self.to_text(value)
 
     def join(self, separator: str, parts: list[str]) -> str:
         self.budget.check_size(sum(map(len, parts)) + len(separator) * len(parts))
@@ -125,6 +158,12 @@ class Machine:
     def compare(self, relation: Callable[[Value, Value], bool], left: Value, right: Value) -> bool:
         if (first := comparable_number(left)) is not None and (second := comparable_number(right)) is not None:
             return relation(first, second)
+        return self.compare_texts(relation, left, right)
+
+    def compare_texts(self, relation: Callable[[Value, Value], bool], left: Value, right: Value) -> bool:
+        """For values of which one does not count as a number."""
+        if isinstance(left, str) and isinstance(right, str) and not self.ignore_case:
+            return relation(left, right)
         if (type(left), type(right)) in ((IntegerKey, float), (float, IntegerKey)):
             return relation(float(left), float(right))
         if self.ignore_case:
@@ -135,10 +174,11 @@ class Machine:
         """For commands and time zones. It follows what the program has done to ENVIRON."""
         if "ENVIRON" not in self.program.globals:
             return self.call.env
-        return {name: self.to_text(value) for name, value in self.slots[SLOTS["ENVIRON"]].items() if value is not UNSET}
+        pairs = self.slots[SLOTS["ENVIRON"]].items()
+        return {name: self.for_shell(self.to_text(value)) for name, value in pairs if value is not UNSET}
 
     def regex(self, pattern: str) -> Regex:
-        return _compile_pattern(pattern, self.ignore_case)
+        return _compile_pattern(pattern, self.ignore_case, self.is_bytewise)
 
     def __getitem__(self, slot: int) -> Value:
         return float(len(self.record.split())) if slot == SLOTS["NF"] else self.slots[slot]
@@ -150,7 +190,11 @@ class Machine:
             self.record.resize(to_integer(to_number(value)))
         elif name in ("OFS", "ORS", "SUBSEP", "CONVFMT", "OFMT"):
             self.record.whole()  # a record that was changed is joined with the old OFS
-            setattr(self, name.lower(), str(self.to_text(value)))
+            self.texts[slot] = str(self.to_text(value))
+        elif self.is_csv and name in ("FS", "FPAT", "FIELDWIDTHS", "RS"):
+            if (names := "RS" if name == "RS" else "FS/FIELDWIDTHS/FPAT") not in self._warned:
+                self._warned.add(names)
+                self.warn(f"assignment to {names} has no effect when using --csv")
         elif name in ("FS", "FPAT", "FIELDWIDTHS"):
             self.field_mode = self.slots[SLOTS["PROCINFO"]]["FS"] = name
             self._choose_splitter()
@@ -170,7 +214,7 @@ class Machine:
         if name in self.program.functions:
             raise Fatal(f"cannot use function `{name}' as variable name")
         warnings: list[str] = []
-        value = Input(unescape(text, warnings))
+        value = Input(self.in_locale(unescape(text, warnings)))
         for warning in warnings:
             self.warn(warning)
         if name in SPECIAL_SCALARS:
@@ -181,9 +225,12 @@ class Machine:
             self.slots[variable.slot] = value
 
     def _choose_splitter(self) -> None:
+        if self.is_csv:
+            return
         self.record.split()  # the change holds from the next record on
         setting = self.to_text(self.slots[SLOTS[self.field_mode]])
         self.separators = listed_characters(setting) if self.field_mode == "FS" and self.rs else ""
+        self.is_plain = bool
         self.record.splitter = self._splitter(setting)
 
     def _splitter(self, setting: str) -> Splitter:
@@ -197,15 +244,23 @@ class Machine:
         regex, budget = self.regex(setting), self.budget
         if self.field_mode == "FS":
             return lambda text: regex.split(text, budget)
-        return lambda text: split_by_content(regex, text, budget)[0]
+        from vcli.verbs.awk.contents import ContentSplitter
+
+        splitter = ContentSplitter(regex, budget)
+        self.separators, self.is_plain = splitter.separator, splitter.is_plain
+        return splitter.split
 
 
 @lru_cache(maxsize=256)
-def _compile_pattern(pattern: str, ignore_case: bool) -> Regex:
-    from vcli.lib.regex import RegexError, compile_regex
+def _compile_pattern(pattern: str, ignore_case: bool, bytewise: bool) -> Regex:
+    from vcli.lib.regex import Regex, RegexError, compile_regex
+    from vcli.lib.regex.parser import parser_for
 
     try:
-        return compile_regex(pattern, "awk", ignore_case=ignore_case)
+        if not bytewise:
+            return compile_regex(pattern, "awk", ignore_case=ignore_case)
+        parser = parser_for("awk")(encode(pattern).decode("ascii", "surrogateescape"), ignore_case, bytewise=True)
+        return Regex(parser.parse(), parser.groups)
     except RegexError as error:
         raise Fatal(f"invalid regexp: {error}: /{pattern}/") from None
 

@@ -7,6 +7,7 @@ from vcli.verbs.awk.tree import ABSENT, SLOTS, WHOLE_RECORD, Function, Node, Pro
 
 _SECTIONS = ("BEGIN", "END", "BEGINFILE", "ENDFILE")
 _REDIRECTIONS = (">", ">>", "|", "|&")
+_COMPOUND = ("if", "while", "do", "for", "switch")  # each is read by the method of its name
 _STATEMENT_ENDS = (";", "\n", "}", "end")
 _NOT_ALLOWED_IN = {"next": _SECTIONS, "nextfile": ("BEGIN", "END", "ENDFILE")}
 _PRINT_THE_RECORD = Node("print", "", [ABSENT, WHOLE_RECORD])
@@ -82,7 +83,7 @@ class Parser(ExpressionParser):
         if self.kind == "{":
             node = self._block()
         elif self.kind in _COMPOUND:
-            node = _COMPOUND[self.advance()](self)
+            node = getattr(self, f"_{self.advance()}")()
         else:
             node = Node("block") if self.kind == ";" else self._simple_statement()
             self._end_statement()
@@ -162,9 +163,14 @@ class Parser(ExpressionParser):
         return body
 
     def _if(self) -> Node:
-        condition, then = self._condition(), self._body()
-        self.accept("\n")
-        return Node("if", None, [condition, then, self._body() if self.accept("else") else ABSENT])
+        parts = []
+        while True:
+            parts += [self._condition(), self._body()]
+            self.accept("\n")
+            if not self.accept("else"):
+                return Node("if", None, [*parts, ABSENT])
+            if not self.accept("if"):
+                return Node("if", None, [*parts, self._body()])
 
     def _while(self) -> Node:
         return Node("loop", True, [self._condition(), self._loop_body(), ABSENT])
@@ -214,9 +220,6 @@ class Parser(ExpressionParser):
         if self.kind not in ("number", "string", "regex", "@"):
             raise self.unexpected()
         return self.primary()
-
-
-_COMPOUND = {"if": Parser._if, "while": Parser._while, "do": Parser._do, "for": Parser._for, "switch": Parser._switch}
 
 
 def _check_parameters(function: str, parameters: list[str], offset: int) -> None:

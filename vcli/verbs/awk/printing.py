@@ -1,8 +1,15 @@
-"""Closures for print, printf and sprintf."""
+"""Terms for print, printf and sprintf."""
 
 from __future__ import annotations
 
+from functools import partial
+from operator import add
+
+from vcli.verbs.awk import shortcuts
+from vcli.verbs.awk.expressions import joined
 from vcli.verbs.awk.formatting import parse_format, spells_non_finite
+from vcli.verbs.awk.terms import Const, apply, effect, folding
+from vcli.verbs.awk.tree import TEXT, VALUE
 from vcli.verbs.awk.values import fail
 
 TYPE_CHECKING = False
@@ -10,69 +17,64 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from vcli.verbs.awk.compiler import Compiler
-    from vcli.verbs.awk.tree import Code, Node
+    from vcli.verbs.awk.terms import Term
+    from vcli.verbs.awk.tree import Node
+    from vcli.verbs.awk.values import Value
 
-_FEW = 8  # this many values, each within the value limit, are joined before their size is known
+_FEW = 6  # this many strings, each within the value limit, are formatted before their size is known
 
 
-def formatted(compiler: Compiler, arguments: Sequence[Node]) -> Callable[[], str]:
+def formatted(compiler: Compiler, arguments: Sequence[Node]) -> Term:
     """The text of a format, which is the first argument, with the others."""
     if not arguments:
-        return lambda: fail("printf: no arguments")
-    machine, budget = compiler.machine, compiler.machine.budget
+        return effect(TEXT, fail, Const("printf: no arguments"))
+    to_text, budget = compiler.machine.to_text, compiler.machine.budget
     first, *rest = arguments
-    known = parse_format(first.value) if first.kind == "string" else None
-    if not known or known.native is None or not len(known.conversions) == len(rest) <= _FEW:
-        template, values = compiler.text(first), [compiler.value(argument) for argument in rest]
-        return lambda: parse_format(template()).apply([value() for value in values], machine.to_text, budget)
-    native, most = known.native, budget.limits.value_bytes
-    operands: list[Code] = [
-        compiler.text(argument) if conversion.letter == "s" else compiler.number(argument)
-        for conversion, argument in zip(known.conversions, rest, strict=True)
-    ]
+    template, is_bytewise = compiler.text(first), compiler.machine.is_bytewise
+    known = parse_format(template.value) if type(template) is Const else None
+    letters = [conversion.letter for conversion in known.conversions] if known else []
 
-    def natively() -> str:
-        found = tuple([operand() for operand in operands])
+    def by_any_format(text: str, *values: Value) -> str:
+        return parse_format(text).apply(values, to_text, budget, is_bytewise)
+
+    if not known or known.native is None or len(letters) != len(rest) or letters.count("s") > _FEW:
+        return apply(TEXT, by_any_format, template, *map(compiler.value, rest), size=len)
+    native, most = known.native, budget.limits.value_bytes
+    if not rest:
+        return Const(native % (), TEXT)
+
+    def natively(*values: Value) -> str:
         try:
-            text = native % found
+            text = native % values
             if len(text) <= most and not spells_non_finite(text):
                 return text
         except (OverflowError, ValueError):
             pass  # %d of a number that is not finite
-        return known.apply(found, machine.to_text, budget)
+        return by_any_format(known.template, *values)
 
-    return natively
-
-
-def _line(compiler: Compiler, arguments: Sequence[Node]) -> Callable[[], str]:
-    machine, parts = compiler.machine, [compiler.printed(argument) for argument in arguments]
-    if len(parts) == 1:
-        (only,) = parts
-        return lambda: only() + machine.ors
-    if len(parts) == 2:
-        first, second = parts
-        return lambda: f"{first()}{machine.ofs}{second()}{machine.ors}"
-    if len(parts) <= _FEW:
-        return lambda: machine.ofs.join([part() for part in parts]) + machine.ors
-    return lambda: machine.join(machine.ofs, [part() for part in parts]) + machine.ors
+    pairs = zip(letters, rest, strict=True)
+    operands = [compiler.text(argument) if letter == "s" else compiler.number(argument) for letter, argument in pairs]
+    return apply(TEXT, natively, *operands, shortcut=partial(shortcuts.formatted, native), size=len)
 
 
-def _print(compiler: Compiler, node: Node) -> Code:
-    files, redirection = compiler.machine.files, node.value
-    text = (_line if node.kind == "print" else formatted)(compiler, node.children[1:])
+def _print(compiler: Compiler, node: Node) -> Term:
+    files, redirection, (destination, *arguments) = compiler.machine.files, node.value, node.children
+    if node.kind == "print":
+        text = joined(compiler, [compiler.printed(argument) for argument in arguments], "OFS")
+        text = apply(TEXT, add, text, compiler.setting("ORS"))
+    else:
+        text = formatted(compiler, arguments)
     if not redirection:
         write = files.stdout.parts.append
-        return lambda: write(text())
-    name = compiler.text(node.children[0])
+        return folding(effect(VALUE, write, text), lambda texts: write("".join(texts)))
 
-    def redirected() -> None:
-        printed = text()
-        output = files.output(name(), redirection)
+    def redirected(printed: str, name: str) -> None:
+        output = files.output(name, redirection)
         output.parts.append(printed)
         if output is files.stderr:
             output.flush()
 
-    return redirected
+    return effect(VALUE, redirected, text, compiler.text(destination))
 
 
-BUILDERS: dict[str, Callable[[Compiler, Node], Code]] = {"print": _print, "printf": _print}
+BUILDERS: dict[str, Callable[[Compiler, Node], Term]] = {"print": _print, "printf": _print}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.lib.text import decode
+from vcli.verbs.awk.splitting import ELEMENT_BYTES
 from vcli.verbs.awk.tree import SLOTS
 from vcli.verbs.awk.values import Fatal, Input, to_number
 
@@ -42,7 +42,9 @@ class Reader:
     def refill(self) -> list[str]:
         """Start the next batch, and give it. It is empty at the end."""
         separator = self._machine.rs
-        if len(separator) == 1 and separator.isascii():
+        if self._machine.is_csv:
+            batch = self._cut_as_csv()
+        elif len(separator) == 1 and separator.isascii():
             batch = self._cut_at_character(separator)
         else:
             batch = self._cut_at_regex(separator)
@@ -64,12 +66,33 @@ class Reader:
         self._at, self.terminator = end + 1, separator
         return text[start:end].split(separator)
 
+    def _cut_as_csv(self) -> list[str]:
+        """Lines without their CRs, where one with an odd number of quotes runs on to the next that has."""
+        records: list[str] = []
+        begun: list[str] = []
+        size = 0
+        while not records and (lines := self._cut_at_character("\n")):
+            text, ending = "\n".join(lines), self.terminator
+            bare = [line.removesuffix("\r") for line in lines] if "\r" in text else lines
+            if not begun and '"' not in text:
+                return bare
+            self._machine.budget.check_size(size := size + len(text) + ELEMENT_BYTES * len(lines))
+            for line in bare:
+                if line.count('"') % 2 != bool(begun):
+                    begun.append(line)
+                else:
+                    records.append("\n".join([*begun, line]) if begun else line)
+                    begun.clear()
+            if records and begun:  # the next batch starts with the unfinished record
+                self._at -= sum(map(len, lines[-len(begun) :])) + len(begun)
+        return records or (["\n".join(begun) + ending] if begun else [])
+
     def _next_block(self, separator: str) -> str:
-        return decode(next(self._channel.blocks(separator.encode()), b""))
+        return self._machine.decode(next(self._channel.blocks(separator.encode()), b""))
 
     def _cut_at_regex(self, separator: str) -> list[str]:
         if more := self._channel.read():
-            self._text, self._at = self._text[self._at :] + decode(more), 0
+            self._text, self._at = self._text[self._at :] + self._machine.decode(more), 0
         text, machine = self._text, self._machine
         while not separator and text.startswith("\n", self._at):
             self._at += 1
@@ -148,7 +171,7 @@ class MainInput:
         machine, slots = self._machine, self._machine.slots
         slots[FILENAME], slots[FNR], slots[ERRNO] = Input(name), 0.0, ""
         try:
-            reader = Reader(machine.call.input(name), machine)
+            reader = Reader(machine.call.input(machine.for_shell(name)), machine)
         except OSError as error:
             slots[ERRNO] = error.strerror
             if self.begin_file():
@@ -159,6 +182,6 @@ class MainInput:
             return
         self.reader = reader
         if self.in_place:
-            self.in_place.start(name)
+            self.in_place.start(machine.for_shell(name))
         if self.begin_file():
             self.close_file()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vcli.verbs.awk.splitting import LONG_TEXT, check_field_count, split_at_blanks
+from vcli.verbs.awk.tree import SLOTS
 from vcli.verbs.awk.values import Fatal, Input
 
 TYPE_CHECKING = False
@@ -37,7 +38,7 @@ class Record:
 
     def whole(self) -> str:
         if self.text is None:
-            self.text = self._machine.join(self._machine.ofs, self.split())
+            self.text = self._machine.join(self._machine.texts[SLOTS["OFS"]], self.split())
         return self.text
 
     def split(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.verbs.awk.tree import SLOTS, WHOLE_RECORD, Node, Program, ProgramError, Variable
+from vcli.verbs.awk.tree import SLOTS, Node, Program, ProgramError, Variable
 
 # A node's operation: the positions of its children that are arrays.
 _ARRAY_POSITIONS = {
@@ -16,8 +16,11 @@ _ARRAY_POSITIONS = {
     "asort()": (0, 1),
     "asorti()": (0, 1),
 }
-_TARGET_POSITIONS = {"assign": 0, "update": 0, "postfix": 0, "getline": 0, "sub()": 2, "gsub()": 2}
+_TARGET_POSITIONS = {"assign": 0, "update": 0, "postfix": 0, "getline": 0, "for_in": 0, "sub()": 2, "gsub()": 2}
 _INSPECTIONS = frozenset(["length()", "isarray()", "typeof()"])
+_NUMBERS = frozenset("number arithmetic negate plus update postfix compare length() int() index() split()".split())
+_READ_ARRAYS = frozenset(["element", "in", "clear", "for_in"])
+_CALLS = ("call", "indirect")
 _NOT_IMPLEMENTED = ("SYMTAB", "FUNCTAB")
 
 
@@ -32,6 +35,13 @@ def resolve(program: Program) -> Program:
     return program
 
 
+def _may_hold_text(target: Node) -> None:
+    while target.kind == "element":
+        target = target.children[0]
+    if target.kind == "variable":
+        target.value.may_hold_text = True
+
+
 class _Resolver:
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -44,12 +54,17 @@ class _Resolver:
                 child.value = variable = scope.get(child.value) or self._global(child)
                 if position in _ARRAY_POSITIONS.get(kind, ()):
                     variable.as_array = True
+                    variable.may_hold_text |= kind not in _READ_ARRAYS
                 elif kind in _INSPECTIONS:
                     variable.is_inspected = variable.name not in SLOTS
-                elif kind not in ("call", "indirect"):
+                elif kind in _CALLS:
+                    variable.may_hold_text = True
+                else:
                     variable.as_scalar = True
             elif child.children or child.kind == "call":
                 self.visit(child, scope)
+                if child.kind == "element" and (position in _ARRAY_POSITIONS.get(kind, ()) or kind in _CALLS):
+                    _may_hold_text(child)  # it may become an array
         if kind == "element":
             if children[0].kind == "element":
                 self._program.nests_arrays = True
@@ -57,7 +72,10 @@ class _Resolver:
                 children[0].value.keyed_by_fields = True
         elif kind in _TARGET_POSITIONS:
             target = children[_TARGET_POSITIONS[kind]]
-            self._program.assigns_fields |= target.kind == "field" and (target is not WHOLE_RECORD)
+            if target.kind == "field" and target.field_number != 0:
+                self._program.assigned_fields.add(target.field_number)
+            if (children[1].operation if kind == "assign" else kind) not in _NUMBERS:
+                _may_hold_text(target)
         elif kind == "call":
             self._connect(node)
 

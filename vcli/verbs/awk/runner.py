@@ -7,7 +7,7 @@ from time import monotonic
 
 from vcli.verbs.awk.reading import FNR, NR, RT
 from vcli.verbs.awk.statements import NEXT_FILE, Exit, Skip, sequence
-from vcli.verbs.awk.tree import Node
+from vcli.verbs.awk.terms import NOTHING
 from vcli.verbs.awk.values import Fatal
 
 TYPE_CHECKING = False
@@ -15,52 +15,49 @@ if TYPE_CHECKING:
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.machine import Machine
     from vcli.verbs.awk.reading import Reader
-    from vcli.verbs.awk.tree import Code
+    from vcli.verbs.awk.terms import Stream, Term
 
-LEAST_FOR_COLUMNS = 100  # records in a batch
+LEAST_FOR_BATCH = 100  # records
 
 
 def run(compiler: Compiler) -> None:
     machine = compiler.machine
-    sections = {name: sequence(compiler, Node("block", None, body)) for name, body in machine.program.sections.items()}
-    machine.input.begin_file = sections.get("BEGINFILE", _nothing)
-    machine.input.end_file = sections.get("ENDFILE", _nothing)
+    sections: dict[str, Term] = {name: sequence(compiler, body) for name, body in machine.program.sections.items()}
+    machine.input.begin_file = sections.get("BEGINFILE", NOTHING).stream().__next__
+    machine.input.end_file = sections.get("ENDFILE", NOTHING).stream().__next__
     try:
         with suppress(Exit):
-            sections.get("BEGIN", _nothing)()
+            next(sections.get("BEGIN", NOTHING).stream())
             if sections.keys() - {"BEGIN"}:
-                _read_input(compiler, sections.get("main", _nothing))
+                _read_input(compiler, sections.get("main", NOTHING))
         if machine.input.in_place:
             machine.input.in_place.finish()
         with suppress(Exit):
-            sections.get("END", _nothing)()
+            next(sections.get("END", NOTHING).stream())
     except Skip:
         raise Fatal("`next' and `nextfile' cannot be called from a BEGIN or END rule") from None
 
 
-def _nothing() -> None:
-    pass
-
-
-def _read_input(compiler: Compiler, rules: Code) -> None:
-    machine, columns = compiler.machine, None
+def _read_input(compiler: Compiler, rules: Term) -> None:
+    machine, stream, batches = compiler.machine, rules.stream(), None
     while reader := machine.input.current():
-        _run_pending(machine, reader, rules)
+        _run_pending(machine, reader, stream)
         if reader is not machine.input.reader:
             continue
         machine.tick()
         machine.files.flush_full_buffers()
         if not (batch := reader.refill()):
             machine.input.close_file()
-        elif len(batch) >= LEAST_FOR_COLUMNS and not compiler.case_can_vary:
+        elif len(batch) >= LEAST_FOR_BATCH:
             from vcli.verbs.awk.batches import BatchRunner
 
-            columns = columns or BatchRunner(machine)
-            if columns.run(batch[:-1]):  # the last record runs alone, to leave its fields behind
+            batches = batches or BatchRunner(machine, rules, [routine.body for routine in compiler.functions.values()])
+            machine.slots[RT] = reader.terminator
+            if batches.run(batch[:-1]):  # the last record runs alone, to leave its fields behind
                 reader.pending = iter(batch[-1:])
 
 
-def _run_pending(machine: Machine, reader: Reader, rules: Code) -> None:
+def _run_pending(machine: Machine, reader: Reader, rules: Stream) -> None:
     """getline takes records from the same iterator, and may leave the reader on a later batch or file."""
     slots, record, pending = machine.slots, machine.record, None
     while pending is not reader.pending:
@@ -71,7 +68,7 @@ def _run_pending(machine: Machine, reader: Reader, rules: Code) -> None:
             slots[FNR] += 1.0
             slots[RT] = terminator
             try:
-                jump = rules()
+                jump = next(rules)
             except Skip as skip:
                 jump = skip.jump
             if jump is NEXT_FILE:

@@ -42,11 +42,11 @@ def ordered_keys(compiler: Compiler, array: Array, order: str) -> list[str]:
     machine = compiler.machine
     if order in ("", "@unsorted"):
         return hash_order(list(array), machine.tick)
-    if function := compiler.functions.get(order):
+    if routine := compiler.functions.get(order):
         values = dict(array)
 
         def compare(first: str, second: str) -> int:
-            return to_integer(to_number(function([str(first), values[first], str(second), values[second]])))
+            return to_integer(to_number(routine.invoke(str(first), values[first], str(second), values[second])))
 
         return sorted(hash_order(list(array), machine.tick), key=cmp_to_key(compare))
 

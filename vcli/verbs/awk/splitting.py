@@ -1,4 +1,4 @@
-"""Text to fields: by FS, FPAT or FIELDWIDTHS."""
+"""Text to fields: by FS, by FIELDWIDTHS or as CSV."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     Splitter = Callable[[str], list[str]]  # never given empty text, which has no fields
 
 _PLAIN_MEMBERS = frozenset(" \t!\"#$%&'()*+,./:;<=>?@_`{|}~")
+_CSV_FIELD = r',(?:"((?:[^"]++|""|"(?!,|\Z))*+)"?|([^,]*))'
 ELEMENT_BYTES = 96  # what a field or an array's element counts for against the value limit, beside its text
 LONG_TEXT = 1 << 18
 
@@ -68,17 +69,11 @@ def split_around(regex: Regex, text: str, budget: Budget) -> tuple[list[str], li
     return pieces, matches
 
 
-def split_by_content(regex: Regex, text: str, budget: Budget) -> tuple[list[str], list[str]]:
-    """As FPAT: the matches, and the text around them. An empty match straight after a field does not count."""
-    fields: list[str] = []
-    around, at = [], 0
-    for match in regex.finditer(text, budget):
-        start, end = match.span()
-        if end > at or not fields:
-            around.append(text[at:start])
-            fields.append(text[start:end])
-            at = end
-    return fields, [*around, text[at:]]
+def split_csv(text: str) -> list[str]:
+    """A field that begins with a quote runs to a quote before a comma, and two quotes in it stand for one."""
+    if '"' not in text:
+        return text.split(",")
+    return [plain or quoted.replace('""', '"') for quoted, plain in re.findall(_CSV_FIELD, "," + text)]
 
 
 def width_splitter(widths: str) -> Splitter:

@@ -1,28 +1,36 @@
-"""Closures for control flow. Each gives None to carry on; any other result is passed up until something takes it."""
+"""Terms for control flow. A statement's result is passed up, if it is a Jump, until something takes it."""
 
 from __future__ import annotations
 
 from time import monotonic
 
 from vcli.lib.relations import RELATIONS
-from vcli.verbs.awk.tree import ABSENT
+from vcli.verbs.awk.terms import COURSE, NOTHING, Block, Const, Control, choose, effect
+from vcli.verbs.awk.tree import ABSENT, VALUE
 from vcli.verbs.awk.values import UNSET, Fatal, to_integer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from vcli.verbs.awk.compiler import Compiler
-    from vcli.verbs.awk.tree import Code, Node
+    from vcli.verbs.awk.terms import Stream, Term
+    from vcli.verbs.awk.tree import Node
     from vcli.verbs.awk.values import Value
 
 
 class Jump:
-    """A statement's result that is not a function's value."""
+    pass
 
 
-BREAK, CONTINUE, NEXT, NEXT_FILE = Jump(), Jump(), Jump(), Jump()
-_JUMPS = {"break": BREAK, "continue": CONTINUE, "next": NEXT, "nextfile": NEXT_FILE, "absent": None}
+BREAK, CONTINUE, NEXT, NEXT_FILE, RETURN = Jump(), Jump(), Jump(), Jump(), Jump()
+_JUMPS = {
+    "break": Const(BREAK),
+    "continue": Const(CONTINUE),
+    "next": Const(NEXT, writes=(COURSE,)),
+    "nextfile": Const(NEXT_FILE, writes=(COURSE,)),
+    "absent": NOTHING,
+}
 
 
 class Exit(Exception):
@@ -36,124 +44,111 @@ class Skip(Exception):
         self.jump = jump
 
 
-def discarding(expression: Code) -> Code:
-    def statement() -> None:
-        expression()
-
-    return statement
-
-
-def sequence(compiler: Compiler, node: Node) -> Code:
+def sequence(compiler: Compiler, nodes: Sequence[Node]) -> Block:
     """A block that tells a fatal error which of its statements it came from."""
-    offsets = {compiler.statement(child): child.offset for child in node.children if child is not ABSENT}
-    steps = tuple(offsets)
+    offsets = [node.offset for node in nodes]
 
-    def run() -> Value:
+    def run(*steps: Stream) -> Value:
         try:
             for step in steps:
-                if (jump := step()) is not None:
+                if type(jump := next(step)) is Jump:
                     return jump
         except Fatal as fatal:
-            fatal.offset = fatal.offset or offsets[step]
+            fatal.offset = fatal.offset or offsets[steps.index(step)]
             raise
         return None
 
-    return run
+    block = Block(VALUE, run, [compiler.statement(node) for node in nodes])
+    block.offsets = offsets
+    return block
 
 
-def _block(compiler: Compiler, node: Node) -> Code:
-    return compiler.statement(node.children[0]) if len(node.children) == 1 else sequence(compiler, node)
+def _block(compiler: Compiler, node: Node) -> Term:
+    return compiler.statement(node.children[0]) if len(node.children) == 1 else sequence(compiler, node.children)
 
 
-def _if(compiler: Compiler, node: Node) -> Code:
-    condition, then = compiler.truth(node.children[0]), compiler.statement(node.children[1])
-    if node.children[2] is ABSENT:
-        return lambda: then() if condition() else None
-    otherwise = compiler.statement(node.children[2])
-    return lambda: then() if condition() else otherwise()
+def _if(compiler: Compiler, node: Node) -> Term:
+    conditions = [compiler.truth(child) for child in node.children[:-1:2]]
+    return choose(VALUE, conditions, [compiler.statement(child) for child in (*node.children[1::2], node.children[-1])])
 
 
-def _loop(compiler: Compiler, node: Node) -> Code:
+def _loop(compiler: Compiler, node: Node) -> Term:
     machine, tests_first = compiler.machine, node.value
-    condition = compiler.truth(node.children[0])
-    body, step = map(compiler.statement, node.children[1:])
 
-    def loop() -> Value:
-        if tests_first and not condition():
+    def loop(condition: Stream, body: Stream, step: Stream) -> Value:
+        if tests_first and not next(condition):
             return None
-        while True:
-            if (jump := body()) is not None and jump is not CONTINUE:
+        for jump in body:
+            if type(jump) is Jump and jump is not CONTINUE:
                 return None if jump is BREAK else jump
-            step()
+            next(step)
             if monotonic() >= machine.next_round:
                 machine.tick()
-            if not condition():
-                return None
+            if not next(condition):
+                break
+        return None
 
-    return loop
+    return Control(VALUE, loop, [compiler.truth(node.children[0]), *map(compiler.statement, node.children[1:])])
 
 
-def _switch(compiler: Compiler, node: Node) -> Code:
-    subject, labels = compiler.value(node.children[0]), node.children[1::2]
-    blocks = [compiler.statement(block) for block in node.children[2::2]]
+def _switch(compiler: Compiler, node: Node) -> Term:
+    labels = node.children[1::2]
     tests = {at: _case_test(compiler, label) for at, label in enumerate(labels) if label is not ABSENT}
-    default = labels.index(ABSENT) if ABSENT in labels else len(blocks)
+    default = labels.index(ABSENT) if ABSENT in labels else len(labels)
 
-    def switch() -> Value:
-        value = subject()
+    def switch(subject: Stream, *blocks: Stream) -> Value:
+        value = next(subject)
         for block in blocks[next((at for at, test in tests.items() if test(value)), default) :]:
-            if (jump := block()) is not None:
+            if type(jump := next(block)) is Jump:
                 return None if jump is BREAK else jump
         return None
 
-    return switch
+    return Control(VALUE, switch, [compiler.value(node.children[0]), *map(compiler.statement, node.children[2::2])])
 
 
 def _case_test(compiler: Compiler, label: Node) -> Callable[[Value], bool]:
     machine = compiler.machine
     if label.kind in ("regex", "typed_regex"):
-        regex = compiler.regex(label)
-        return lambda value: regex().test(machine.to_text(value), machine.budget)
-    constant = compiler.value(label)
-    return lambda value: machine.compare(RELATIONS["=="], value, constant())
+        regex = compiler.regex(label).stream()
+        return lambda value: next(regex).test(machine.to_text(value), machine.budget)
+    constant = compiler.value(label).stream()
+    return lambda value: machine.compare(RELATIONS["=="], value, next(constant))
 
 
-def _jump(compiler: Compiler, node: Node) -> Code:
-    jump = _JUMPS[node.kind]
-    return lambda: jump
+def _jump(compiler: Compiler, node: Node) -> Term:
+    return _JUMPS[node.kind]
 
 
-def _return(compiler: Compiler, node: Node) -> Code:
-    return (lambda: UNSET) if node.children[0] is ABSENT else compiler.value(node.children[0])
+def _return(compiler: Compiler, node: Node) -> Term:
+    machine = compiler.machine
+
+    def give(result: Value) -> Jump:
+        machine.result = result
+        return RETURN
+
+    return effect(VALUE, give, Const(UNSET) if node.children[0] is ABSENT else compiler.value(node.children[0]))
 
 
-def _exit(compiler: Compiler, node: Node) -> Code:
-    status = None if node.children[0] is ABSENT else compiler.number(node.children[0])
-
-    def leave() -> None:
-        if status:
-            compiler.machine.status = to_integer(status()) & 255
+def _exit(compiler: Compiler, node: Node) -> Term:
+    def leave(status: float | None) -> None:
+        if status is not None:
+            compiler.machine.status = to_integer(status) & 255
         raise Exit
 
-    return leave
+    status = NOTHING if node.children[0] is ABSENT else compiler.number(node.children[0])
+    return effect(VALUE, leave, status, writes=(COURSE,))
 
 
-def _delete(compiler: Compiler, node: Node) -> Code:
-    element = node.children[0]
-    array, key = compiler.array(element.children[0]), compiler.text(element.children[1])
-
-    def delete() -> None:
-        array().pop(key(), None)
-
-    return delete
+def _delete(compiler: Compiler, node: Node) -> Term:
+    array, subscript = node.children[0].children
+    return effect(VALUE, dict.pop, compiler.array(array), compiler.text(subscript), NOTHING)
 
 
-def _clear(compiler: Compiler, node: Node) -> Code:
-    array = compiler.array(node.children[0])
-    return lambda: array().clear()
+def _clear(compiler: Compiler, node: Node) -> Term:
+    return effect(VALUE, dict.clear, compiler.array(node.children[0]))
 
 
-BUILDERS: dict[str, Callable[[Compiler, Node], Code]] = {
+BUILDERS: dict[str, Callable[[Compiler, Node], Term]] = {
     "block": _block,
     "if": _if,
     "loop": _loop,

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from typing import Any
 
-    Code = Callable[[], Any]
-    Typed = tuple[str, Code]  # one of the types below, and the closure that gives such a result
-
 NUMBER = "number"  # a float
+NUMERIC = "numeric"  # a float, or UNSET
 TEXT = "text"  # a str that counts as a string
 FIELD = "field"  # a plain str that counts as an Input
-TRUTH = "truth"  # anything, which stands for 1 or 0 as Python finds it true or false
+TRUTH = "truth"  # a bool, which stands for 1 or 0
 VALUE = "value"  # known only when it runs
 
 # Name: the least and the most arguments.
@@ -64,15 +62,16 @@ class Node:
     assign                                             target, source
     update                    the operator             target, operand           also `++x`
     postfix                   1.0 or -1.0              target
-    arithmetic, compare       the operator             left, right
+    arithmetic                the operators            the operands, taken from left to right
+    compare                   the operator             left, right
     match                                              subject, pattern
-    concat, and, or, not, negate, plus, conditional    the operands
+    concat, and, or, not, negate, plus                 the operands
+    conditional, if                                    each condition and its branch, then the last branch
     call, builtin             the name                 the arguments
     indirect                                           the name's variable, the arguments
     getline                   "", "<", "|" or "|&"     target, source
     print, printf             "", ">", ">>", "|", "|&" destination, the arguments
     block                                              the statements
-    if                                                 condition, then, otherwise
     loop                      whether it tests first   condition, body, step
     for_in                                             variable, array, body
     switch                                             subject, then a label and a block for each case
@@ -98,6 +97,12 @@ class Node:
         """The kind, or for a builtin its name, as in `match()`."""
         return f"{self.value}()" if self.kind == "builtin" else self.kind
 
+    @property
+    def field_number(self) -> int | None:
+        """Of a field, if it is written out."""
+        (index,) = self.children
+        return int(index.value) if index.kind == "number" and 0 <= index.value < 1e9 else None
+
     def is_like(self, other: Node) -> bool:
         if (self.kind, self.value, len(self.children)) != (other.kind, other.value, len(other.children)):
             return False
@@ -114,9 +119,19 @@ class Variable:
 
     is_inspected:    it is given to length, isarray or typeof, which can tell an empty array from an unused name.
     keyed_by_fields: a field is among its subscripts.
+    may_hold_text:   the program may give it, or one of its elements, something other than a number.
     """
 
-    __slots__ = ("as_array", "as_scalar", "is_inspected", "is_local", "keyed_by_fields", "name", "slot")
+    __slots__ = (
+        "as_array",
+        "as_scalar",
+        "is_inspected",
+        "is_local",
+        "keyed_by_fields",
+        "may_hold_text",
+        "name",
+        "slot",
+    )
 
     def __init__(self, name: str, slot: int, is_local: bool) -> None:
         self.name = name
@@ -124,6 +139,7 @@ class Variable:
         self.is_local = is_local
         self.as_array = name in SPECIAL_ARRAYS
         self.as_scalar = self.is_special
+        self.may_hold_text = is_local or name in SLOTS
         self.is_inspected = self.keyed_by_fields = False
 
     @property
@@ -153,12 +169,13 @@ class Function:
 class Program:
     """`sections` holds the statements of BEGIN, END, BEGINFILE, ENDFILE and "main", where a rule is an `if`."""
 
-    __slots__ = ("assigns_fields", "functions", "globals", "nests_arrays", "sections", "slot_count", "warnings")
+    __slots__ = ("assigned_fields", "functions", "globals", "nests_arrays", "sections", "slot_count", "warnings")
 
     def __init__(self) -> None:
         self.sections: dict[str, list[Node]] = {}
         self.functions: dict[str, Function] = {}
         self.globals: dict[str, Variable] = {}
         self.slot_count = len(SLOTS)
-        self.assigns_fields = self.nests_arrays = False
+        self.assigned_fields: set[int | None] = set()  # None for one whose number is worked out
+        self.nests_arrays = False
         self.warnings: list[tuple[str, int]] = []

@@ -43,7 +43,14 @@ class IntegerKey(str):
     __slots__ = ()
 
 
-UNSET = Input()  # told from other empty input by identity: it equals both "" and 0
+class _Unset(Input):
+    """It equals both "" and 0."""
+
+    __slots__ = ()
+    __float__ = staticmethod((0.0).__float__)
+
+
+UNSET = _Unset()
 _unset = repeat(UNSET).__next__
 
 
@@ -97,11 +104,9 @@ def input_number(text: str) -> float | None:
 
 def comparable_number(value: Value) -> float | None:
     """The number that a value counts as in a comparison; None where it counts as a string."""
-    if type(value) is float:
-        return value
     if type(value) is Input:
-        return 0.0 if value is UNSET else input_number(value)
-    return None
+        return float(value) if value.isdigit() and value.isascii() else input_number(value)
+    return value if type(value) is float else 0.0 if value is UNSET else None
 
 
 def to_truth(value: Value) -> bool:

@@ -1,0 +1,219 @@
+"""Quicker ways to map a term's function over whole lists, where one look shows that none of its rare cases arises.
+
+Each gives None to decline. A test holds each result equal to what the function itself gives.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from itertools import repeat
+from math import fmod, isfinite, trunc
+from operator import add, countOf, getitem, is_not, truediv
+
+from vcli.verbs.awk.values import UNSET, Array, Input
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import re
+    from collections.abc import Callable
+    from typing import Any
+
+    from vcli.lib.regex import Regex
+    from vcli.limits import Budget
+    from vcli.verbs.awk.splitting import Splitter
+    from vcli.verbs.awk.values import Value
+
+    Column = list[Value]
+    Memory = dict[str, Any]
+else:
+    Memory = dict
+
+MOST_TEXT = 1 << 20  # characters in one list
+_MOST_REMEMBERED = 8192
+_LONGEST_REMEMBERED = 40  # characters
+_REGEX_MARGIN = 16  # texts this far below the length that is safe for one search need no tick between them
+
+
+class Remembered(Memory):
+    """A function of a text, as a table that fills itself. A look-up takes a fifth of the time of reading a number."""
+
+    def __init__(
+        self, function: Callable[[str], Value], shortcut: Callable[[Column], Column | None] | None = None
+    ) -> None:
+        self._function = function
+        self._shortcut = shortcut
+        self._misses = 0
+
+    def __missing__(self, text: str) -> Value:
+        result = self._function(text)
+        self._misses += 1
+        if self._misses < _MOST_REMEMBERED and len(text) <= _LONGEST_REMEMBERED:
+            self[text] = result
+        return result
+
+    def column(self, texts: list[str]) -> Column:
+        if self._misses < _MOST_REMEMBERED:
+            return list(map(self.__getitem__, texts))
+        return (self._shortcut and self._shortcut(texts)) or list(map(self._function, texts))
+
+
+def is_uniform(items: Column) -> bool:
+    return items.count(items[0]) == len(items) and _only(type(items[0]), items)
+
+
+def _only(kind: type, items: Column) -> bool:
+    return type(items[0]) is kind and countOf(map(type, items), kind) == len(items)
+
+
+def plain_numbers(texts: list[str]) -> Column | None:
+    """The numbers, if each text is one and nothing else."""
+    text = "".join(texts)
+    if not text.isascii() or "_" in text or "n" in text or "N" in text:  # Python reads more forms than awk
+        return None
+    try:
+        return list(map(float, texts))
+    except ValueError:
+        return None
+
+
+def numbers_of_values(numbers: Remembered, values: Column) -> Column | None:
+    if _only(float, values):
+        return values
+    return numbers.column(values) if _only(Input, values) or _only(str, values) else None
+
+
+def comparable_numbers(numbers: Remembered, values: Column) -> Column | None:
+    return values if _only(float, values) else numbers.column(values) if _only(Input, values) else None
+
+
+def integers(numbers: list[float]) -> Column | None:
+    return list(map(trunc, numbers)) if sum(map(abs, numbers)) < 1e18 else None
+
+
+def texts_of_values(values: Column) -> Column | None:
+    if _only(float, values):
+        return list(map(repr, map(trunc, values))) if all(map(float.is_integer, values)) else None
+    return values if set(map(type, values)) <= {str, Input} else None
+
+
+def present_elements(arrays: list[Array], keys: list[str]) -> Column | None:
+    if not all(map(dict.__contains__, arrays, keys)):
+        return None
+    values = list(map(getitem, arrays, keys))
+    return values if are_small(values) else None
+
+
+def are_small(values: Column) -> bool:
+    """Whether they are scalars, and short enough to be worked on together."""
+    if (kinds := set(map(type, values))) == {float}:
+        return True
+    return Array not in kinds and sum([len(value) for value in values if isinstance(value, str)]) <= MOST_TEXT
+
+
+def _size(columns: tuple[Column, ...]) -> int:
+    return sum([len("".join(column)) for column in columns if isinstance(column[0], str)])
+
+
+def joined(*columns: list[str]) -> Column | None:
+    if _size(columns) > MOST_TEXT:
+        return None
+    return list(map(add, *columns) if len(columns) == 2 else map("".join, zip(*columns, strict=True)))
+
+
+def formatted(native: str, *columns: Column) -> Column | None:
+    if not all(isinstance(column[0], str) or isfinite(sum(column)) for column in columns):
+        return None
+    if _size(columns) + len(native) * len(columns[0]) > MOST_TEXT or len(columns) > 16:
+        return None
+    return list(map(native.__mod__, zip(*columns, strict=True)))
+
+
+def _quotients(left: list[float], right: list[float]) -> Column | None:
+    return list(map(truediv, left, right)) if all(right) else None
+
+
+def _remainders(left: list[float], right: list[float]) -> Column | None:
+    return list(map(fmod, left, right)) if all(right) and isfinite(sum(left)) else None
+
+
+ARITHMETIC = {"/": _quotients, "%": _remainders}
+
+
+def related(
+    relation: Callable[[float, float], bool], numbers: Remembered, left: Column, *rest: Column
+) -> Column | None:
+    """The first list and the last are compared."""
+    first = comparable_numbers(numbers, left)
+    second = first and comparable_numbers(numbers, rest[-1])
+    if not first or not second:
+        return None
+    if (first is left or _only(float, first)) and (second is rest[-1] or _only(float, second)):
+        return list(map(relation, first, second))
+    return None
+
+
+def in_one_case(change: Callable[[str], str], texts: list[str]) -> Column | None:
+    return list(map(change, texts)) if "".join(texts).isascii() else None
+
+
+def pieces(choose: Callable[[str], Splitter], texts: list[str], separators: list[str]) -> Column | None:
+    if not (all(texts) and is_uniform(separators)) or max(map(len, texts)) > MOST_TEXT >> 6:
+        return None
+    return list(map(choose(separators[0]), texts))
+
+
+def _quick_on_all(texts: list[str], regexes: list[Regex]) -> re.Pattern[str] | None:
+    """The regex as `re` has it, if it is the same for all and needs no tick on these texts."""
+    regex = regexes[0]
+    if regexes.count(regex) < len(regexes) or max(*map(len, texts), 1) * _REGEX_MARGIN > regex.safe_length:
+        return None
+    return regex.compiled("".join(texts).isascii())
+
+
+def tested(texts: list[str], regexes: list[Regex]) -> Column | None:
+    quick = _quick_on_all(texts, regexes)
+    return quick and list(map(is_not, map(quick.search, texts), repeat(None)))
+
+
+def spans(texts: list[str], regexes: list[Regex]) -> Column | None:
+    if not regexes[0].exact or not (quick := _quick_on_all(texts, regexes)):
+        return None
+    return [found.span() if found else (-1, -2) for found in map(quick.search, texts)]
+
+
+def add_all(numbers: list[float], keys: list[str], arrays: list[Array]) -> None:
+    """For an array that holds only numbers."""
+    array = arrays[0]
+    for key, number in zip(keys, numbers, strict=True):
+        array[key] = (0.0 if (before := array[key]) is UNSET else before) + number
+
+
+def count_all(keys: list[str], arrays: list[Array]) -> None:
+    if len(array := arrays[0]) < len(keys) // 4:
+        counts = Counter(keys)
+        before = list(map(float, map(array.__getitem__, counts)))
+        if all(map(float.is_integer, before)) and max(map(abs, before)) < 1e15:  # else each step would round
+            return array.update(zip(counts, map(add, before, counts.values()), strict=True))
+    return add_all([1.0] * len(keys), keys, arrays)
+
+
+def set_all(values: Column, keys: list[str], arrays: list[Array]) -> None:
+    arrays[0].update(zip(keys, values, strict=True))
+
+
+def substituted(
+    every: bool, budget: Budget, regexes: list[Regex], templates: list[tuple[str | int, ...]], texts: list[str]
+) -> Column | None:
+    """The texts are taken as the lines of one."""
+    from vcli.lib.regex.blocks import BlockReplacer
+
+    regex, template, block = regexes[0], templates[0], "\n".join(texts)
+    growth = sum([len(part) if isinstance(part, str) else 1 for part in template])
+    if not (regex.node.shortest and is_uniform(templates)) or growth * len(block) > MOST_TEXT:
+        return None
+    if block.count("\n") >= len(texts) or "\n" in "".join(map(str, template)) or regexes.count(regex) < len(texts):
+        return None
+    if (changed := BlockReplacer(regex, template, every, block.isascii()).replace(block, budget)) is None:
+        return None
+    pairs = zip(texts, changed.split("\n"), strict=True)
+    return [new if new != old or regex.test(old, budget) else None for old, new in pairs]
