@@ -249,7 +249,7 @@ def test_a_flat_chain_is_not_nesting(head, link, tail):
 @pytest.mark.parametrize(
     "script",
     [
-        "PATH=${b// /:}; nothing",
+        "PATH=${b// /:} nothing",
         "CDPATH=${b// /:}; cd a",
         "GLOBIGNORE=${b// /:}; echo /*",
         "TIMEFORMAT=${b// /%R}; time :",
