@@ -10,13 +10,14 @@ if TYPE_CHECKING:
     from vcli.cli.interactive import Agent
     from vcli.core.call import Call
     from vcli.core.options import Option
+    from vcli.fs.source import Source
     from vcli.host.apply import ApplyError
     from vcli.limits import Limits
     from vcli.model.protocol import Model
     from vcli.sandbox.shell import Shell
     from vcli.shell.result import Result
 
-__all__ = ["Agent", "ApplyError", "Call", "Limits", "Model", "Option", "Result", "Shell", "run_batch"]
+__all__ = ["Agent", "ApplyError", "Call", "Limits", "Model", "Option", "Result", "Shell", "Source", "run_batch"]
 
 # Imported on first use, so that a program that wants the shell does not pay for the agent.
 _HOMES = {
@@ -28,6 +29,7 @@ _HOMES = {
     "Option": "vcli.core.options",
     "Result": "vcli.shell.result",
     "Shell": "vcli.sandbox.shell",
+    "Source": "vcli.fs.source",
     "run_batch": "vcli.agent.batch",
 }
 

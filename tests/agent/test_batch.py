@@ -121,3 +121,12 @@ def test_cancelling_ask_async_stops_the_script_or_the_request(scripted, slow):
         return await agent.ask_async("again")
 
     assert asyncio.run(main()).answer == "usable"
+
+
+def test_a_task_whose_files_changed_is_done_again_and_an_array_is_a_batch(serve, tmp_path):
+    server, printed = serve(model), []
+    for given in ("old", "old", "new"):
+        (tmp_path / "tasks.json").write_text(json.dumps([{"task": "a", "files": {"log": f"{given}\n"}}], indent=2))
+        done = command("vcli.llm_agent", "--batch", "tasks.json", server=server, cwd=tmp_path)
+        printed.append(answers(map(json.loads, done.stdout.splitlines())))
+    assert printed == [{1: "old a"}, {}, {1: "new a"}]

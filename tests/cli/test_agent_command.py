@@ -1,16 +1,21 @@
 """`python -m vcli.llm_agent`, with no terminal."""
 
+import io
 import json
+import os
 import re
 import signal
 import subprocess
 import sys
+import threading
 
 import pytest
 
 from tests.agent.fixtures import command, environment
 from tests.agent.servers import KEY, Raw, Say, busy, error
-from vcli import Agent
+from vcli import Agent, Shell
+from vcli.cli.repl import material
+from vcli.cli.repl.stdio import Input, Output
 
 
 def agent(*arguments, **keywords):
@@ -146,3 +151,42 @@ def test_a_secret(serve):
     done = agent("--secret", f"TOKEN@{site.host}", "go", server=server, TOKEN="hush-hush-hush")
     assert site.requests[0].path == "/?t=hush-hush-hush"
     assert "hush" not in done.stdout + server.requests[1].text
+
+
+def test_piped_text_goes_with_the_task(serve):
+    server = serve("DONE: ok", "CMD: wc -l < /tmp/input-1.txt", "DONE: ok")
+    agent("summarise this", stdin="\ufeffthe café's text\n", server=server)
+    agent("count", stdin="line\n" * 10_000, server=server)
+    assert server.requests[0].last == "Task: summarise this\n\nthe café's text"
+    assert "saved in /tmp/input-1.txt" in server.requests[1].last and server.requests[2].last.startswith("10000\n")
+
+
+@pytest.mark.parametrize(("task", "told"), [("go", "go"), ("go -", "go\n\nlate")])
+def test_a_pipe_that_stays_open_is_named_and_waited_for_only_if_asked(monkeypatch, task, told):
+    monkeypatch.setattr(material, "QUIET_SECONDS", 0.01)
+    monkeypatch.setattr(material, "PATIENCE", 0.1)
+    reading, writing = os.pipe()
+    late, said = threading.Timer(0.4, lambda: (os.write(writing, b"late"), os.close(writing))), io.StringIO()
+    with open(reading, "rb") as pipe:
+        late.start()
+        assert material.with_piped_text(task, Input(pipe), Shell(), Output(said)) == told
+        late.join()
+    assert "waiting for the end of stdin" in said.getvalue() and ("going on" in said.getvalue()) == (task == "go")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "piped"), [([], "café".encode("latin-1")), (["caf\udce9"], b""), (["go"], "hi".encode("utf-16"))]
+)
+def test_a_task_that_is_not_utf8_is_refused(serve, arguments, piped):
+    server = serve("DONE: ok")
+    done = agent(*arguments, stdin=piped, server=server)
+    assert (done.returncode, server.requests) == (2, []) and b"is not UTF-8" in done.stderr
+
+
+def test_skills_are_listed_and_cannot_be_changed(serve, tmp_path):
+    (tmp_path / "pdf").mkdir()
+    (tmp_path / "pdf/SKILL.md").write_text("---\nname: pdf\ndescription: Fill in forms\n---\nThe steps\n")
+    server = serve("CMD: pwd; tail -1 /skills/pdf/SKILL.md; touch /skills/x", "DONE: ok")
+    assert agent("--skills", tmp_path, "go", server=server).returncode == 0
+    assert "- pdf (/skills/pdf/SKILL.md): Fill in forms" in server.requests[0].turns[0]["content"]
+    assert server.requests[1].last.startswith("/home/user\nThe steps\n") and "Read-only" in server.requests[1].last

@@ -13,6 +13,7 @@ from tests.agent.fixtures import environment
 from tests.agent.servers import Raw, Say
 
 pytest.importorskip("termios", reason="there are no pseudo-terminals here")
+pytestmark = pytest.mark.slow
 
 # Makes the terminal on stdout the controlling one, as a login does, and becomes the entry point.
 LOGIN = (
@@ -177,3 +178,75 @@ def test_apply_shows_the_diff_and_asks(terminal, tmp_path, keys, left):
     run.answer("[y/N] ", keys)
     run.expect("applied to" if left == "new\n" else "kept in")
     assert (run.wait(), (tmp_path / "a.txt").read_text()) == (0, left)
+
+
+def test_the_slash_commands(terminal, serve, tmp_path):
+    (project := tmp_path / "project").mkdir()
+    (project / "a.txt").write_text("old\n")
+    server = serve("CMD: echo new > a.txt", "DONE: one", "CMD: echo newer > a.txt", "DONE: two", wire="messages")
+    user = terminal("vcli.llm_agent", "--mount", str(project), server=server, NO_COLOR="1", TMPDIR=str(tmp_path))
+    user.answer("llm> ", "/hel\t\n")
+    user.expect("/apply  Write")
+    user.answer("llm> ", "/project/a.txt is out of date\n")
+    user.answer("DONE: one\r\n2 steps, 220 tokens (200 in, 20 out, 80 cached)", "")
+    user.answer("llm> ", "/dif\n")
+    user.answer("did you mean /diff?", "")
+    user.answer("llm> ", "/diff\n")
+    user.expect("-old\r\n+new\r\n")
+    user.answer("llm> ", "/apply\n")
+    user.answer("[y/N] ", "y\n")
+    user.expect("applied")
+    assert (project / "a.txt").read_text() == "new\n"
+    user.answer("llm> ", "/clear\n")
+    user.answer("forgotten", "")
+    user.answer("llm> ", "/project\n")
+    user.expect("DONE: two")
+    user.answer("llm> ", "/undo\n")
+    user.expect("undid: echo newer")
+    user.answer("llm> ", "/diff\n")
+    user.expect("nothing has changed")
+    user.answer("llm> ", "/cost\n")
+    user.expect("2 tasks, 4 steps, 440 tokens (400 in, 40 out, 160 cached)")
+    user.answer("llm> ", "/exit\n")
+    user.expect("In all: 2 tasks")
+    assert user.wait() == 0 and (project / "a.txt").read_text() == "new\n"
+    assert server.requests[0].last == "Task: /project/a.txt is out of date"
+    assert "out of date" not in server.requests[2].text and server.requests[2].last == "Task: /project"
+
+
+@pytest.mark.parametrize(
+    "keys", [["one\r\rtwo\r!three\r"], ["one\r\rtwo\r!thr", "ee\r"], ["\x1b[200~one\r\rtwo\r!three\x1b[201~", "\r"]]
+)
+def test_a_paste_is_one_task(terminal, serve, keys):
+    server = serve("DONE: ok")
+    user = terminal("vcli.llm_agent", server=server)
+    user.answer("llm> ", keys[0])
+    for rest in keys[1:]:
+        user.answer("!thr", rest)
+    user.expect("DONE: ok")
+    user.answer("llm> ", "/exit\n")
+    assert user.wait() == 0 and [seen.last for seen in server.requests] == ["Task: one\n\ntwo\n!three"]
+
+
+@pytest.mark.parametrize("hidden", ["echo f | xargs $v", 'eval "$v f"', "echo $($v f)", "find f -exec $v {} +"])
+def test_confirm_judges_the_verbs_that_really_run(terminal, serve, hidden):
+    steps = ["touch f; v=r; v+=m; echo | xargs; eval; find f", "touch f", f"{hidden}; touch g", "ls", "ls", "echo > f"]
+    server = serve(*(f"CMD: {step}" for step in steps), "DONE: ok")
+    user = terminal("vcli.llm_agent", "--confirm", "go", server=server)
+    user.answer("a: always for echo, eval, find, touch, xargs;", "a\n")
+    user.answer("It is about to run: rm f", "n it is needed\n")
+    user.answer("always for ls;", "no, look with find\n")
+    user.answer("always for ls;", "y\n")
+    user.answer("always for >;", "\n")
+    assert user.wait() == 0
+    told = [seen.last for seen in server.requests[3:]]
+    assert "the person declined: it is needed" in told[0] and told[1].endswith("The reason: look with find")
+    assert told[2].startswith("AGENT.md\nf\nExit") and told[3].endswith("declined this command.")
+
+
+@pytest.mark.parametrize("reply", ["First this.\nCMD: sleep 1.6 # once", "```sh\nsleep 1.6 # once\n```"])
+def test_a_command_is_shown_once_and_its_wait_with_the_time(terminal, serve, reply):
+    user = terminal("vcli.llm_agent", "go", server=serve(reply, "DONE: ok"))
+    user.expect("\x1b[2mllm> cat AGENT.md | pack | curl http")
+    user.expect("running, 1.")
+    assert user.wait() == 0 and user.screen.count(b"# once") == 1 and b"Content-Type" not in user.screen

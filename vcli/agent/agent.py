@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from vcli.limits import Limits
     from vcli.model.conversation import Json
     from vcli.model.protocol import Model
-    from vcli.sandbox.shell import Mounts
+    from vcli.sandbox.mounts import Mounts
     from vcli.sandbox.state import Journal
 
     OnEvent = Callable[[Event], object]
@@ -66,6 +66,7 @@ class Agent:
     _journal: Journal | None = None
     _task: Task | None = None  # the last
     _running: TaskBudget | None = None
+    _conflicts: Sequence[str] = ()  # with the host, as last told
     _busy: LockType
 
     def __init__(
@@ -270,6 +271,10 @@ class Agent:
             raise RuntimeError(_BUSY)
         try:
             self._running = wiring.budget()
+            known, self._conflicts = self._conflicts, self.shell.refresh()
+            for conflict in (each for each in self._conflicts if each not in known):
+                emit({"type": "notice", "message": conflict})
+                wiring.dialogue.news += f"({conflict})\n"
             loop = Loop(wiring.model, self.shell, hooks, self._running)
             return loop.run(wiring.dialogue, task, stdin), loop.status
         finally:

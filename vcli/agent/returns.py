@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from vcli.agent.task import Task
 from vcli.lib import shapes
-from vcli.lib.schema import check, require_known
+from vcli.lib.schema import Schema, check, require_known
 
 _FENCED = re.compile(r"```[\w-]*\s*\n(.*?)```", re.DOTALL)
 _OUTERMOST = re.compile(r"[{\[].*[}\]]", re.DOTALL)
@@ -24,7 +24,7 @@ def typed_task(text: str, returns: Any) -> Task:
         require_known(schema, schema)
 
     def read_answer(answer: str) -> Any:
-        value = _json_in(answer, may_be_text=schema.get("type", "string") == "string")
+        value = _json_in(answer, schema)
         if not is_schema:
             return shapes.from_json(value, returns)
         check(value, schema)
@@ -33,13 +33,22 @@ def typed_task(text: str, returns: Any) -> Task:
     return Task(f"{text}\n\nThe final answer must be JSON alone, by this schema: {json.dumps(schema)}", [], read_answer)
 
 
-def _json_in(answer: str, may_be_text: bool) -> Any:
+def _json_in(answer: str, schema: Schema) -> Any:
     """Models put it in a fence, or after a sentence, and leave the quotes off a string."""
-    outermost = [] if may_be_text else _OUTERMOST.findall(answer)
-    for candidate in [answer.strip("`"), *_FENCED.findall(answer), *outermost]:
+    may_be_text = any(each.get("type") == "string" or "enum" in each for each in [schema, *schema.get("anyOf", ())])
+    for candidate in [
+        answer.strip("`"),
+        *_FENCED.findall(answer),
+        *([] if may_be_text else _OUTERMOST.findall(answer)),
+    ]:
         with suppress(ValueError, RecursionError):
-            return json.loads(candidate, strict=False, parse_constant=_refuse)
-    return answer if may_be_text else json.loads(answer, parse_constant=_refuse)
+            value = json.loads(candidate, strict=False, parse_constant=_refuse)
+            if may_be_text:
+                check(value, schema)
+            return value
+    if may_be_text:
+        return answer
+    raise ValueError("it is not JSON")
 
 
 def _refuse(constant: str) -> NoReturn:

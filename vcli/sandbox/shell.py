@@ -16,16 +16,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from datetime import tzinfo
-    from os import PathLike
     from typing import Any, ParamSpec, Self, TypeVar
 
     from vcli.core.functions import Registrar
     from vcli.sandbox.backend import Backend, Guard
-    from vcli.sandbox.mounts import Changes
+    from vcli.sandbox.changes import Changes
+    from vcli.sandbox.mounts import Mounts
     from vcli.sandbox.programs import Programs
     from vcli.sandbox.tool import Tool
 
-    Mounts = Mapping[str, str | PathLike[str]]
     OnOutput = Callable[[str, bytes], object]
     Made = TypeVar("Made", bound="Shell")
     Keywords = ParamSpec("Keywords")
@@ -41,7 +40,8 @@ class Shell:
     env:      exported variables. Those of the host are never visible.
     limits:   how much one script may use.
     allow:    the HOST[:PORT]s that curl and wget may reach. With none there is no network.
-    mounts:   virtual paths and the host folders or files to show there. Writes stay in memory: see `changes`.
+    mounts:   virtual paths and the host folders, files or Sources to show there; a path that ends in `:ro` is
+              read-only. Writes stay in memory: see `changes`.
     exclude:  globs to hide in the mounts; `include` shows what would be hidden as a secret.
     programs: real programs to grant as verbs, by name, or "all". They run in bubblewrap, or in the container `image`,
               and have no network unless `network`.
@@ -166,10 +166,18 @@ class Shell:
 
     def changes(self) -> Changes:
         """What differs from the host under the mounts, to review with `.patch()` or to write with `.apply()`."""
-        from vcli.sandbox.mounts import Changes
+        from vcli.sandbox.changes import Changes
 
         left_inside = self.backend.pull()
         return Changes(self.fs.tree, left_inside)
+
+    def refresh(self) -> list[str]:
+        """Between scripts: read anew the mounted files that the shell has not changed. Names each that both have."""
+        if not (self.fs.tree.mounts and self.backend.is_virtual):
+            return []
+        from vcli.sandbox.mounts import refresh
+
+        return refresh(self.fs)
 
     def save(self) -> bytes:
         """The files, variables, functions, directory and changes to mounts, for `Shell.load`."""

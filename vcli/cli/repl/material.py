@@ -35,5 +35,5 @@ def with_piped_text(task: str, stdin: Input, shell: Shell, notices: Output) -> s
             piped += data
             Budget(shell.session.limits).check_size(len(piped))
             data = stdin.take(waiting)
-    text = utf8(bytes(piped), "the piped text").strip("\r\n")
-    return f"{task}\n\n{clip(text.encode(), ROOM, shell, 'input')}" if text else task
+    text = utf8(bytes(piped), "the piped text")
+    return f"{task}\n\n{clip(text.encode(), ROOM, shell, 'input')}".rstrip()
