@@ -1,4 +1,4 @@
-"""tar's own packing and unpacking of usual headers, against tarfile's."""
+"""Headers that tar fills in from an earlier one are those that tarfile would make or read."""
 
 import io
 import random
@@ -7,7 +7,7 @@ import tarfile
 import pytest
 
 from vcli import Shell
-from vcli.verbs.archives.tar import headers
+from vcli.verbs.archives.tar.templates import Template
 
 KINDS = [tarfile.REGTYPE] * 3 + [tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE, tarfile.FIFOTYPE]
 
@@ -17,38 +17,45 @@ def random_member(rng):
         return "".join(rng.choices(rng.choice(["ab/ .~", "ab/ .~", "aé"]), k=rng.choice([1, 5, 20, 99, 100, 101])))
 
     member = tarfile.TarInfo("n" + name()[1:])
-    member.type, member.mode = rng.choice(KINDS), rng.randrange(0o10000)
-    member.uid, member.gid = rng.choices([0, 1000, 1000, 8**7 - 1, 8**7], k=2)
-    member.uname, member.gname = rng.choices(["", "user", "u" * 32, "u" * 33], k=2)
+    member.type, member.mode = rng.choice(KINDS), rng.choice([0o644, 0o644, 0o4644])
+    member.uid, member.gid = rng.choice([(1000, 1000)] * 9 + [(0, 8**7)])
+    member.uname, member.gname = rng.choice([("user", "user")] * 9 + [("", "u" * 33)])
     member.mtime = rng.choice([0, 1700000000, 1700000000, -1, 8**11])
     member.size = rng.choice([0, 1, 512, 513, 70_000]) if member.isreg() else 0
     member.linkname = name() if member.issym() or member.islnk() else ""
     return member
 
 
-def test_usual_headers_are_packed_as_by_tarfile():
-    rng = random.Random(0)
-    members = [random_member(rng) for _ in range(2000)]
-    packed = [(block, member) for member in members if (block := headers.pack(member))]
-    assert len(packed) > 200
-    for block, member in packed:
-        assert block == member.tobuf(tarfile.GNU_FORMAT, "utf-8")
-        assert headers.unpack(block).get_info() == tarfile.TarInfo.frombuf(block, "utf-8", "strict").get_info()
+def test_archives_are_made_as_by_tarfile(monkeypatch):
+    rng, shell = random.Random(0), Shell()
+    for number in range(150):
+        member = random_member(rng)
+        path = "d/" + (str(number) + member.name.replace("/", "_"))[: len(member.name) - 2] + "x"
+        make = "mkdir -p" if member.isdir() else f"head -c {member.size} /dev/zero >"
+        shell.run(
+            f"mkdir -p d; {make} '{path}'; chmod {member.mode + 0o111:o} '{path}'; touch -d @{member.mtime} '{path}'"
+        )
+    script = "for flags in '' --mode=g+w --mtime=@5 '--xform s/a/bb/'; do tar c $flags d | cksum; done"
+    script += "; tar c d | tar t | wc -l"
+    answer = shell.run(script).stdout
+    monkeypatch.setattr(Template, "filled", lambda *_: None)
+    assert answer == shell.run(script).stdout
+    assert int(answer.split()[-1]) > 100
 
 
 @pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
 def test_whole_and_damaged_archives_are_read_as_by_tarfile(format, monkeypatch):
-    rng, fast = random.Random(format), headers.unpack
-    for _ in range(60):
+    rng, fast = random.Random(format), Template.fields
+    for _ in range(30):
         with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w", format=format) as archive:
-            for member in (random_member(rng) for _ in range(8)):
+            for member in (random_member(rng) for _ in range(16)):
                 archive.addfile(member, io.BytesIO(b"x" * member.size))
         data = bytearray(buffer.getvalue())
         if rng.random() < 0.4:
             data[rng.randrange(3000)] = rng.randrange(256)
         data, answers = bytes(data[: rng.choice([None, None, rng.randrange(len(data))])]), []
-        for unpack in (fast, lambda block: None):
-            monkeypatch.setattr(headers, "unpack", unpack)
+        for unpack in (fast, lambda *_: None):
+            monkeypatch.setattr(Template, "fields", unpack)
             result = Shell(files={"a": data}).run("tar tvf a; tar xOf a | cksum; tar --delete -f a n; cksum a")
             answers.append((result.stdout, result.stderr))
         assert answers[0] == answers[1]

@@ -13,7 +13,7 @@ from vcli.verbs.grep import search
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import Search
 from vcli.verbs.sed import run as sed_run
-from vcli.verbs.text import cut, sort, uniq
+from vcli.verbs.text import cut, sort, tabs, uniq
 from vcli.verbs.text.sort_keys import Key
 
 pytestmark = pytest.mark.parametrize("seed", SEEDS)
@@ -93,15 +93,24 @@ def test_cut_by_block(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("shortcut", ["_has_many_repeats", "_has_few_values"])
-def test_sort_by_block_and_by_counting(seed, shortcut, monkeypatch):
+@pytest.mark.parametrize("is_taken", [True, False])
+def test_sort_by_block_and_by_counting(seed, shortcut, is_taken, monkeypatch):
     rng = random.Random(seed)
     files = {f"/{name}": table(rng, 20, rng.choice([0, 0.1])) * 3 for name in range(5)}
     scripts = [
         f"sort {rng.choice(['', '-t,', '-t,'])} {rng.choice(['', '-u', '-r', '-s'])} {keys} {rng.choice(list(files))}"
-        for keys in (" ".join(sort_key(rng) for _ in range(rng.randint(0, 2))) for _ in range(200))
+        for keys in (" ".join(sort_key(rng) for _ in range(rng.randint(0, 2))) for _ in range(100))
     ]
     by_line = (Key, "_texts", lambda key, texts, end: key.texts_by_line(texts))
-    assert_same(scripts, files, monkeypatch, by_line, (sort, "BATCH", 59), (sort, "RUN", 4), (sort, shortcut, bool))
+    assert_same(
+        scripts,
+        files,
+        monkeypatch,
+        by_line,
+        (sort, "BATCH", 59),
+        (sort, "RUN", 4),
+        (sort, shortcut, lambda *_: is_taken),
+    )
 
 
 def test_uniq_by_long_runs(seed, monkeypatch):
@@ -120,3 +129,19 @@ def test_filters_across_blocks(seed, monkeypatch):
     filters = ["uniq -c", "uniq -D", "uniq -u -w1", "cat -sn", "nl", "paste - -", "paste -sd,+", "rev", "tac", "wc -L"]
     filters += ["fold -w1", "expand", "cut -c2-", "sort", "upper"]
     assert_same([f"{command} < f" for command in filters], {"/f": text}, monkeypatch, (streams, "BLOCK", 7))
+
+
+def test_filters_a_block_at_once(seed, monkeypatch):
+    """A block that is too long goes the plain way."""
+    rng = random.Random(seed)
+    files = {f"/{name}": "\n".join(lines(rng, 20, rng.choice(["ab é", "ab\t"]), 30)) + "\n" for name in range(6)}
+    filters = ["expand", "expand -t3", "fold -w1", "fold -w7", "fold -b -w10"]
+    assert_same([f"{command} {name}" for command in filters for name in files], files, monkeypatch, (tabs, "BLOCK", 0))
+    for name in files:
+        for command, plain in {
+            "nl -s%": "nl -s% -bp.",
+            "cat -n": "nl -ba",
+            "cat -b": "nl -bp. | sed 's/^ *$//'",
+        }.items():
+            one, other = (Shell(files).run(f"<{name} {script}").stdout for script in (command, plain))
+            assert one == other != ""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from vcli.limits import Budget
 
 _PIECE = re.compile(r"\[[!^]?+\]?+(?:\[:[a-z]+:\]|\\.|[^\]])*+\]|\\.|[^\[\\/]+|.", re.DOTALL)
+_LONGEST = 1 << 16  # a line is for a path, which is far shorter
 _EXTENSION = re.compile(r"\.[^.*?\[\]\\]+\Z")
 
 
@@ -98,7 +99,7 @@ def read_rules(data: bytes, budget: Budget, source: str = "", *, ripgrep: bool =
         text = line.rstrip(None if ripgrep else " ")
         if (len(text) - len(text.rstrip("\\"))) % 2:
             text = line[: len(text) + 1]  # a backslash keeps the space after it
-        if text and text[0] != "#":
+        if text and text[0] != "#" and len(text) <= _LONGEST:
             rules.append(Rule(text, budget, source, number, ripgrep=ripgrep))
     return Rules(rules, budget)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from itertools import compress, count, groupby
+from functools import cache
+from io import BytesIO
+from itertools import compress, count, groupby, takewhile
 from operator import ne
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence
 
     from vcli.limits import Budget
 
@@ -21,14 +23,19 @@ NO_NEWLINE = b"\n\\ No newline at end of file\n"
 EFFORT = 10_000_000  # about the most steps spent on a shortest answer; past it, a longer one will do
 SPARSE_PATIENCE = 400  # rounds of the search that places changes as GNU does, where a quicker one is as short
 SHARED, ALONE, COMMON = 0, 1, 2  # a line is in the other file a few times, never, or too often to be a landmark
+LINE_BYTES = 64  # what a line counts against the value limit
+_NEAR = 8  # equal lines that are passed one by one, before the rest of their run is measured
+_BATCH = 1 << 16  # lines between two looks at the clock
+_MOST_CHAINED = 1 << 20  # lines, above which the quicker search would take too much memory
+_IS_ZERO = b"\1" + bytes(255)  # a table for `translate`
 
 
-def lines_of(data: bytes) -> list[bytes]:
-    """The lines with their newlines. Only the last can lack one."""
-    if b"\r" not in data:
-        return data.splitlines(keepends=True)
-    *whole, last = data.split(b"\n")
-    return [line + b"\n" for line in whole] + ([last] if last else [])
+def lines_of(data: bytes, budget: Budget | None = None) -> list[bytes]:
+    """The lines with their newlines. Only the last can lack one. With a `budget`, too many are refused."""
+    if budget and len(data) * LINE_BYTES > budget.limits.value_bytes:
+        budget.check_size(data.count(b"\n") * LINE_BYTES)
+        budget.tick()
+    return BytesIO(data).readlines()
 
 
 def find_changes(
@@ -43,24 +50,23 @@ def find_changes(
 
     A change may slide `horizon` lines into the ends that both have in common.
     """
-    head = _common_length(old, new, min(len(old), len(new)))
+    head = _run_length(old, new, 0, 0, min(len(old), len(new)), budget)
     start = max(head - horizon, 0)
-    tail = max(_common_length(reversed(old), reversed(new), min(len(old), len(new)) - start) - horizon, 0)
+    most = min(len(old), len(new)) - start
+    tail = max(_run_length(old, new, len(old), len(new), most, budget, backwards=True) - horizon, 0)
     old, new = old[start : len(old) - tail], new[start : len(new) - tail]
     if key:
-        old, new = list(map(key, old)), list(map(key, new))
-    old_kept = list(range(len(old))) if minimal else _landmarks(old, Counter(new))
-    new_kept = list(range(len(new))) if minimal else _landmarks(new, Counter(old))
-    # Each list of marks ends in a spare False, which also serves as the mark before the first line.
-    deleted, inserted = [True] * len(old) + [False], [True] * len(new) + [False]
-    for x, y, length in _matches([old[at] for at in old_kept], [new[at] for at in new_kept], budget, minimal):
-        for at in old_kept[x : x + length]:
-            deleted[at] = False
-        for at in new_kept[y : y + length]:
-            inserted[at] = False
+        old, new = ([line for batch in _batches(lines, budget) for line in map(key, batch)] for lines in (old, new))
+    old_kept = b"\1" * len(old) if minimal else _landmarks(old, _counts(new, budget), budget)
+    new_kept = b"\1" * len(new) if minimal else _landmarks(new, _counts(old, budget), budget)
+    left, right = list(compress(old, old_kept)), list(compress(new, new_kept))
+    deleted, inserted = bytearray(b"\1" * len(left)), bytearray(b"\1" * len(right))
+    for x, y, length in _matches(left, right, budget, minimal):
+        deleted[x : x + length] = inserted[y : y + length] = bytes(length)
+    deleted, inserted = _spread(deleted, old_kept, budget), _spread(inserted, new_kept, budget)
     _slide(old, deleted, inserted, budget)
     _slide(new, inserted, deleted, budget)
-    return list(_marked_changes(deleted, inserted, start))
+    return list(_marked_changes(deleted, inserted, start, budget))
 
 
 def group_hunks(
@@ -118,8 +124,46 @@ def unified_diff(old_data: bytes, new_data: bytes, budget: Budget, context: int 
     return b"".join(unified_hunk(old, new, hunk, context) for hunk in hunks)
 
 
-def _common_length(old: Iterable[bytes], new: Iterable[bytes], most: int) -> int:
-    return min(next(compress(count(), map(ne, old, new)), most), most)
+def _batches(lines: Sequence[bytes], budget: Budget) -> Iterator[Sequence[bytes]]:
+    for start in range(0, len(lines), _BATCH):
+        budget.tick()
+        yield lines[start : start + _BATCH]
+
+
+def _counts(lines: Sequence[bytes], budget: Budget) -> Counter[bytes]:
+    counts: Counter[bytes] = Counter()
+    for batch in _batches(lines, budget):
+        counts.update(batch)
+    return counts
+
+
+def _run_length(
+    old: Sequence[bytes], new: Sequence[bytes], x: int, y: int, most: int, budget: Budget, backwards: bool = False
+) -> int:
+    """How many lines, up to `most`, are the same from `old[x]` and `new[y]` on, or before them."""
+    done, step = 0, 8
+    while step := min(step, most - done):
+        shift = -done - step if backwards else done
+        left, right = old[x + shift : x + shift + step], new[y + shift : y + shift + step]
+        if left != right:
+            differs = map(ne, reversed(left), reversed(right)) if backwards else map(ne, left, right)
+            return done + next(compress(count(), differs), step)
+        budget.tick()
+        done, step = done + step, min(2 * step, 1024)
+    return done
+
+
+def _spread(marks: bytearray, kept: bytes, budget: Budget) -> bytearray:
+    """The marks of all lines, given those of the lines that were kept. The others have changed.
+
+    It ends in a spare 0, which also serves as the mark before the first line.
+    """
+    spread, end, used = bytearray(b"\1" * len(kept) + b"\0"), 0, 0
+    while (start := kept.find(1, end)) >= 0:
+        budget.tick()
+        end = found if (found := kept.find(0, start)) >= 0 else len(kept)
+        spread[start:end] = marks[used : (used := used + end - start)]
+    return spread
 
 
 def _rough_root(number: int) -> int:
@@ -127,24 +171,36 @@ def _rough_root(number: int) -> int:
     return 1 << max(number.bit_length() - 1, 0) // 2
 
 
-def _landmarks(lines: Sequence[bytes], other: Counter[bytes]) -> list[int]:
-    """The lines worth matching: not those that the other file lacks, nor a stray common one among such."""
+def _landmarks(lines: Sequence[bytes], other: Counter[bytes], budget: Budget) -> bytes:
+    """1 for each line worth matching: not those that the other file lacks, nor a stray common one among such."""
+    shared = b"".join([bytes(map(other.__contains__, batch)) for batch in _batches(lines, budget)])
     often = 5 * _rough_root(len(lines) // 64)
-    kinds = [ALONE if line not in other else COMMON if other[line] > often else SHARED for line in lines]
-    if COMMON in kinds:
-        kinds = [kind for doubtful, run in groupby(kinds, bool) for kind in (_settle(list(run)) if doubtful else run)]
-    return [at for at, kind in enumerate(kinds) if kind == SHARED]
+    if max(other.values(), default=0) <= often:
+        return shared
+    kept, end = bytearray(shared), 0
+
+    def kind_at(at: int) -> int:
+        if not at & 0xFFF:
+            budget.tick()
+        return ALONE if not shared[at] else COMMON if other[lines[at]] > often else SHARED
+
+    while (start := shared.find(0, end)) >= 0:
+        run = list(takewhile(bool, map(kind_at, range(start, len(lines)))))
+        end = start + len(run)
+        if COMMON in run:
+            kept[start:end] = bytes(_settle(run, budget)).translate(_IS_ZERO)
+    return bytes(kept)
 
 
-def _settle(run: list[int]) -> list[int]:
-    """In a run of ALONE and COMMON lines, make SHARED the common ones that are many, adjacent or near an end."""
-    if ALONE not in run:
-        return [SHARED] * len(run)
-    first, last = run.index(ALONE), len(run) - run[::-1].index(ALONE)
-    core = run[first:last]
-    longest = 0 if 4 * core.count(COMMON) > len(core) else _rough_root(len(core) // 4)
-    stretches = [list(stretch) for _, stretch in groupby(core)]
-    core = [SHARED if kind == COMMON and len(stretch) > longest else kind for stretch in stretches for kind in stretch]
+def _settle(run: list[int], budget: Budget) -> list[int]:
+    """In a run from an ALONE line on, make SHARED the common ones that are many, adjacent or near an end."""
+    last = len(run) - run[::-1].index(ALONE)
+    longest = 0 if 4 * run[:last].count(COMMON) > last else _rough_root(last // 4)
+    core: list[int] = []
+    for kind, stretch in groupby(run[:last]):
+        budget.tick()
+        length = len(list(stretch))
+        core += [SHARED if kind == COMMON and length > longest else kind] * length
     for _ in ("from the start", "from the end"):
         streak = 0
         for at, kind in enumerate(core):
@@ -154,31 +210,32 @@ def _settle(run: list[int]) -> list[int]:
             if kind == COMMON:
                 core[at] = SHARED
         core.reverse()
-    return [SHARED] * first + core + [SHARED] * (len(run) - last)
+    return core + [SHARED] * (len(run) - last)
 
 
 def _matches(old: list[bytes], new: list[bytes], budget: Budget, minimal: bool) -> Iterator[tuple[int, int, int]]:
     """The stretches that stay, as (old start, new start, length): Myers's method, in linear space."""
     size = len(old) + len(new) + 1
     patience = size if minimal else max(EFFORT // size, 32)
-    is_sparse = sum(map(Counter(new).__getitem__, old)) <= 4 * size  # in pairs of equal lines
-    if is_sparse:
-        patience = min(patience, SPARSE_PATIENCE)
+
+    @cache
+    def is_sparse() -> bool:
+        """In pairs of equal lines."""
+        return size <= _MOST_CHAINED and sum(map(_counts(new, budget).__getitem__, old)) <= 4 * size
+
     boxes = [(0, len(old), 0, len(new))]
     while boxes:
         left, right, top, bottom = boxes.pop()
         most = min(right - left, bottom - top)
-        head = tail = 0
-        while head < most and old[left + head] == new[top + head]:
-            head += 1
-        while head + tail < most and old[right - tail - 1] == new[bottom - tail - 1]:
-            tail += 1
+        head = _run_length(old, new, left, top, most, budget)
+        tail = _run_length(old, new, right, bottom, most - head, budget, backwards=True)
         yield left, top, head
         yield right - tail, bottom - tail, tail
         if head + tail < most:
             left, right, top, bottom = left + head, right - tail, top + head, bottom - tail
-            x, y, met = _midpoint(old, new, (left, right, top, bottom), patience, budget)
-            if met or not is_sparse:
+            rounds = takewhile(lambda at: at != SPARSE_PATIENCE or not is_sparse(), range(patience))
+            x, y, met = _midpoint(old, new, (left, right, top, bottom), rounds, budget)
+            if met or not is_sparse():
                 boxes += (left, x, top, y), (x, right, y, bottom)
             else:
                 yield from ((left + x, top + y, 1) for x, y in _longest_chain(old[left:right], new[top:bottom], budget))
@@ -204,7 +261,9 @@ def _longest_chain(old: list[bytes], new: list[bytes], budget: Budget) -> Iterat
         yield x, y
 
 
-def _midpoint(old: list[bytes], new: list[bytes], box: Change, patience: int, budget: Budget) -> tuple[int, int, bool]:
+def _midpoint(
+    old: list[bytes], new: list[bytes], box: Change, rounds: Iterator[int], budget: Budget
+) -> tuple[int, int, bool]:
     """Search from both corners, and say where the searches met, or else how far one came.
 
     Each maps a diagonal, x - y, to the x that it reached.
@@ -212,21 +271,24 @@ def _midpoint(old: list[bytes], new: list[bytes], box: Change, patience: int, bu
     left, right, top, bottom = box
     lowest, highest = left - bottom, right - top
     forward, backward = {left - top: left}, {right - bottom: right}
-    for _ in range(patience):
+    for _ in rounds:
         budget.tick()
         reached, forward = forward, {}
         for diagonal in _next_diagonals(reached, lowest, highest):
             x = max(reached.get(diagonal - 1, -2) + 1, reached.get(diagonal + 1, -1))
+            far = x + _NEAR
             while x < right and x - diagonal < bottom and old[x] == new[x - diagonal]:
-                x += 1
+                x += 1 if x < far else _run_length(old, new, x, x - diagonal, min(right, bottom + diagonal) - x, budget)
             if diagonal in backward and backward[diagonal] <= x:
                 return x, x - diagonal, True
             forward[diagonal] = x
         reached, backward = backward, {}
         for diagonal in _next_diagonals(reached, lowest, highest):
             x = min(reached.get(diagonal - 1, right + 1), reached.get(diagonal + 1, right + 2) - 1)
+            far = x - _NEAR
             while x > left and x - diagonal > top and old[x - 1] == new[x - diagonal - 1]:
-                x -= 1
+                most = x - max(left, top + diagonal)
+                x -= 1 if x > far else _run_length(old, new, x, x - diagonal, most, budget, backwards=True)
             if diagonal in forward and x <= forward[diagonal]:
                 return x, x - diagonal, True
             backward[diagonal] = x
@@ -239,40 +301,43 @@ def _next_diagonals(reached: dict[int, int], lowest: int, highest: int) -> range
     return range(high + 1 if high < highest else high - 1, low - 2 if low > lowest else low, -2)
 
 
-def _slide(lines: Sequence[bytes], marks: list[bool], other_marks: list[bool], budget: Budget) -> None:
+def _slide(lines: Sequence[bytes], marks: bytearray, other_marks: bytearray, budget: Budget) -> None:
     """Move each run of changed lines to join its neighbours; then to face a change in the other file, or else down."""
     # faces[n]: whether the other file has a change after its first n unchanged lines.
-    faces = [other_marks[at - 1] for at, marked in enumerate(other_marks) if not marked]
+    faces = bytes(compress(b"\0" + other_marks, other_marks.translate(_IS_ZERO)))
     end = unchanged = 0
-    while end < len(lines):
-        if not marks[end]:
-            end, unchanged = end + 1, unchanged + 1
-            continue
-        start, end, length = end, marks.index(False, end), 0
+    while (start := marks.find(1, end)) >= 0:
+        unchanged, end, length = unchanged + start - end, marks.index(0, start), 0
         while length != end - start:
             budget.tick()
             length = end - start
             while start and lines[start - 1] == lines[end - 1]:
                 start, end, unchanged = start - 1, end - 1, unchanged - 1
-                marks[start], marks[end] = True, False
-                while marks[start - 1]:
-                    start -= 1
+                marks[start], marks[end] = 1, 0
+                start = marks.rfind(0, 0, start) + 1
+                budget.tick()
             facing = end if faces[unchanged] else len(lines)
             while end < len(lines) and lines[start] == lines[end]:
-                marks[start], marks[end] = False, True
-                start, end, unchanged = start + 1, marks.index(False, end), unchanged + 1
+                marks[start], marks[end] = 0, 1
+                start, end, unchanged = start + 1, marks.index(0, end), unchanged + 1
+                budget.tick()
                 if faces[unchanged]:
                     facing = end
         while facing < end:
             start, end, unchanged = start - 1, end - 1, unchanged - 1
-            marks[start], marks[end] = True, False
+            marks[start], marks[end] = 1, 0
 
 
-def _marked_changes(deleted: list[bool], inserted: list[bool], offset: int) -> Iterator[Change]:
+def _marked_changes(deleted: bytearray, inserted: bytearray, offset: int, budget: Budget) -> Iterator[Change]:
     x = y = 0
-    while x < len(deleted):
-        if deleted[x] or inserted[y]:
-            x_end, y_end = deleted.index(False, x), inserted.index(False, y)
-            yield x + offset, x_end + offset, y + offset, y_end + offset
-            x, y = x_end, y_end
-        x, y = x + 1, y + 1
+    next_x = next_y = -1  # the next changed line of each, or else its spare end
+    while True:
+        budget.tick()
+        next_x = next_x if next_x >= x else deleted.find(1, x) % len(deleted)
+        next_y = next_y if next_y >= y else inserted.find(1, y) % len(inserted)
+        unchanged = min(next_x - x, next_y - y)
+        start, first = x + unchanged, y + unchanged
+        x, y = deleted.index(0, start), inserted.index(0, first)
+        if (x, y) == (start, first):
+            return
+        yield start + offset, x + offset, first + offset, y + offset

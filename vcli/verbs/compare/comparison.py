@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from vcli.core.options import Options
     from vcli.lib.linediff import Change
 
+_SPACES = b" \t\n\r\v\f"
+_AS_SPACES = bytes.maketrans(_SPACES, b" " * len(_SPACES))
+
 
 def line_test(call: Call, patterns: Sequence[str]) -> Callable[[bytes], bool]:
     """Whether a line matches any of some basic regexes."""
@@ -26,18 +29,21 @@ def line_test(call: Call, patterns: Sequence[str]) -> Callable[[bytes], bool]:
     return lambda line: any(regex.test(decode(line.removesuffix(b"\n")), call.budget) for regex in regexes)
 
 
-def _squeezed(line: bytes) -> bytes:
-    words = line.split()
-    return b" " * (bool(words) and line[:1].isspace()) + b" ".join(words)
+def squeezed(line: bytes) -> bytes:
+    """With one space for each run of white space, and none at the end."""
+    line = line.rstrip().translate(_AS_SPACES)
+    while len(shorter := line.replace(b"  ", b" ")) < len(line):
+        line = shorter
+    return line
 
 
 def line_key(options: Options) -> Callable[[bytes], bytes] | None:
     """What is left of a line once the differences to ignore are taken out."""
     steps: list[Callable[[bytes], bytes]] = [bytes.lower] * options.ignore_case
     if options.ignore_all_space:
-        steps.append(lambda line: b"".join(line.split()))
+        steps.append(lambda line: line.translate(None, _SPACES))
     elif options.ignore_space_change:
-        steps.append(_squeezed)
+        steps.append(squeezed)
     else:
         steps += [bytes.rstrip] * options.ignore_trailing_space
         steps += [lambda line: line.expandtabs(options.tabsize)] * options.ignore_tab_expansion
@@ -57,7 +63,9 @@ class Comparison:
         options = self.options = call.options
         self.call = call
         self.context = context
-        self.old, self.new = lines_of(old), lines_of(new)
+        self.old, self.new = lines_of(old, call.budget), lines_of(new, call.budget)
+        if options.ignore_tab_expansion:
+            call.budget.check_size((old.count(b"\t") + new.count(b"\t")) * options.tabsize)
         horizon = max(context, options.horizon_lines)
         self.changes = find_changes(self.old, self.new, call.budget, horizon, options.minimal, line_key(options))
         self._is_ignored = line_test(call, options.ignore_matching_lines) if options.ignore_matching_lines else None
@@ -71,6 +79,7 @@ class Comparison:
         return all(map(self._is_trivial_line, self.old[start:end] + self.new[first:last]))
 
     def _is_trivial_line(self, line: bytes) -> bool:
+        self.call.tick()
         if self.options.ignore_blank_lines and (line.isspace() if self._trims_ends else line == b"\n"):
             return True
         return self._is_ignored is not None and self._is_ignored(line)

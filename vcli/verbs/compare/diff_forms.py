@@ -25,6 +25,7 @@ def _marker(comparison: Comparison, gap: bytes) -> Marker:
         start = (mark if gap else mark.strip()) + b"\t" if options.initial_tab else mark + gap
         if options.suppress_blank_empty and line == b"\n":
             start = start.rstrip()
+        comparison.call.tick()
         comparison.call.budget.check_size(line.count(b"\t") * options.tabsize)
         return marked_lines(start, [line.expandtabs(options.tabsize) if options.expand_tabs else line])
 

@@ -62,14 +62,14 @@ def patch(call: Call) -> None:
             raise Failure(f"**** Can't change to directory {quoted(options.directory)} : {error.strerror}", 2) from None
     source = call.args[1] if len(call.args) > 1 else options.input
     try:
-        data = call.input(source).read()
+        data = call.input(source if source == "-" else _located(call, source)).read()
     except OSError as error:
         raise Failure(f"**** Can't open patch file {quoted(source)} : {error.strerror}", 2) from None
     output = None if options.output is None or options.dry_run else options.output
     if output == "-":
         call.stdout, destination = call.stderr, call.stdout
     elif output is not None:
-        destination = call.open(output, "w")
+        destination = call.open(_located(call, output), "w")
     reader, written = PatchReader(call, data, needs_names=not call.args), set[str]()
     if (header := reader.next_header()) is None and data:
         raise Failure("**** Only garbage was found in the patch input.", 2)
@@ -80,6 +80,11 @@ def patch(call: Call) -> None:
         header = reader.next_header()
     if options.verbose:
         call.print("done")
+
+
+def _located(call: Call, path: str) -> str:
+    """Streams are opened from the shell's working folder, which -d leaves alone."""
+    return posixpath.join(call.options.directory or "", path)
 
 
 class FilePatch:
@@ -320,6 +325,8 @@ class FilePatch:
             marks = ("---", "+++") if header.form == "unified" else ("***", "---")
             sides = zip(marks, header.names[::order], header.stamps[::order], strict=True)
             title = "".join(f"{mark} {name or '/dev/null'}{stamp}\n" for mark, name, stamp in sides)
-            self.call.open(path, "a" if path in self.written else "w").write(encode(title) + b"".join(self.rejects))
+            self.call.open(_located(self.call, path), "a" if path in self.written else "w").write(
+                encode(title) + b"".join(self.rejects)
+            )
             self.written.add(path)
         self.call.print(message)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 
 from vcli.lib.linediff import lines_of, unified_range
+from vcli.verbs.compare.comparison import squeezed
 from vcli.verbs.compare.diff_forms import line_range
 
 TYPE_CHECKING = False
@@ -15,22 +16,22 @@ if TYPE_CHECKING:
     from vcli.verbs.compare.patch_reading import Hunk
 
 
-def _loosely(line: bytes) -> bytes:
-    return b" " * line[:1].isspace() + b" ".join(line.split()) if line.strip() else b""
-
-
 class Draft:
     """A file while it is being patched. Places count its old lines from 0."""
 
     def __init__(self, call: Call, data: bytes) -> None:
         self.call = call
-        self.lines = lines_of(data)
+        self.lines = lines_of(data, call.budget)
         self.loose = call.options.ignore_whitespace
-        self.keys = list(map(_loosely, self.lines)) if self.loose else self.lines
+        self.keys = list(map(self._loosely, self.lines)) if self.loose else self.lines
         self.output: list[bytes] = []
         self.done = 0  # the old lines before this one are settled
         self.drift = 0  # from where the last hunk said it was, to where it was found
         self.growth = 0
+
+    def _loosely(self, line: bytes) -> bytes:
+        self.call.tick()
+        return squeezed(line)
 
     def locate(self, hunk: Hunk, fuzz: int) -> int | None:
         """The nearest place where the hunk fits, if `fuzz` lines of context at each end may differ."""
@@ -49,7 +50,7 @@ class Draft:
             places = self._nearest_first(guess, len(self.lines) - size + tail)
         head = max(head, 0)
         wanted = hunk.old[head : size - max(tail, 0)]
-        wanted = list(map(_loosely, wanted)) if self.loose else wanted
+        wanted = list(map(squeezed, wanted)) if self.loose else wanted
         for place in places:
             self.call.tick()
             start = place + head
@@ -88,8 +89,9 @@ class Draft:
         return hunk.old[0].endswith(b"\r\n") != self.lines[max(0, min(place, len(self.lines) - 1))].endswith(b"\r\n")
 
     def result(self) -> bytes:
-        lines = self.output + self.lines[self.done :]
-        return b"".join([line if line.endswith(b"\n") else line + b"\n" for line in lines[:-1]] + lines[-1:])
+        ended = [line if line.endswith(b"\n") else line + b"\n" for line in self.output]
+        rest = self.lines[self.done :]
+        return b"".join(ended + rest if rest else ended[:-1] + self.output[-1:])
 
 
 def rejected(hunk: Hunk, shift: int, form: str) -> bytes:

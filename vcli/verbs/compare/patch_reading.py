@@ -64,7 +64,7 @@ class Header:
 class PatchReader:
     def __init__(self, call: Call, data: bytes, needs_names: bool) -> None:
         self.call = call
-        self.lines = lines_of(data)
+        self.lines = lines_of(data, call.budget)
         self.at = 0
         self.needs_names = needs_names
         self.indent = 0

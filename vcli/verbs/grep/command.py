@@ -12,7 +12,6 @@ from vcli.fs.nodes import Device, Directory, File, Link
 from vcli.lib.globs import compile_glob
 from vcli.lib.problems import Failure
 from vcli.lib.regex.lines import codec_for
-from vcli.lib.text import decode
 from vcli.verbs.grep.patterns import LINE, WORD, Syntax, compile_patterns, given_patterns
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search
@@ -111,7 +110,7 @@ class _Grep:
         self.search = search
         self.printer = search.printer
         self.failed = False
-        self.file_rules = [(compile_glob(glob), include) for glob, include in self._read_file_rules()]
+        self.file_rules = [(self._compiled(glob), include) for glob, include in self._read_file_rules()]
         self.folder_rules = [(compile_glob(glob.rstrip("/") or glob), False) for glob in self.options.exclude_dir]
 
     def run(self) -> int:
@@ -143,12 +142,18 @@ class _Grep:
         self.printer.flush()
         self.call.warn(message)
 
+    def _compiled(self, glob: str) -> Glob:
+        self.call.tick()
+        return compile_glob(glob)
+
     def _read_file_rules(self) -> Iterator[tuple[str, bool]]:
         for flag, value in self.options.given:
             if flag in ("include", "exclude"):
                 yield value, flag == "include"
             elif flag == "exclude_from":
-                yield from ((decode(line), False) for line in self.call.input(value).lines() if line)
+                from vcli.verbs.text.common import listed_names
+
+                yield from ((glob, False) for glob in listed_names(self.call.input(value), b"\n") if glob)
 
     def _admits(self, rules: list[tuple[Glob, bool]], name: str) -> bool:
         """The last rule that fits the name, or a tail of it, decides. If none fits, the opposite of the first does."""

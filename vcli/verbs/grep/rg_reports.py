@@ -96,7 +96,7 @@ class JsonPrinter(Printer):
             self.call.budget.check_size(len(line) + 1024 * len(matches))
         line = line.removesuffix(self.ending)
         is_ended = offset + len(encode(line)) < self.tally.present["bytes_searched"]
-        data = {
+        data: dict[str, object] = {
             "path": _data(self.name),
             "lines": _data(line + self.ending * is_ended),
             "line_number": number if self.numbered else None,

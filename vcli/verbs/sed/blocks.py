@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from vcli.lib.regex.blocks import BlockReplacer
 from vcli.lib.regex.lines import LineMatcher
+from vcli.lib.text import in_blocks
 from vcli.verbs.sed.addresses import CLOSED, OPEN, first_state
 from vcli.verbs.sed.script import LAST, LINE, MATCH, CaseChange
 
@@ -104,7 +105,7 @@ class BlockEditor:
         if command.name == "d":
             return None if reach else _selected(command, text, run.budget, others=True)
         if command.name == "y" and reach and 10 not in command.table and "\n" not in command.table.values():
-            return text.translate(command.table)
+            return in_blocks(text, lambda part: part.translate(command.table), run.budget)
         if command.name != "s":
             raise _LineByLine
         replacement = self._replacement(command, at)

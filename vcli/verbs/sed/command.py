@@ -50,7 +50,7 @@ def sed(call: Call) -> int:
     if not (sources := _script_sources(call, codec)):
         call.stderr.write(encode(sed.help() + "\n"))
         return 1
-    run = Run(call, compile_program(sources, options.regexp_extended, options.sandbox, codec), codec)
+    run = Run(call, compile_program(sources, options.regexp_extended, options.sandbox, codec, call.budget), codec)
     if options.in_place is not None and not call.args:
         raise Failure("no input files", 4)
     names = call.args or ["-"]

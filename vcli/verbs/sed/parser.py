@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import NoReturn
 
+    from vcli.limits import Budget
+
     Source = tuple[str | None, str]  # a file's name, or None for an expression, and the text
 
 BLANKS, SPACES, DIGITS = " \t", " \t\n\r\v\f", "0123456789"
@@ -19,7 +21,8 @@ VERSION = (4, 9)
 
 
 class Parser:
-    def __init__(self, extended: bool, sandbox: bool, codec: str) -> None:
+    def __init__(self, extended: bool, sandbox: bool, codec: str, budget: Budget | None) -> None:
+        self.budget = budget  # for a long script
         self.extended = extended
         self.sandbox = sandbox
         self.codec = codec
@@ -60,6 +63,8 @@ class Parser:
         raise Failure(f"{self.place(len(self.text[: self.at].encode('utf-8', 'surrogateescape')))}: {message}")
 
     def peek(self) -> str:
+        if self.budget:
+            self.budget.tick()
         return self.text[self.at : self.at + 1]
 
     def next(self) -> str:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from functools import cached_property, lru_cache
 
-from vcli.lib.text import decode, encode
+from vcli.lib.caching import LONGEST_KEPT
+from vcli.lib.text import decode, encode, in_blocks
 from vcli.verbs.sed.addresses import OPEN, compile_test, first_state
 from vcli.verbs.sed.parser import Parser
 from vcli.verbs.sed.run import DELETE, END, QUIT, Run
@@ -16,23 +17,28 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from vcli.core.streams import Channel
+    from vcli.limits import Budget
+    from vcli.verbs.sed.addresses import Test
     from vcli.verbs.sed.blocks import BlockEditor
     from vcli.verbs.sed.parser import Source
     from vcli.verbs.sed.script import Command, Script
 
     Action = Callable[[Run], int | None]
 
+_BYTES_PER_CHARACTER = 64  # what a script's text counts against the value limit, for its closures
 _LISTED = {92: "\\\\", 7: "\\a", 8: "\\b", 12: "\\f", 10: "\\n", 13: "\\r", 9: "\\t", 11: "\\v"}
 
 
 class Program:
-    def __init__(self, script: Script) -> None:
+    def __init__(self, script: Script, budget: Budget | None) -> None:
         self.script = script
-        self.steps = [
+        self.steps: list[tuple[Test | None, Action]] = []
+        for at, command in enumerate(script.commands):
+            if budget:
+                budget.tick()
             # A block is a jump past its end, which is taken when its address does not match.
-            (compile_test(command, at, script, command.negated != (command.name == "{")), _action(command, at, script))
-            for at, command in enumerate(script.commands)
-        ]
+            test = compile_test(command, at, script, command.negated != (command.name == "{"))
+            self.steps.append((test, _action(command, at, script)))
 
     @cached_property
     def blocks(self) -> BlockEditor:
@@ -41,9 +47,16 @@ class Program:
         return BlockEditor(self.script)
 
 
+def compile_program(sources: tuple[Source, ...], extended: bool, sandbox: bool, codec: str, budget: Budget) -> Program:
+    if (size := sum([len(text) for _, text in sources])) <= LONGEST_KEPT:
+        return _remembered(sources, extended, sandbox, codec)
+    budget.check_size(size * _BYTES_PER_CHARACTER)
+    return Program(Parser(extended, sandbox, codec, budget).parse(sources), budget)
+
+
 @lru_cache(maxsize=128)
-def compile_program(sources: tuple[Source, ...], extended: bool, sandbox: bool, codec: str) -> Program:
-    return Program(Parser(extended, sandbox, codec).parse(sources))
+def _remembered(sources: tuple[Source, ...], extended: bool, sandbox: bool, codec: str) -> Program:
+    return Program(Parser(extended, sandbox, codec, None).parse(sources), None)
 
 
 def _action(command: Command, index: int, script: Script) -> Action:
@@ -182,7 +195,7 @@ def _execute(run: Run, command: Command) -> None:
 
 
 def _transliterate(run: Run, command: Command) -> None:
-    run.space = run.space.translate(command.table)
+    run.space = in_blocks(run.space, lambda text: text.translate(command.table), run.budget)
 
 
 def _list(run: Run, command: Command) -> None:

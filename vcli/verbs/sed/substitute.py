@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import islice
 
+from vcli.lib.text import in_blocks
 from vcli.verbs.sed.script import CaseChange
 
 TYPE_CHECKING = False
@@ -100,18 +102,19 @@ def _expander(template: Template) -> Callable[[Found, Budget], str]:
                 pass  # the regex that an empty one stands for may lack the group
         if is_long or len(match.string) > 4096:
             budget.check_size(sum(map(len, pieces)))
-        return _with_case(template, pieces) if changes_case else "".join(pieces)
+        return _with_case(template, pieces, budget) if changes_case else "".join(pieces)
 
     return expand
 
 
-def _with_case(template: Template, pieces: list[str]) -> str:
+def _with_case(template: Template, pieces: list[str], budget: Budget) -> str:
     lasting = once = ""
     for at, part in enumerate(template):
         if type(part) is CaseChange:
             lasting, once = (lasting, part.letter) if part.letter in "ul" else (part.letter, "")
         elif piece := pieces[at]:
-            pieces[at] = _in_case(once, piece[0]) + _in_case(lasting, piece[1:]) if once else _in_case(lasting, piece)
+            head = _in_case(once, piece[0]) if once else ""
+            pieces[at] = head + in_blocks(piece[len(head) :], partial(_in_case, lasting), budget)
             once = ""
     return "".join(pieces)
 

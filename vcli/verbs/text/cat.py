@@ -6,6 +6,7 @@ from vcli.core.options import Option
 from vcli.core.streams import FileStream
 from vcli.core.verb import verb
 from vcli.lib.text import split_lines
+from vcli.verbs.text.common import slices, with_numbers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,20 +43,15 @@ def cat(call: Call) -> None:
         for block in source.blocks():
             if "T" in shown:  # before numbering, whose own tabs stay
                 block = block.replace(b"\t", b"^I")
-            call.stdout.write(_visible(numbering.apply(block), shown))
+            block = numbering.apply(block)
+            for piece in slices(block.replace(b"\r\n", b"^M\n") if "E" in shown else block):
+                call.stdout.write(_visible(piece, shown))
 
 
 def _sources(call: Call) -> Iterator[Channel]:
-    output = call.stdout.stream
     for source in call.inputs():
         stream = source.stream
-        if (
-            isinstance(output, FileStream)
-            and isinstance(stream, FileStream)
-            and (data := stream.handle.read())
-            and stream.handle.path == output.handle.path
-            and stream.offset < len(data)
-        ):
+        if call.is_output(source) and isinstance(stream, FileStream) and stream.offset < stream.handle.node.size:
             call.error(f"{source.name}: input file is output file")
         else:
             yield source
@@ -74,8 +70,12 @@ class _Numbering:
     def apply(self, block: bytes) -> bytes:
         if not (self._number_text or self._squeeze):
             return block
-        lines = []
-        for line in split_lines(block):
+        whole, lines = split_lines(block), []
+        if not self._mid_line and block.endswith(b"\n") and (self._number_blank and not self._squeeze or all(whole)):
+            self._after_blank, first = False, self._count + 1
+            self._count += len(whole)
+            return with_numbers(b"%6d\t%s\n", range(first, self._count + 1), whole) if self._number_text else block
+        for line in whole:
             blank = not line and not self._mid_line
             if blank and self._after_blank and self._squeeze:
                 continue
@@ -95,7 +95,7 @@ def _visible(block: bytes, shown: str) -> bytes:
             notation = b"M-" * (byte > 127) + (b"%c" % low if 32 <= low < 127 else b"^%c" % (low ^ 64))
             block = block.replace(b"%c" % byte, notation)
     if "E" in shown:
-        block = block.replace(b"\r\n", b"^M\n").replace(b"\n", b"$\n")
+        block = block.replace(b"\n", b"$\n")
     return block
 
 
@@ -112,7 +112,7 @@ def tee(call: Call) -> None:
             outputs.append(call.open(name, "a" if call.options.append else "w"))
         except OSError as error:
             call.error(f"{name}: {error.strerror}")
-    for chunk in call.stdin.chunks(-1):
+    for chunk in call.input("-").chunks(-1):
         for output in [call.stdout, *outputs]:
             try:
                 output.write(chunk)

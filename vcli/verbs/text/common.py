@@ -5,16 +5,19 @@ from __future__ import annotations
 from vcli.core.options import Option, UsageError
 from vcli.core.streams import BLOCK
 from vcli.lib.problems import Failure
-from vcli.lib.text import join_lines, split_lines
+from vcli.lib.text import decode, join_lines, split_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from vcli.core.call import Call
     from vcli.core.streams import Channel
+    from vcli.limits import Budget
 
 DIGITS = "0123456789"
+BLANKS = b" \t\r\v\f"
+PIECE_BYTES = 64  # what a field or a word takes as an object of its own
 LINE_END = 1 << 62  # the stop of a range with no end
 CANNOT_OPEN = "cannot open '{name}' for reading: {reason}"
 ZERO_TERMINATED = Option("-z", "--zero-terminated", dest="end", const=b"\0", default=b"\n", help="lines end in NUL")
@@ -36,6 +39,39 @@ def one_of(*choices: str) -> Callable[[str], str]:
         return choice
 
     return convert
+
+
+def check_pieces(budget: Budget, data: bytes, separators: bytes = BLANKS) -> None:
+    """Call before cutting `data` at these bytes: a huge line may have more pieces than time or memory allow."""
+    if len(data) > 4 * BLOCK:
+        budget.check_size(PIECE_BYTES * (len(data) - len(data.translate(None, separators))))
+        budget.tick()
+
+
+def cuttable_lines(source: Channel, end: bytes = b"\n", separators: bytes = BLANKS) -> Iterator[bytes]:
+    """Each line, once `check_pieces` has passed it."""
+    for block in source.blocks(end):
+        check_pieces(source.budget, block, separators)
+        yield from split_lines(block, end)
+
+
+def slices(data: bytes) -> Iterator[bytes]:
+    """A block, or a huge line a block's length at a time."""
+    return (data[start : start + BLOCK] for start in range(0, len(data), BLOCK))
+
+
+def listed_names(source: Channel, end: bytes) -> list[str]:
+    data = source.read()
+    source.budget.check_words(data.count(end))
+    source.budget.check_size(4 * len(data))
+    return list(map(decode, split_lines(data, end)))
+
+
+def with_numbers(template: bytes, numbers: Iterable[int], lines: Sequence[bytes]) -> bytes:
+    """`template % (number, line)` for each, in one step."""
+    cells: list[object] = [0] * (2 * len(lines))
+    cells[::2], cells[1::2] = numbers, lines
+    return template * len(lines) % tuple(cells)
 
 
 def line_batches(call: Call, sources: Iterable[Channel], end: bytes) -> Iterator[list[bytes]]:

@@ -6,9 +6,10 @@ from itertools import chain, repeat
 from operator import itemgetter
 
 from vcli.core.options import Option, UsageError
+from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.text import encode, join_lines, split_lines
-from vcli.verbs.text.common import LINE_END, ZERO_TERMINATED, parse_ranges, terminated_blocks
+from vcli.verbs.text.common import LINE_END, ZERO_TERMINATED, check_pieces, parse_ranges, terminated_blocks
 from vcli.verbs.text.fields import picked_fields
 
 TYPE_CHECKING = False
@@ -47,6 +48,7 @@ def cut(call: Call) -> None:
     for source in call.inputs():
         if options.fields and delimiter == end:  # then the whole input is one line, whose fields are its lines
             if data := source.read():
+                _check_fields(call, data, spans, end)
                 call.stdout.write(_fields_by_line([data.removesuffix(end)], spans, end, glue, False)[0] + end)
             continue
         for block in terminated_blocks(source, end):
@@ -54,11 +56,18 @@ def cut(call: Call) -> None:
                 call.budget.check_size(len(glue) * (block.count(delimiter) if options.fields else len(block)))
             if not options.fields:
                 lines = _bytes(split_lines(block, end), spans, glue)
-            elif by_pattern and len(block) > LARGE and (picked := picked_fields(block, delimiter, spans)):
+            elif by_pattern and LARGE < len(block) <= BLOCK and (picked := picked_fields(block, delimiter, spans)):
                 lines = picked
             else:
+                _check_fields(call, block, spans, delimiter)
                 lines = _fields_by_line(split_lines(block, end), spans, delimiter, glue, options.only_delimited)
             call.stdout.write(join_lines(lines, end))
+
+
+def _check_fields(call: Call, data: bytes, spans: list[slice], delimiter: bytes) -> None:
+    last = spans[-1]
+    if (last.start if last.stop == LINE_END and call.options.output_delimiter is None else last.stop) > BLOCK:
+        check_pieces(call.budget, data, delimiter)
 
 
 def _spans(call: Call) -> list[slice]:
@@ -76,6 +85,9 @@ def _spans(call: Call) -> list[slice]:
     if options.complement:
         edges = [0, *chain.from_iterable(bounds), LINE_END]
         bounds = [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
+    for at in reversed(range(1, len(bounds))) if options.fields else ():
+        if bounds[at - 1][1] == bounds[at][0]:
+            bounds[at - 1 : at + 1] = [(bounds[at - 1][0], bounds[at][1])]
     return [slice(*bound) for bound in bounds or [(0, 0)]]
 
 
@@ -87,7 +99,9 @@ def _bytes(lines: list[bytes], spans: list[slice], glue: bytes) -> list[bytes]:
 def _fields_by_line(
     lines: list[bytes], spans: list[slice], delimiter: bytes, glue: bytes, only_delimited: bool
 ) -> list[bytes]:
-    rows: Iterable[list[bytes]] = map(bytes.split, lines, repeat(delimiter), repeat(spans[-1].stop or 1))
+    # The rest of a line stays in one piece, where it is all wanted as it is.
+    splits = spans[-1].start if spans[-1].stop == LINE_END and glue == delimiter else spans[-1].stop
+    rows: Iterable[list[bytes]] = map(bytes.split, lines, repeat(delimiter), repeat(splits or 1))
     pick = itemgetter(*spans)
     if only_delimited:
         rows = (row for row in rows if len(row) > 1)

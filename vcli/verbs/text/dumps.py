@@ -99,12 +99,23 @@ def strings(call: Call) -> None:
     options = call.options
     shortest = min(whole_number(options.bytes, "minimum string length", 1), 1 << 30)
     character = {"s": rb"[\t -~]", "S": rb"[\t -~\x80-\xff]", "l": rb"(?:[\t -~]\0)", "b": rb"(?:\0[\t -~])"}
-    runs = re.compile(character[options.encoding] + b"++")
+    size = 2 if options.encoding in "lb" else 1
+    runs, start_of_run = (re.compile(character[options.encoding] + ending) for ending in (b"++", b""))
+
+    def matches(data: bytes) -> Iterator[re.Match[bytes]]:
+        at = 0
+        while at < len(data):
+            call.tick()
+            start = start_of_run.search(data, at, at + BLOCK + size)
+            if start and (run := runs.match(data, start.start())):
+                yield run
+                at = run.end()
+            else:
+                at += BLOCK
 
     def pieces(source: Channel) -> Iterator[bytes]:
         name = "{standard input}" if source.name == "-" else source.name
-        for match in runs.finditer(source.read()):
-            call.tick()
+        for match in matches(source.read()):
             if len(text := match[0].replace(b"\0", b"")) >= shortest:
                 label = f"{name}: " if options.print_file_name else ""
                 label += f"{match.start():7{options.radix}} " if options.radix else ""

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import codecs
 import re
+from functools import partial
 from unicodedata import category, normalize
 
 from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
+from vcli.lib.text import in_blocks
+from vcli.verbs.text.common import slices
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +64,8 @@ def iconv(call: Call) -> None:
         except UnicodeDecodeError as error:
             text, fault = data[: error.start if errors == "strict" else None].decode(source_set, errors), error.start
         if "TRANSLIT" in options.to_code.upper():
-            text = text.translate({ord(letter): _lookalike(letter, target_set) for letter in set(text)})
+            text = in_blocks(text, partial(_transliterated, target_set), call.budget)
+        call.budget.check_size(len(text) * len("aa".encode(target_set).removeprefix("a".encode(target_set))))
         try:
             converted = text.encode(target_set)
         except UnicodeEncodeError as error:
@@ -78,6 +82,10 @@ def _charset(name: str, direction: str) -> str:
     if spelling not in _CHARSETS:
         raise UsageError(f"conversion {direction} `{name}' is not supported")
     return _CHARSETS[spelling]
+
+
+def _transliterated(charset: str, text: str) -> str:
+    return text.translate({ord(letter): _lookalike(letter, charset) for letter in set(text)})
 
 
 def _lookalike(letter: str, charset: str) -> str:
@@ -104,7 +112,15 @@ def dos2unix(call: Call) -> None:
 
 @verb("unix2dos", "Turn LF into CRLF", *_LINE_END_OPTIONS)
 def unix2dos(call: Call) -> None:
-    _change_line_ends(call, "DOS", lambda data: data.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n"))
+    _change_line_ends(call, "DOS", lambda data: _with_returns(call, data.replace(b"\r\n", b"\n")))
+
+
+def _with_returns(call: Call, data: bytes) -> bytes:
+    pieces = []
+    for piece in slices(data):
+        call.tick()
+        pieces.append(piece.replace(b"\n", b"\r\n"))
+    return b"".join(pieces)
 
 
 def _change_line_ends(call: Call, system: str, change: Callable[[bytes], bytes]) -> None:
@@ -116,7 +132,7 @@ def _change_line_ends(call: Call, system: str, change: Callable[[bytes], bytes])
     for old, new in zip(names[::2], names[1::2], strict=True) if options.newfile else zip(names, names, strict=True):
         try:
             data, mtime = call.open(old).read(), call.fs.stat(old).mtime
-            if re.search(rb"[\0-\x08\x0b\x0e-\x1f]", data) and not options.force:
+            if not options.force and any(data.find(byte) >= 0 for byte in (*range(9), 11, *range(14, 32))):
                 message = f"Skipping binary file {old}"
             else:
                 call.fs.write_bytes(new, change(data))

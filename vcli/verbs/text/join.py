@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import chain, repeat
+
 from vcli.core.operands import operands
 from vcli.core.options import Option
+from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
-from vcli.lib.text import decode, encode
-from vcli.verbs.text.common import ZERO_TERMINATED, whole_number, write_pieces
+from vcli.lib.text import decode, encode, split_lines
+from vcli.verbs.text.common import BLANKS, ZERO_TERMINATED, cuttable_lines, whole_number, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,25 +68,41 @@ def comm(call: Call) -> None:
 
 def _compare(call: Call, order: _OrderCheck) -> Iterator[bytes]:
     options, end = call.options, call.options.end
-    files = [call.input(name).lines(end) for name in operands(call, 2, 2)]
+    files = [
+        chain.from_iterable(map(split_lines, call.input(name).blocks(end), repeat(end)))
+        for name in operands(call, 2, 2)
+    ]
     delimiter = encode(options.output_delimiter) or b"\0"
     shown = [column for column in range(3) if column not in options.hidden]
     indents = {column: delimiter * place for place, column in enumerate(shown)}
-    counts, previous = [0, 0, 0], [b"", b""]
-    heads = [next(file, None) for file in files]
-    while heads != [None, None]:
-        left, right = heads
-        column = 2 if left == right else 0 if right is None or (left is not None and left < right) else 1
-        line = heads[column % 2] or b""
-        counts[column] += 1
-        order.unpaired |= column != 2
-        if column in indents:
-            yield indents[column] + line + end
-        for side in (0, 1) if column == 2 else (column,):
-            heads[side] = following = next(files[side], None)
-            if line < previous[side] if following is None else following < line:  # the last pair is checked again
-                order.disorder(side, f"file {side + 1} is not in sorted order")
-            previous[side] = line
+    counts, out = [0, 0, 0], bytearray()
+    next_left, next_right = (partial(next, file, None) for file in files)
+    left, right, last_left, last_right = next_left(), next_right(), b"", b""
+    try:
+        while left is not None or right is not None:
+            column = 2 if left == right else 0 if right is None or (left is not None and left < right) else 1
+            line = (right if column == 1 else left) or b""
+            counts[column] += 1
+            if column != 2:
+                order.unpaired = True
+            if column in indents:
+                out += indents[column] + line + end
+                if len(out) > BLOCK:
+                    yield bytes(out)
+                    out.clear()
+            # At a file's end its last pair is checked again.
+            if column != 1:
+                if line < last_left if (left := next_left()) is None else left < line:
+                    order.disorder(0, "file 1 is not in sorted order")
+                last_left = line
+            if column:
+                if line < last_right if (right := next_right()) is None else right < line:
+                    order.disorder(1, "file 2 is not in sorted order")
+                last_right = line
+    except Failure:
+        yield bytes(out)
+        raise
+    yield bytes(out)
     if options.total:
         yield delimiter.join([*(b"%d" % count for count in counts), b"total"]) + end
 
@@ -140,7 +160,8 @@ class _Side:
         self.key = b""
         self.row: Row | None = None
         self._call, self._side, self._order, self._delimiter = call, side, order, _delimiter(call)
-        self._lines = enumerate(call.input(call.args[side]).lines(options.end), 1)
+        self._lines = enumerate(cuttable_lines(call.input(call.args[side]), options.end, self._delimiter or BLANKS), 1)
+        self._folds = options.ignore_case
         self.advance()
 
     def advance(self) -> Row | None:
@@ -150,25 +171,27 @@ class _Side:
         self.row = row = self._split(line) if number else None
         if row is not None:
             key = row[self.field] if self.field < len(row) else b""
-            self.key = key.upper() if self._call.options.ignore_case else key
+            self.key = key.upper() if self._folds else key
             if self.key < previous_key:
                 message = f"{self._call.args[self._side]}:{number}: is not sorted: {decode(line)}"
                 self._order.disorder(self._side, message)
         return passed
 
     def take_group(self) -> list[Row | None]:
-        key, rows, size = self.key, [], 0
+        rows: list[Row | None] = []
+        key, size = self.key, 0
         while self.row is not None and self.key == key:
-            size += 16 + sum(map(len, self.row))
-            self._call.budget.check_size(size)
+            if rows:
+                self._call.budget.check_size(size := size + 16 * len(self.row) + 32 + sum(map(len, self.row)))
             rows.append(self.advance())
         return rows
 
     def _split(self, line: bytes) -> Row:
         if self._delimiter:
             return line.split(self._delimiter) if line else []
-        *fields, last = line.replace(b"\t", b" ").replace(b"\n", b" ").split(b" ")
-        fields = list(filter(None, fields))
+        if all(fields := line.replace(b"\t", b" ").replace(b"\n", b" ").split(b" ")):
+            return fields
+        last, fields = fields.pop(), list(filter(None, fields))
         return [*fields, last] if fields or last else []
 
 
@@ -206,6 +229,14 @@ class _Layout:
             self._places = [_place(spec) for spec in specs]
 
     def line(self, *rows: Row | None) -> bytes:
+        left, right = rows
+        if left and right and not (self._places or self._filler):
+            first, second = self._keys
+            key = left[first : first + 1] or [b""]
+            return (
+                self._glue.join(key + left[:first] + left[first + 1 :] + right[:second] + right[second + 1 :])
+                + self._end
+            )
         cells = []
         for place in self._places or self._all_places(*rows):
             side, field = place or (int(rows[0] is None), self._keys[rows[0] is None])

@@ -5,8 +5,8 @@ from __future__ import annotations
 from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
-from vcli.lib.text import decode, encode
-from vcli.verbs.text.common import whole_number, write_pieces
+from vcli.lib.text import decode, encode, split_lines
+from vcli.verbs.text.common import whole_number, with_numbers, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from vcli.core.call import Call
 
-_FORMATS = {"ln": b"%-*d", "rn": b"%*d", "rz": b"%0*d"}
+_FORMATS = {"ln": b"%%-%dd", "rn": b"%%%dd", "rz": b"%%0%dd"}
 
 
 @verb(
@@ -46,20 +46,25 @@ def _numbered(call: Call) -> Iterator[bytes]:
     call.budget.check_size(width)
     first = number = whole_number(options.starting_line_number, "starting line number", -(1 << 63))
     step = whole_number(options.line_increment, "line number increment", -(1 << 63))
-    separator, template = encode(options.number_separator), _FORMATS[options.number_format] + b"%s%s\n"
+    separator = encode(options.number_separator)
+    template = _FORMATS[options.number_format] % width + separator.replace(b"%", b"%%") + b"%s\n"
     margin = b" " * (width + len(separator))
     mark = encode(options.section_delimiter)
     mark += b":" * (len(mark) == 1)
     wanted = _style(call, "body")
     sections = {mark: _style(call, "footer"), mark * 2: wanted, mark * 3: _style(call, "header")} if mark else {}
-    for source in call.inputs():
-        for line in source.lines():
+    for block in (block for source in call.inputs() for block in source.blocks()):
+        lines = split_lines(block)
+        if wanted is bool and step and len(margin) < 100 and all(lines) and sections.keys().isdisjoint(lines):
+            yield with_numbers(template, range(number, number := number + step * len(lines), step), lines)
+            continue
+        for line in lines:
             if line in sections:
                 wanted = sections[line]
                 number = number if options.no_renumber else first
                 yield b"\n"
             elif wanted(line):
-                yield template % (width, number, separator, line)
+                yield template % (number, line)
                 number += step
             else:
                 yield margin + line + b"\n"

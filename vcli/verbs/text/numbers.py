@@ -12,7 +12,7 @@ from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.sizes import UNITS, parse_size
 from vcli.lib.text import decode, encode
-from vcli.verbs.text.common import ZERO_TERMINATED, one_of, parse_ranges, write_pieces
+from vcli.verbs.text.common import BLANKS, ZERO_TERMINATED, cuttable_lines, one_of, parse_ranges, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,7 +59,9 @@ _MOST_DIGITS = 200
 )
 def numfmt(call: Call) -> None:
     options, converter = call.options, _Converter(call)
-    lines = call.args or map(decode, call.stdin.lines(options.end))
+    lines = call.args or map(
+        decode, cuttable_lines(call.input("-"), options.end, encode(options.delimiter or "") or BLANKS)
+    )
 
     def pieces() -> Iterator[bytes]:
         for index, line in enumerate(lines):
@@ -151,7 +153,7 @@ class _Converter:
 
 @verb("factor", "Print the prime factors of numbers", usage="[NUMBER]...")
 def factor(call: Call) -> None:
-    for word in call.args or (decode(word) for line in call.stdin.lines() for word in line.split()):
+    for word in call.args or (decode(word) for line in cuttable_lines(call.input("-")) for word in line.split()):
         if re.fullmatch(rf" *\+?[0-9]{{1,{_MOST_DIGITS}}}", word):
             call.print(" ".join([f"{int(word)}:", *map(str, sorted(_factors(call, int(word))))]))
         else:

@@ -35,7 +35,9 @@ def paste(call: Call) -> None:
             _serial(call, source, delimiters)
         return
     names = call.args or ["-"]
-    piped = _Lines(call.stdin, end)  # each `-` takes the next line of the one stdin
+    piped = _Lines(
+        call.input("-") if "-" in names else call.stdin, end
+    )  # each `-` takes the next line of the one stdin
     readers = [piped if name == "-" else _Lines(call.open(name), end) for name in names]
     shares = {reader: readers.count(reader) for reader in readers}
     while ready := [max(count // share, 1) for reader, share in shares.items() if (count := reader.fill(share))]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import chain, repeat
+from itertools import repeat
 
 from vcli.core.operands import operands
 from vcli.core.options import Option, UsageError
@@ -10,7 +10,15 @@ from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode
-from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, whole_number, write_lines, write_pieces
+from vcli.verbs.text.common import (
+    PIECE_BYTES,
+    ZERO_TERMINATED,
+    all_lines,
+    cuttable_lines,
+    whole_number,
+    write_lines,
+    write_pieces,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,12 +32,34 @@ if TYPE_CHECKING:
     "tac",
     "Print lines in reverse order",
     Option("-s", "--separator", value="TEXT", default="\n", help="what separates the records (a newline)"),
+    Option("-r", "--regex", help="the separator is a regex, in the syntax of Emacs"),
     Option("-b", "--before", help="the separator starts a record"),
 )
 def tac(call: Call) -> None:
     separator = encode(call.options.separator) or b"\0"
     for source in call.inputs(wording="failed to open '{name}' for reading: {reason}"):
-        write_pieces(call.stdout, _records_backwards(source.read(), separator, call.options.before))
+        if call.options.regex:
+            write_pieces(call.stdout, map(encode, _between_matches(call, decode(source.read()))))
+        else:
+            write_pieces(call.stdout, _records_backwards(source.read(), separator, call.options.before))
+
+
+def _between_matches(call: Call, text: str) -> Iterator[str]:
+    """As GNU does, look for the match that starts last, in the text before the one found before."""
+    from vcli.lib.regex.backwards import matches_backwards
+    from vcli.lib.regex.tree import RegexError
+
+    if not call.options.separator:
+        raise Failure("separator cannot be empty")
+    stop = len(text)
+    try:
+        for start, end in matches_backwards(call.options.separator, text, call.budget):
+            edge = start if call.options.before else end
+            yield text[edge:stop]
+            stop = edge
+    except RegexError as error:
+        raise Failure(str(error)) from None
+    yield text[:stop]
 
 
 def _records_backwards(data: bytes, separator: bytes, before: bool) -> Iterator[bytes]:
@@ -117,7 +147,10 @@ def _shuffled(size: int, count: int, random: Random) -> Iterator[int]:
 @verb("tsort", "Order items so that the first of each pair comes before the second", usage="[FILE]")
 def tsort(call: Call) -> None:
     (name,) = operands(call, 0, 1) or ["-"]
-    words = list(chain.from_iterable(map(bytes.split, all_lines(call, [call.input(name)]))))
+    words: list[bytes] = []
+    for line in cuttable_lines(call.input(name)):
+        words += line.split()
+        call.budget.check_size(2 * PIECE_BYTES * len(words))
     if len(words) % 2:
         raise Failure(f"{name}: input contains an odd number of tokens")
     successors: dict[bytes, list[bytes]] = {word: [] for word in sorted(set(words))}

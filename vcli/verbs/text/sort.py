@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from itertools import chain, compress, islice, pairwise
-from operator import gt, lt, ne
+from itertools import chain, compress, count, islice, pairwise
+from operator import eq, gt, lt, ne, or_
 
 from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
-from vcli.lib.text import decode, encode, split_lines
-from vcli.verbs.text.common import ZERO_TERMINATED, all_lines, line_batches, one_of, write_lines, write_pieces
+from vcli.lib.text import decode, encode
+from vcli.verbs.text.common import PIECE_BYTES, ZERO_TERMINATED, all_lines, listed_names, one_of, write_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import Any
 
     from vcli.core.call import Call
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from vcli.verbs.text.sort_keys import Key
 
 BATCH = 4096  # lines whose keys are made between two looks at the clock
-FEW_PILES = 64  # a first key with no more values than this divides the work
 RUN = 1 << 17  # items sorted between two looks at the clock
 _NAMED_ORDERS = {
     "general-numeric": "g",
@@ -89,18 +88,15 @@ def sort(call: Call) -> int:
     sources = _sources(call)
     if options.check:
         return _check(call, sorter, sources)
-    if options.merge:
-        lines, copies = sorter.merged(sources), None
-    else:
-        lines, copies = sorter.sorted(sources)
+    texts = None if options.merge or sorter.keys else sorter.whole_lines(sources)
+    lines = [] if texts else sorter.merged(sources) if options.merge else sorter.by_keys(sources)
     try:
         output = call.stdout if options.output is None else call.open(options.output, "w")
     except OSError as error:
         raise Failure(f"open failed: {options.output}: {error.strerror}", 2) from None
-    if copies is None:
-        write_lines(output, lines, options.end)
-    else:
-        write_pieces(output, ((line + options.end) * copies[line] for line in lines))
+    write_lines(output, lines, options.end)
+    for text in texts or ():
+        output.write(text.encode("latin-1"))
     return 0
 
 
@@ -109,7 +105,7 @@ def _sources(call: Call) -> list[Channel]:
     if (listing := call.options.files0_from) is not None:
         if names:
             raise Failure(f"extra operand '{names[0]}'\nfile operands cannot be combined with --files0-from", 2)
-        if not (names := [decode(name) for name in split_lines(call.input(listing).read(), b"\0")]):
+        if not (names := listed_names(call.input(listing), b"\0")):
             raise Failure(f"no input from '{listing}'", 2)
     try:
         return [call.input(name) for name in names or ["-"]]
@@ -153,31 +149,42 @@ def _keys(call: Call) -> list[Key]:
 
 
 class _Sorter:
-    """Sorts stably by each key in turn, the last first: far quicker than comparing tuples."""
+    """Text is compared as Latin-1, which has the order of its bytes, and which Python sorts much faster."""
 
     def __init__(self, call: Call) -> None:
         self._call = call
         self._end: bytes = call.options.end
-        self._keys = _keys(call)
+        self.keys = _keys(call)
         self._reverse = "r" in call.options.letters
         self._unique = call.options.unique
-        self._line_breaks_ties = not (self._keys and (self._unique or call.options.stable))
+        self._line_breaks_ties = not (self.keys and (self._unique or call.options.stable))
 
-    def sorted(self, sources: list[Channel]) -> tuple[list[bytes], Mapping[bytes, int] | None]:
-        """The lines in order. Where many repeat, each comes once, and its number of copies is given beside."""
-        batches = line_batches(self._call, sources, self._end)
-        lines: list[bytes] = []
-        for batch in batches:
+    def whole_lines(self, sources: list[Channel]) -> Iterator[str]:
+        """The output, where there are no keys. Where many lines repeat, they are counted and sorted once."""
+        end = self._end.decode()
+        lines: list[str] = []
+        copies: Counter[str] | None = None
+        size = 0
+        for block in (block for source in sources for block in source.blocks(self._end)):
+            batch = block.decode("latin-1").removesuffix(end).split(end)
+            self._call.budget.check_size(size := size + len(block) + 16 * len(batch))
+            if copies is not None:
+                copies.update(batch)
+                continue
+            is_judged = len(lines) > BATCH
             lines += batch
-            if len(lines) > BATCH:
-                break
-        if not ((self._unique or self._line_breaks_ties) and _has_many_repeats(lines)):
-            lines += chain.from_iterable(batches)
-            return self._sorted(lines), None
-        copies = Counter(lines)
-        for batch in batches:
-            copies.update(batch)
-        return self._sorted(list(copies)), None if self._unique else copies
+            if not is_judged and len(lines) > BATCH and _has_many_repeats(lines, self._unique):
+                copies = Counter(lines)
+        lines = lines if copies is None else list(copies)
+        self._sort(lines, None, self._reverse)
+        if copies is not None and not self._unique:
+            runs = ((line + end) * copies[line] for line in lines)
+            return map("".join, (islice(runs, 256) for _ in range(0, len(lines), 256)))
+        lines = list(compress(lines, _changes(lines))) if self._unique and copies is None else lines
+        return (end.join(lines[start : start + BATCH]) + end for start in range(0, len(lines), BATCH))
+
+    def by_keys(self, sources: list[Channel]) -> list[bytes]:
+        return self._sorted(all_lines(self._call, sources, self._end), 0, self._unique)
 
     def merged(self, sources: list[Channel]) -> list[bytes]:
         """Always takes the least of the files' next lines, whether or not the files are in order."""
@@ -195,45 +202,67 @@ class _Sorter:
         for index in merge(*(range(*span) for span in pairwise(starts)), key=ranks.__getitem__):
             self._call.tick()
             order.append(index)
-        return self._arranged(lines, order, columns)
+        return _arranged(lines, order, columns if self._unique else [])
 
     def columns(self, lines: list[bytes], done: int = 0) -> list[tuple[list[Any], bool]]:
-        """For each key, its value in each line and whether it is reversed. None follows a key that has no ties."""
+        """For each key after the first `done`, its value in each line and whether it is reversed.
+
+        None follows a key that has no ties.
+        """
+        self._call.budget.check_size(16 * len(lines) * len(self.keys))
         columns = []
-        for key in self._keys[done:]:
-            values = self._values(key, lines)
-            columns.append((values, key.reverse))
+        for key in self.keys[done:]:
+            columns.append((values := self._values(key, lines), key.reverse))
             if _ascends(values, key.reverse) or _has_no_ties(values):
                 return columns
         return [*columns, (lines, self._reverse)] if self._line_breaks_ties else columns
 
     def _values(self, key: Key, lines: list[bytes]) -> list[Any]:
-        values = []
+        budget, values = self._call.budget, []
+        if key.letters & set("ghV"):  # their values are tuples
+            budget.check_size(PIECE_BYTES * len(lines))
         for start in range(0, len(lines), BATCH):
-            self._call.tick()
-            values += key.values(lines[start : start + BATCH], self._end)
+            budget.tick()
+            batch = lines[start : start + BATCH]
+            if "V" in key.letters:  # each run of digits is an object for a while
+                budget.check_size(4 * PIECE_BYTES * max(map(len, batch)))
+            values += key.values(batch, self._end)
         return values
 
-    def _sorted(self, lines: list[bytes], done: int = 0) -> list[bytes]:
-        """The lines are alike in the first `done` keys."""
-        keys = self._keys[done:]
-        if not keys:
-            self._sort(lines, None, self._reverse)
-            return list(compress(lines, _changes(lines))) if self._unique else lines
-        if len(keys) > 1 and len(lines) > BATCH and len(set(keys[0].values(lines[:BATCH], self._end))) <= FEW_PILES:
-            piles = self._piles(lines, self._values(keys[0], lines), keys[0].reverse)
-            if len(piles) <= 4 * FEW_PILES:  # each fits the processor's cache far better than the whole
-                return list(chain.from_iterable(self._sorted(pile, done + 1) for pile in piles))
-        columns = self.columns(lines, done)
-        if self._unique:
-            return self._arranged(lines, self._order(columns), columns)
-        (values, reverse), *others = columns
-        if others and not _ascends(*others[0]):
-            order = self._order(others)
-            lines, values = list(map(lines.__getitem__, order)), list(map(values.__getitem__, order))
+    def _sorted(self, lines: list[bytes], done: int, unique: bool) -> list[bytes]:
+        """By the keys after the first `done`. Where ties are rare, a later key is worked out only for them."""
+        if done == len(self.keys):
+            if self._line_breaks_ties:
+                self._sort(lines, None, self._reverse)
+            return lines[:1] if unique else lines
+        key, is_last = self.keys[done], done + 1 == len(self.keys)
+        values = self._values(key, lines)
         if _has_few_values(values):
-            return list(chain.from_iterable(self._piles(lines, values, reverse)))
-        return self._arranged(lines, self._order([(values, reverse)]), columns)
+            if is_last:
+                piles = self._piles(lines, values, key.reverse)
+                return list(chain.from_iterable(self._sorted(pile, done + 1, unique) for pile in piles))
+            later, places = self.columns(lines, done + 1), []
+            unsorted = later[: -1 if _ascends(*later[-1]) else None]
+            for indexes in self._piles(range(len(lines)), values, key.reverse):
+                for column, reverse in reversed(unsorted):
+                    self._sort(indexes, column.__getitem__, reverse)
+                places += indexes
+            return _arranged(lines, places, [(values, key.reverse), *later] if unique else [])
+        order = self._order([(values, key.reverse)])
+        lines, values = list(map(lines.__getitem__, order)), list(map(values.__getitem__, order))
+        del order
+        if unique and is_last:
+            return list(compress(lines, _changes(values)))
+        repeats = bytes(map(eq, values, islice(values, 1, None)))
+        if 1 in repeats and (self._line_breaks_ties or not is_last):
+            del values
+            places = list(compress(count(), map(or_, b"\0" + repeats, repeats + b"\0")))
+            tied = self._sorted(list(map(lines.__getitem__, places)), done + 1, False)
+            for place, index in zip(places, self._order([(self._values(key, tied), key.reverse)]), strict=True):
+                lines[place] = tied[index]
+            if unique:
+                return _arranged(lines, range(len(lines)), self.columns(lines, done))
+        return lines
 
     def _order(self, columns: list[tuple[list[Any], bool]]) -> list[int]:
         order = list(range(len(columns[0][0])))
@@ -241,22 +270,15 @@ class _Sorter:
             self._sort(order, values.__getitem__, reverse)
         return order
 
-    def _piles(self, lines: list[bytes], values: list[Any], reverse: bool) -> list[list[bytes]]:
-        """Sort in linear time, by dealing the lines onto a pile for each value."""
-        piles: defaultdict[Any, list[bytes]] = defaultdict(list)
-        for start in range(0, len(lines), RUN):
+    def _piles(self, items: Sequence[Any], values: list[Any], reverse: bool) -> list[list[Any]]:
+        """Sort in linear time, by dealing the items onto a pile for each value."""
+        piles: defaultdict[Any, list[Any]] = defaultdict(list)
+        for start in range(0, len(items), RUN):
             self._call.tick()
-            for value, line in zip(values[start : start + RUN], lines[start : start + RUN], strict=True):
-                piles[value].append(line)
+            for value, item in zip(values[start : start + RUN], items[start : start + RUN], strict=True):
+                piles[value].append(item)
         self._sort(distinct := list(piles), None, reverse)
         return list(map(piles.__getitem__, distinct))
-
-    def _arranged(self, lines: list[bytes], order: list[int], columns: list[tuple[list[Any], bool]]) -> list[bytes]:
-        arranged = map(lines.__getitem__, order)
-        if not self._unique:
-            return list(arranged)
-        changes = [_changes(list(map(values.__getitem__, order))) for values, _ in columns]
-        return list(compress(arranged, map(any, zip(*changes, strict=True))))
 
     def _sort(self, items: list[Any], key: Callable[[int], Any] | None, reverse: bool) -> None:
         """Nothing interrupts `list.sort`, so a long list is sorted in runs, which later calls need only merge."""
@@ -270,6 +292,13 @@ class _Sorter:
         items.sort(key=key, reverse=reverse)
 
 
+def _arranged(lines: list[bytes], order: Sequence[int], columns: list[tuple[list[Any], bool]]) -> list[bytes]:
+    """With `columns`, less each line that is alike in them all to the one before."""
+    arranged = map(lines.__getitem__, order)
+    changes = [_changes(list(map(values.__getitem__, order))) for values, _ in columns]
+    return list(compress(arranged, map(any, zip(*changes, strict=True))) if columns else arranged)
+
+
 def _changes(values: list[Any]) -> Iterable[bool]:
     """Whether each value differs from the one before it."""
     return map(ne, values, chain([None], values))
@@ -281,13 +310,14 @@ def _ascends(values: list[Any], reverse: bool) -> bool:
 
 
 def _has_no_ties(values: list[Any]) -> bool:
-    return len(set(values[:BATCH])) == min(len(values), BATCH) and len(set(values)) == len(values)
+    return len(values) <= 8 * RUN and all(len(set(part)) == len(part) for part in (values[:BATCH], values))
 
 
 def _has_few_values(values: list[Any]) -> bool:
-    return len(values) > BATCH and len(set(values[:BATCH])) < BATCH // 2
+    sample = values[:: len(values) // (4 * BATCH) + 1]
+    return len(set(sample)) < 0.8 * len(sample)
 
 
-def _has_many_repeats(lines: list[bytes]) -> bool:
+def _has_many_repeats(lines: list[str], unique: bool) -> bool:
     """Judged on the first. If so, counting the lines and sorting one of each is quicker."""
-    return len(lines) > BATCH and len(set(lines[:BATCH])) < 0.9 * BATCH
+    return len(set(lines[:BATCH])) < (0.98 if unique else 0.9) * BATCH

@@ -54,7 +54,7 @@ class Key:
             texts = list(map(bytes.translate, texts, repeat(None), repeat(self._ignored())))
         if "f" in self.letters:
             texts = list(map(bytes.upper, texts))
-        return self._order(texts) if self._order else texts
+        return self._order(texts) if self._order else list(map(bytes.decode, texts, repeat("latin-1")))
 
     def _ignored(self) -> bytes:
         return re.sub(rb"[A-Za-z0-9 \t\n]", b"", bytes(range(256))) if "d" in self.letters else _UNPRINTABLE
@@ -68,7 +68,7 @@ class Key:
         if last_field is not None and (last_field < field or (self.blanks_at_start and delimiter)):
             return self.texts_by_line(lines)
         block = join_lines(lines)
-        if delimiter and not self.blanks_at_start:
+        if delimiter and not self.blanks_at_start and len(block) < _FAR >> 8:
             if texts := picked_fields(
                 block, delimiter, [slice(field, LINE_END if last_field is None else last_field + 1)]
             ):

@@ -7,9 +7,10 @@ from bisect import bisect_right
 from itertools import pairwise
 
 from vcli.core.options import Option
+from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
-from vcli.verbs.text.common import whole_number, write_pieces
+from vcli.verbs.text.common import check_pieces, whole_number, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class _Stops:
             raise Failure("tab sizes must be ascending")
         self._every = whole_number(last[1:], "tab size", 1) if last else 0
         self._origin = self._listed[-1] if last[:1] == "+" and items else 0
+        self.size = 0 if self._listed else self._every  # the distance between stops, if there is just one
         self.widest = max([self._every, *self._listed])
 
     def after(self, column: int) -> int | None:
@@ -42,19 +44,32 @@ class _Stops:
         return column + self._every - (column - self._origin) % self._every if self._every else None
 
 
-def _rewrite_lines(call: Call, rewrite: Callable[[bytes], Iterator[bytes]]) -> None:
+def _rewrite_lines(
+    call: Call, rewrite: Callable[[bytes], Iterator[bytes]], at_once: Callable[[bytes], bytes | None] = lambda _: None
+) -> None:
+    """`at_once` gives what `rewrite` would make of a whole block's lines, or None."""
+
     def pieces() -> Iterator[bytes]:
         unended = b""  # a line can begin in one file and end in the next
-        for source in call.inputs():
-            for line in source:
-                if line.endswith(b"\n"):
-                    yield from rewrite(unended + line)
-                    unended = b""
-                else:
-                    call.budget.check_size(len(unended := unended + line))
+        for block in (block for source in call.inputs() for block in source.blocks()):
+            if not block.endswith(b"\n"):
+                call.budget.check_size(len(unended := unended + block))
+                continue
+            block, unended = unended + block, b""
+            if len(block) <= BLOCK and (whole := at_once(block)) is not None:
+                yield whole
+            else:
+                for line in block.split(b"\n")[:-1]:
+                    yield from rewrite(line + b"\n")
         yield from rewrite(unended)
 
     write_pieces(call.stdout, pieces())
+
+
+def _cut_at(call: Call, marks: bytes, pattern: bytes, text: bytes) -> list[bytes]:
+    """The matches of `pattern`, which are made of `marks`, and the text between them."""
+    check_pieces(call.budget, text, marks)
+    return re.split(b"(%s)" % pattern, text) if any(map(text.count, marks)) else [text]
 
 
 def _moved(column: int, text: bytes) -> int:
@@ -69,14 +84,18 @@ def expand(call: Call) -> None:
     def rewrite(line: bytes) -> Iterator[bytes]:
         rest = line.lstrip(b" \t") if call.options.initial else b""
         column = 0
-        for piece in re.split(b"([\t\b])", line.removesuffix(rest)):
+        for piece in _cut_at(call, b"\t\b", b"[\t\b]", line.removesuffix(rest)):
             if piece == b"\t":
                 piece = b" " * ((stops.after(column) or column + 1) - column)
             column = _moved(column, piece)
             yield piece
         yield rest
 
-    _rewrite_lines(call, rewrite)
+    def at_once(block: bytes) -> bytes | None:
+        is_plain = 0 < stops.size < 100 and not call.options.initial and block.find(b"\b") == block.find(b"\r") == -1
+        return block.expandtabs(stops.size) if is_plain else None
+
+    _rewrite_lines(call, rewrite, at_once)
 
 
 @verb(
@@ -94,7 +113,7 @@ def unexpand(call: Call) -> None:
     def rewrite(line: bytes) -> Iterator[bytes]:
         rest = b"" if everywhere else line.lstrip(b" \t")
         column = 0
-        for piece in re.split(b"([ \t]+|\b)", line.removesuffix(rest)):
+        for piece in _cut_at(call, b" \t\b", b"[ \t]+|\b", line.removesuffix(rest)):
             if piece[:1] in (b" ", b"\t") and (piece != b" " or not column):
                 piece, column = _tabbed(call, piece, column, stops)
             else:
@@ -129,9 +148,17 @@ def fold(call: Call) -> None:
     options = call.options
     width = whole_number(options.width, "number of columns", 1)
 
+    def counts_bytes(text: bytes) -> bool:
+        return bool(options.bytes) or max(map(text.find, b"\t\b\r")) < 0
+
+    def at_once(block: bytes) -> bytes | None:
+        if options.spaces or width > BLOCK or not counts_bytes(block):
+            return None
+        return b"\n".join([*re.findall(b"(.{1,%d}+|(?=\n))\n?" % width, block), b""])
+
     def rewrite(line: bytes) -> Iterator[bytes]:
         text, start = line.removesuffix(b"\n"), 0
-        is_plain = options.bytes or not re.search(b"[\t\b\r]", text)
+        is_plain = counts_bytes(text)
         while (stop := start + width if is_plain else _fitting(call, text, start, width)) < len(text):
             if options.spaces:
                 stop = max(text.rfind(b" ", start, stop), text.rfind(b"\t", start, stop)) + 1 or stop
@@ -139,7 +166,7 @@ def fold(call: Call) -> None:
             start = stop
         yield line[start:]
 
-    _rewrite_lines(call, rewrite)
+    _rewrite_lines(call, rewrite, at_once)
 
 
 def _fitting(call: Call, text: bytes, start: int, width: int) -> int:

@@ -6,7 +6,7 @@ from vcli.core.operands import operands
 from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
-from vcli.lib.text import decode, encode
+from vcli.lib.text import decode, encode, in_blocks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def tr(call: Call) -> None:
             table = _table(chosen, last, options.truncate_set1)
     squeezed = [b"%c" % byte for byte in set(last)] if options.squeeze_repeats else []
     previous = b""
-    for chunk in call.stdin.chunks():
+    for chunk in call.input("-").chunks():
         chunk = chunk.translate(table, chosen if options.delete else b"")
         for byte in squeezed:
             while byte in chunk and len(shorter := chunk.replace(byte * 2, byte)) < len(chunk):
@@ -181,5 +181,5 @@ def _convert(call: Call, convert: Callable[[str], str]) -> None:
     if call.args:
         call.print(convert(" ".join(call.args)))
     if not (call.args and call.stdin.stream.is_terminal):
-        for block in call.stdin.blocks():
-            call.print(convert(decode(block)), end="")
+        for block in call.input("-").blocks():
+            call.print(in_blocks(decode(block), convert, call.budget), end="")

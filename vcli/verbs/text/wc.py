@@ -7,12 +7,15 @@ from codecs import getincrementaldecoder
 from vcli.core.options import Option, UsageError
 from vcli.core.streams import FileStream
 from vcli.core.verb import verb
-from vcli.lib.text import decode, split_lines
+from vcli.fs.nodes import File
+from vcli.lib.text import decode
+from vcli.verbs.text.common import check_pieces, listed_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.core.call import Call
     from vcli.core.streams import Channel
+    from vcli.limits import Budget
 
 _COLUMNS = ("lines", "words", "chars", "bytes", "max_line_length")
 # Each byte's part in a word: a space, a letter, or NUL for a control character, which neither starts nor ends one.
@@ -39,27 +42,25 @@ def wc(call: Call) -> None:
         raise UsageError(f"extra operand '{names[0]}'\nfile operands cannot be combined with --files0-from")
     else:
         listing = call.input(options.files0_from)
-        if not (names := [decode(name) for name in split_lines(listing.read(), b"\0")]):
+        if not (names := listed_names(listing, b"\0")):
             return
         width = _width(call, names, len(columns)) if isinstance(listing.stream, FileStream) else 1
 
-    def report(counts: dict[str, int], label: list[str]) -> None:
-        call.print(" ".join([str(counts[column]).rjust(width) for column in columns] + label))
-
-    totals = dict.fromkeys(_COLUMNS, 0)
+    row = " ".join([f"{{{column}:{width}}}" for column in columns]).format_map
+    totals = dict.fromkeys(columns, 0)
     for name in names or ["-"]:
-        counts = dict.fromkeys(_COLUMNS, 0)
+        counts = dict.fromkeys(columns, 0)
         try:
-            _count(call.input(name), columns, counts)
+            _count(call.input(name), counts)
         except OSError as error:
             call.error(f"{name}: {error.strerror}")
             if not isinstance(error, IsADirectoryError):
                 continue
-        report(counts, [name] if names else [])
+        call.print(f"{row(counts)} {name}" if names else row(counts))
         for column, count in counts.items():
             totals[column] = max(totals[column], count) if column == "max_line_length" else totals[column] + count
     if len(names) > 1:
-        report(totals, ["total"])
+        call.print(f"{row(totals)} total")
 
 
 def _width(call: Call, names: list[str], columns: int) -> int:
@@ -68,31 +69,32 @@ def _width(call: Call, names: list[str], columns: int) -> int:
         return 1
     least, total = 1, 0
     for name in names:
-        try:
-            stream = call.input(name).stream
-        except OSError as error:
-            least = 7 if isinstance(error, IsADirectoryError) else least
-        else:
-            if isinstance(stream, FileStream):
-                total += len(stream.handle.read())
-            else:
-                least = 7
+        call.tick()
+        node = None if name == "-" else call.fs.lookup(name)
+        if node and node.kind != "c":
+            least, total = (least, total + node.size) if isinstance(node, File) else (7, total)
+        elif node or name == "-":  # /dev/stdin may be a file
+            stream = call.process.fds.get(0) if name in ("-", "/dev/stdin") else None
+            least, total = (least, total + stream.handle.node.size) if isinstance(stream, FileStream) else (7, total)
     return max(least, len(str(total)))
 
 
-def _count(source: Channel, columns: list[str], counts: dict[str, int]) -> None:
-    decoder = getincrementaldecoder("utf-8")("ignore") if {"words", "chars"}.intersection(columns) else None
+def _count(source: Channel, counts: dict[str, int]) -> None:
+    """Add to those of the counts that are there."""
+    decoder = getincrementaldecoder("utf-8")("ignore") if "words" in counts or "chars" in counts else None
     last_shape = b" "
-    for chunk in source.blocks() if "max_line_length" in columns else source.chunks():
-        counts["bytes"] += len(chunk)
-        if "lines" in columns:
+    for chunk in source.blocks() if "max_line_length" in counts else source.chunks():
+        if "bytes" in counts:
+            counts["bytes"] += len(chunk)
+        if "lines" in counts:
             counts["lines"] += chunk.count(b"\n")
-        if "max_line_length" in columns:
-            counts["max_line_length"] = max(counts["max_line_length"], _widest(chunk))
+        if "max_line_length" in counts:
+            counts["max_line_length"] = max(counts["max_line_length"], _widest(chunk, source.budget))
         if decoder:
             text = decoder.decode(chunk)
-            counts["chars"] += len(text)
-            if "words" in columns and (shapes := _word_shapes(text)):
+            if "chars" in counts:
+                counts["chars"] += len(text)
+            if "words" in counts and (shapes := _word_shapes(text)):
                 counts["words"] += shapes.count(b" x") + (last_shape + shapes[:1] == b" x")
                 last_shape = shapes[-1:]
 
@@ -106,11 +108,15 @@ def _word_shapes(text: str) -> bytes:
     return chunk.translate(_WORD_SHAPES).replace(b"\0", b"")
 
 
-def _widest(block: bytes) -> int:
+def _widest(block: bytes, budget: Budget) -> int:
     from vcli.verbs.text.widths import display_width
 
+    check_pieces(budget, block, b"\t\r\f")
     widest = 0
     for line in decode(block).replace("\r", "\n").replace("\f", "\n").split("\n"):
+        budget.tick()
         *tabbed, last = line.split("\t")
-        widest = max(widest, sum(display_width(piece) // 8 * 8 + 8 for piece in tabbed) + display_width(last))
+        widest = max(
+            widest, sum(display_width(piece, budget) // 8 * 8 + 8 for piece in tabbed) + display_width(last, budget)
+        )
     return widest

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import tarfile
+from copy import copy
 from tarfile import BLOCKSIZE, TarInfo
 
 from vcli.lib.modes import mode_string
 from vcli.lib.problems import Failure
 from vcli.lib.text import encode
 from vcli.verbs.archives.formats import STEP, BadData, as_channel, decompressed, format_of
-from vcli.verbs.archives.tar import headers
+from vcli.verbs.archives.tar.templates import Template
 from vcli.verbs.files.common import c_escaped
 
 TYPE_CHECKING = False
@@ -91,6 +92,7 @@ class Reader:
         self.source = as_channel(self._unpacked(self.format, source), call.budget) if self.format else source
         self.file = _ForwardFile(self.source)
         self.end = 0
+        self._known: dict[bytes, tuple[Template, TarInfo]] = {}  # by mode and type
 
     def _unpacked(self, format: str, source: Channel) -> Iterator[bytes]:
         try:
@@ -102,6 +104,7 @@ class Reader:
                 raise _child_failed(self.call, f"\n{format}: stdin: {reason}", 1) from None
 
     def members(self) -> Iterator[TarInfo]:
+        """A plain file's TarInfo is good only until the next is asked for."""
         file: Any = self.file
         try:
             self.archive = tarfile.TarFile(fileobj=file, encoding="utf-8", ignore_zeros=self.call.options.ignore_zeros)
@@ -116,9 +119,11 @@ class Reader:
             while member:
                 vars(self.archive)["members"].clear()  # it would keep them all
                 self.end = self.archive.offset
+                self._learn(member)
                 yield member
-                file.in_header = True
-                member = self._usual_member() or self.archive.next()
+                yield from self._like_earlier_ones()
+                file.in_header, self.archive.offset = True, self.end
+                member = self.archive.next()
         except (tarfile.ReadError, ValueError):
             raise fatal("Unexpected EOF in archive") from None
         if len(file.last) == BLOCKSIZE and any(file.last):
@@ -126,20 +131,30 @@ class Reader:
         for _ in self.source.chunks():  # a compressed archive's checksum is at its very end
             pass
 
-    def _usual_member(self) -> TarInfo | None:
-        """The next member, if it is near and has a usual header. Otherwise nothing is consumed."""
-        archive, gap = self.archive, self.end - self.file.offset
-        if not 0 <= gap <= STEP or archive.pax_headers:
-            return None
-        data = self.source.read(gap + BLOCKSIZE)
-        if not (member := headers.unpack(data[gap:])):
-            self.source.unread(data)
-            return None
-        member.offset = self.end
-        member.offset_data = self.file.offset = self.end + BLOCKSIZE
-        stored = member.size if member.type == tarfile.REGTYPE else 0
-        archive.offset = member.offset_data + stored + -stored % BLOCKSIZE
-        return member
+    def _learn(self, member: TarInfo) -> None:
+        """Keep a header that tarfile has read, if it says all about a file or a folder in one block."""
+        block, is_whole = self.file.last, member.offset_data == member.offset + BLOCKSIZE and not member.pax_headers
+        if is_whole and block[156:157] in (tarfile.REGTYPE, tarfile.DIRTYPE) and not block[345]:  # no prefix
+            self._known[block[104:107] + block[156:157]] = Template(block), member
+
+    def _like_earlier_ones(self) -> Iterator[TarInfo]:
+        """The next members, while their headers are at hand and differ from a known one only in name, size and time."""
+        stream, file, known, tick = self.source.stream, self.file, self._known, self.call.budget.tick
+        while not self.archive.pax_headers and self.end >= file.offset:
+            start = stream.position + self.end - file.offset
+            block = stream.buffer[start : start + BLOCKSIZE]
+            if not (found := known.get(block[104:107] + block[156:157])) or not (fields := found[0].fields(block)):
+                return
+            tick()
+            member = found[1]
+            if is_folder := member.type == tarfile.DIRTYPE:
+                member = copy(member)
+            name, member.size, member.mtime = fields
+            member.name = (name.rstrip(b"/") if is_folder else name).decode("utf-8", "surrogateescape")
+            member.offset, stream.position = self.end, start + BLOCKSIZE
+            member.offset_data = file.offset = self.end + BLOCKSIZE
+            self.end = file.offset + (0 if is_folder else member.size + -member.size % BLOCKSIZE)
+            yield member
 
     def contents(self, member: TarInfo) -> Iterator[bytes]:
         self.file.in_header = False
@@ -158,7 +173,7 @@ class Reader:
 
 
 def shown_name(member: TarInfo) -> str:
-    return member.name + "/" * (member.isdir() and not member.name.endswith("/"))
+    return member.name + "/" if member.type == tarfile.DIRTYPE and not member.name.endswith("/") else member.name
 
 
 class Lister:
@@ -169,12 +184,22 @@ class Lister:
         self.level = level
         self.output = call.stderr if stdout_is_taken else call.stdout
         self.prefix = ""
+        self._held: list[str] = []
+        self.holds = 0  # lines that may wait for `flush`
         self.width = 19  # of the owner and the size: it grows, and stays
 
     def show(self, member: TarInfo, name: str) -> None:
         if self.level:
-            line = c_escaped(name) if self.level == 1 else self._described(member, c_escaped(name))
-            self.output.write(encode(f"{self.prefix}{line}\n"))
+            if not (name.isascii() and name.isprintable()) or "\\" in name:
+                name = c_escaped(name)
+            self._held.append(name if self.level == 1 else self._described(member, name))
+            if len(self._held) > self.holds:
+                self.flush()
+
+    def flush(self) -> None:
+        if lines := self._held:
+            self._held = []
+            self.output.write(encode(self.prefix + ("\n" + self.prefix).join(lines) + "\n"))
 
     def _described(self, member: TarInfo, name: str) -> str:
         from vcli.lib.dates import UTC, strftime, zone

@@ -28,6 +28,7 @@ class Operand:
     __slots__ = ("exclusion", "folder", "found", "name", "recursive", "wildcards")
 
     def __init__(self, name: str, scope: Scope) -> None:
+        scope.call.tick()
         self.name = name
         self.folder = scope.folder
         self.exclusion = scope.exclusion()
@@ -78,6 +79,7 @@ class Scope:
             data = self.call.input(path).read()
         except OSError as error:
             raise fatal(f"{path}: Cannot stat: {error.strerror}") from None
+        self.call.budget.check_words(data.count(b"\n") + data.count(b"\0"))
         return filter(None, decode(data).split("\0" if self.call.options.null or b"\0" in data else "\n"))
 
     def exclusion(self) -> Exclusion | None:
@@ -110,7 +112,7 @@ class Renamer:
         self._rules = [rule for text in call.options.transform for rule in _substitutions(call, text)]
 
     def relative(self, name: str, what: str = "member names") -> str:
-        if self.call.options.absolute_names:
+        if (name and name[0] != "/" and ".." not in name) or self.call.options.absolute_names:
             return name
         dots = f"/{name}/".rfind("/../")
         rest = name[dots + 2 if dots >= 0 else 0 :].lstrip("/")

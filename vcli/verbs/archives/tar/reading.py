@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import deque
 from functools import cache, partial
 
 from vcli.fs.nodes import File, Link
+from vcli.lib.problems import Failure
 from vcli.lib.quoting import quote_value
 from vcli.lib.text import encode
 from vcli.verbs.archives.formats import as_channel
@@ -86,15 +88,17 @@ class Unpacker:
 
     def _wanted(self) -> Iterator[tuple[str, TarInfo, str]]:
         """Each member that is asked for, between its folder and its path there. It has been listed."""
+        options, selection = self.options, self.selection
+        takes_all = not (selection.scope.operands or selection.exclusion)
+        path_of = self._path if options.strip_components or options.transform else self.renamer.relative
         for member in self.reader.members():
-            if (folder := self.selection.folder_for(member)) is None:
+            if (folder := selection.scope.folder if takes_all else selection.folder_for(member)) is None:
                 continue
-            path = self._path(member.name)
-            if path or self.options.mode == "list":
-                shown = path + "/" * member.isdir() if self.options.show_transformed_names else shown_name(member)
+            if (path := path_of(member.name)) or options.mode == "list":
+                shown = path + "/" * member.isdir() if options.show_transformed_names else shown_name(member)
                 self.lister.show(member, shown)
                 yield folder, member, path
-        self.selection.report_missing()
+        selection.report_missing()
 
     def _path(self, name: str) -> str:
         path = self.renamer.relative(name)
@@ -103,8 +107,14 @@ class Unpacker:
         return path and self.renamer.transformed(path)
 
     def list_members(self) -> None:
-        for _ in self._wanted():
-            pass
+        if self.call.stdout.stream is not self.call.stderr.stream:  # else complaints must keep their places
+            self.lister.holds = 1024
+        try:
+            deque(self._wanted(), maxlen=0)
+        except Failure:
+            self.lister.flush()
+            raise
+        self.lister.flush()
 
     def compare(self) -> None:
         for folder, member, path in self._wanted():

@@ -7,17 +7,18 @@ from tarfile import BLOCKSIZE, TarInfo
 from time import time
 
 from vcli.core.options import UsageError
+from vcli.core.streams import BLOCK, FileStream
 from vcli.core.walk import ALWAYS, NEVER, Entry, walk
-from vcli.fs.nodes import File, Link
+from vcli.fs.nodes import File, Link, Node
 from vcli.lib.modes import apply_mode
 from vcli.lib.problems import Failure
 from vcli.lib.sizes import human_size
 from vcli.lib.text import encode
-from vcli.verbs.archives.formats import STEP, SUFFIXES, as_channel, compressed, format_of
-from vcli.verbs.archives.tar import headers
+from vcli.verbs.archives.formats import SUFFIXES, as_channel, compressed, format_of
 from vcli.verbs.archives.tar.archive import Lister, Reader, cannot, fatal, open_archive
 from vcli.verbs.archives.tar.names import Operand, Renamer, Scope, files_in
 from vcli.verbs.archives.tar.reading import Selection, Unpacker
+from vcli.verbs.archives.tar.templates import Template
 from vcli.verbs.files.common import OWNER, OWNER_ID, account_id
 
 TYPE_CHECKING = False
@@ -34,6 +35,8 @@ FORMATS: dict[str, Literal[0, 1, 2]] = {
     "pax": tarfile.PAX_FORMAT,
     "posix": tarfile.PAX_FORMAT,
 }
+_TYPES = {"-": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "c": tarfile.CHRTYPE, "p": tarfile.FIFOTYPE}
+_PADDING = bytes(BLOCKSIZE)
 _MISPLACED = (
     "The following options were used after any non-optional arguments in archive create or update mode.  These options"
     " are positional and affect only arguments that follow them.  Please, rearrange them properly."
@@ -119,25 +122,13 @@ def _rewrite(call: Call, chunks: list[bytes]) -> None:
 def _finished(call: Call, chunks: Iterable[bytes]) -> Iterator[bytes]:
     """An archive ends with two empty blocks, and then fills its last record."""
     size = 2 * BLOCKSIZE
-    for chunk in _gathered(chunks):
+    for chunk in chunks:
         size += len(chunk)
         yield chunk
     padding = -size % (call.options.blocking_factor * BLOCKSIZE)
     yield bytes(2 * BLOCKSIZE + padding)
     if call.options.totals:
         call.stderr.write(encode(f"Total bytes written: {size + padding} ({human_size(size + padding)}iB)\n"))
-
-
-def _gathered(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """The same bytes in fewer pieces. A large one is not copied."""
-    small = bytearray()
-    for chunk in chunks:
-        if len(small) + len(chunk) < STEP:
-            small += chunk
-        else:
-            yield from (bytes(small), chunk)
-            small.clear()
-    yield bytes(small)
 
 
 def _account(text: str | None, kind: str) -> tuple[str, int]:
@@ -172,20 +163,33 @@ class Packer:
         self.owner, self.group = _account(options.owner, "user"), _account(options.group, "group")
         self.mtime, self.newer = _instant(call, options.mtime), _instant(call, options.newer)
         self.first_names: dict[int, str] = {}  # of files with several links, by inode
+        self.may_repeat = len(scope.operands) > 1 or options.files_from or options.dereference  # a file may come twice
+        self.templates: dict[tuple[str, int], Template] = {}  # by kind and mode
         self.packed: list[tuple[FileSystem, Entry]] = []
 
     def chunks(self) -> Iterator[bytes]:
-        itself = self.call.fs.lookup(self.options.file)
+        options, output = self.options, self.call.stdout.stream
+        itself = self.call.fs.lookup(options.file) if options.file != "-" else None
+        itself = output.handle.node if options.file == "-" and isinstance(output, FileStream) else itself
+        pieces: list[bytes] = []
+        size = 0
         for operand in self.scope.operands:
             fs = files_in(self.call, operand.folder)
             for entry in self._entries(fs, operand):
-                if itself and entry.node.inode == itself.inode:
+                node = entry.node
+                if itself and node.inode == itself.inode:
                     self.call.warn(f"{entry.path}: file is the archive; not dumped")
-                elif isinstance(entry.node, File) and not entry.node.mode & 0o400:
+                elif not node.mode & 0o400 and isinstance(node, File):
                     self._unreadable(entry.path, "Cannot open: Permission denied")
                 else:
-                    yield from self._member(entry)
-                    self.packed += [(fs, entry)] * self.options.remove_files
+                    header, data = self._member(entry)
+                    if (size := size + len(data) + BLOCKSIZE) > BLOCK:  # a large file is not copied
+                        yield from (b"".join([*pieces, header]), data)
+                        pieces, header, size = [], b"", 0
+                    pieces += header, data if size else b"", _PADDING[: -len(data) % BLOCKSIZE]
+                    if options.remove_files:
+                        self.packed.append((fs, entry))
+        yield b"".join(pieces)
 
     def _unreadable(self, path: str, problem: str) -> None:
         if self.options.ignore_failed_read:
@@ -198,7 +202,12 @@ class Packer:
             self._unreadable(path, f"Cannot {'open' if fs.is_dir(path) else 'stat'}: {error.strerror}")
 
         top = operand.name.rstrip("/") or "/"
-        for entry in walk(fs, self.call.budget, top, unreachable, follow=ALWAYS if self.options.dereference else NEVER):
+        entries = walk(fs, self.call.budget, top, unreachable, follow=ALWAYS if self.options.dereference else NEVER)
+        takes_all = operand.exclusion is None and operand.recursive and self.newer is None
+        return entries if takes_all else self._chosen(entries, operand)
+
+    def _chosen(self, entries: Iterator[Entry], operand: Operand) -> Iterator[Entry]:
+        for entry in entries:
             self.call.tick()
             excluded = operand.exclusion is not None and operand.exclusion.matches(entry.path)
             entry.skip = excluded or not operand.recursive
@@ -206,44 +215,55 @@ class Packer:
             if not excluded and not too_old:
                 yield entry
 
-    def _member(self, entry: Entry) -> Iterator[bytes]:
-        node, member = entry.node, self._header(entry)
-        if member.name in self.archived and int(node.mtime) <= self.archived[member.name]:
-            return
-        if self.lister.level:
-            shown = member.name if self.options.show_transformed_names else entry.path
-            self.lister.show(member, shown + "/" * (member.isdir() and shown != "/"))
+    def _member(self, entry: Entry) -> tuple[bytes, bytes]:
+        """The header and the contents."""
+        node, options = entry.node, self.options
+        name = self.renamer.relative(entry.path)
+        name = self.renamer.transformed(name) if options.transform else name
+        mtime = node.mtime if self.mtime is None else min(self.mtime, node.mtime) if options.clamp_mtime else self.mtime
+        link, data = None, b""
+        if isinstance(node, File):
+            if node.links > 1 or self.may_repeat:
+                link = self._first_name(entry, name)
+            data = node.data if link is None else b""
+        elif isinstance(node, Link):
+            link = node.target
+        if name in self.archived and int(node.mtime) <= self.archived[name]:
+            return b"", b""
+        template = self.templates.get((node.kind, node.mode)) if link is None else None
+        if template and not self.lister.level:
+            stored = name + "/" if node.kind == "d" and not name.endswith("/") else name
+            if header := template.filled(stored.encode("utf-8", "surrogateescape"), len(data), int(mtime)):
+                return header, data
+        member = self._described(node, name, link)
+        member.size, member.mtime = len(data), int(mtime)
+        shown = name if options.show_transformed_names else entry.path
+        self.lister.show(member, shown + "/" * (member.isdir() and shown != "/"))
         try:
-            format = self.options.format
-            yield (format == "gnu" and headers.pack(member)) or member.tobuf(FORMATS[format], "utf-8")
+            header = member.tobuf(FORMATS[options.format], "utf-8")
         except ValueError as error:
             self.call.error(f"{entry.path}: {error}; not dumped", 2)
-            return
-        if isinstance(node, File) and member.isreg():
-            yield node.data
-            yield bytes(-member.size % BLOCKSIZE)
+            return b"", b""
+        if link is None and options.format == "gnu" and len(header) == BLOCKSIZE:
+            self.templates[node.kind, node.mode] = Template(header)
+        return header, data
 
-    def _header(self, entry: Entry) -> TarInfo:
-        node, options = entry.node, self.options
-        member = TarInfo(self.renamer.transformed(self.renamer.relative(entry.path)))
-        changes = options.permissions
+    def _first_name(self, entry: Entry, name: str) -> str | None:
+        """The name that the file is in the archive by already, if it is."""
+        if entry.node.inode in self.first_names and not self.options.hard_dereference:
+            return self.first_names[entry.node.inode]
+        self.renamer.relative(entry.path, "hard link targets")
+        self.first_names[entry.node.inode] = name
+        return None
+
+    def _described(self, node: Node, name: str, link: str | None) -> TarInfo:
+        member, changes = TarInfo(name), self.options.permissions
         member.mode = apply_mode(changes, node.mode, is_dir=node.kind == "d") if changes else node.mode
-        mtime = node.mtime if self.mtime is None else self.mtime
-        member.mtime = int(min(mtime, node.mtime) if options.clamp_mtime else mtime)
         (member.uname, member.uid), (member.gname, member.gid) = self.owner, self.group
-        if options.numeric_owner:
+        if self.options.numeric_owner:
             member.uname = member.gname = ""
-        if isinstance(node, Link):
-            member.type, member.linkname = tarfile.SYMTYPE, node.target
-        elif not isinstance(node, File):
-            member.type = tarfile.DIRTYPE if node.kind == "d" else tarfile.CHRTYPE
-        elif node.inode in self.first_names and not options.hard_dereference:
-            member.type, member.linkname = tarfile.LNKTYPE, self.first_names[node.inode]
-        else:
-            member.size = node.size
-            if node.links > 1 or len(self.scope.operands) > 1 or options.files_from or options.dereference:
-                self.renamer.relative(entry.path, "hard link targets")
-                self.first_names[node.inode] = member.name
+        member.type = tarfile.LNKTYPE if node.kind == "-" and link is not None else _TYPES[node.kind]
+        member.linkname = link or ""
         return member
 
     def finish(self) -> None:
