@@ -131,11 +131,11 @@ class Budget:
         self.parent = self._above = parent
         self.audit: Callable[[], None] | None = None  # called at each full look, to check limits of its own
         # The longest to wait between two looks. A look climbs through all the parents, so far down it is rarer.
-        self.nap: float = min(parent.nap + GLANCE / 20, 0.5) if parent else 2 * GLANCE
+        self.nap: float = min(parent.nap + GLANCE / 10, 2) if parent else 2 * GLANCE
         self.overtime = 124  # the status with which a child's own deadline kills it
         self._stop: Stop | None = None
         self._deferred: Callable[[], None] | None = None
-        self._due = now + GLANCE
+        self._due = now + (GLANCE if self.nap < 4 * GLANCE else 2)  # else deep recursion takes a thread at each level
         self._pauses = 0
 
     def child(self, seconds: float = NEVER) -> Budget:
