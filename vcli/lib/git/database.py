@@ -81,7 +81,7 @@ class Pack:
             deltas.append((offset, data))
             offset = base
         for offset, delta in reversed(deltas):
-            found = found[0], _patched(found[1], delta, budget)
+            found = found[0], apply_delta(found[1], delta, budget)
             self._keep(offset, found)
         return found
 
@@ -197,7 +197,7 @@ def _size(data: bytes | mmap, at: int) -> tuple[int, int]:
     raise ValueError
 
 
-def _patched(base: bytes, delta: bytes, budget: Budget) -> bytes:
+def apply_delta(base: bytes, delta: bytes, budget: Budget) -> bytes:
     left, at = _size(delta, _size(delta, 0)[1])
     budget.check_size(left)
     parts, end = [], len(delta)

@@ -16,10 +16,15 @@ if TYPE_CHECKING:
         prefix: str  # of the mounted folder, as "src/app/"; empty where that is the root
         refs: dict[str, str]  # each name, HEAD too, to an id or to "ref: NAME"
         config: list[tuple[str, str]]
-        index: Index
+
+        @property
+        def index(self) -> Index: ...
 
         def read(self, name: str) -> bytes | None:
-            """A ref's log, `shallow`, `info/exclude` or `MERGE_MSG`."""
+            """A ref's log, `shallow`, `MERGE_MSG`, `info/exclude`, or `user-exclude` for the user's ignore file.
+
+            Also the `.gitignore` and `.gitattributes` of the folders above the mounted one.
+            """
 
         def object(self, oid: str, budget: Budget) -> tuple[str, bytes] | None:
             """Its kind and contents. None where it is missing or hidden."""

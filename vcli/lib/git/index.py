@@ -11,7 +11,7 @@ from vcli.lib.text import encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
 
 _ENTRY = struct.Struct(">8xII8xI8xI20sH")  # seconds and nanoseconds of the last change, mode, size, id, flags
 _ASSUMED, _EXTENDED, _SKIPPED, _INTENDED = 0x8000, 0x4000, 0x4000, 0x2000
@@ -34,6 +34,17 @@ class Index:
             self.entries[path] = entry
         else:
             self.entries.pop(path, None)
+
+    def update(self, changes: Mapping[str, Entry | None]) -> None:
+        """A new file takes the place of a folder of its name, and of a file where its folder must be."""
+        new = {path for path, entry in changes.items() if entry and path not in self.entries}
+        for path, entry in changes.items():
+            self.put(path, entry)
+        for path in self.paths() if new else ():
+            above = path
+            while above := above.rpartition("/")[0]:
+                if above in self.entries and (above in new or path in new):
+                    self.put(above if path in new else path, None)
 
     def paths(self) -> list[str]:
         return sorted([*self.entries, *self.conflicts])

@@ -95,6 +95,10 @@ class Signed:
     def message(self) -> str:
         return self._decoded(self.data.partition(b"\n\n")[2])
 
+    def unsigned(self) -> Signed:
+        """Without the signature that ends a tag's message."""
+        return Signed(self.oid, re.split(rb"(?m)^-----BEGIN (?:PGP|SSH) SIGNATURE", self.data)[0])
+
     def subject_and_body(self) -> tuple[str, str]:
         """The first paragraph as one line, and the rest."""
         lines = self.message.split("\n")

@@ -1,0 +1,1 @@
+"""git, in memory. `command` names the module of each subcommand."""

@@ -1,0 +1,1 @@
+"""The subcommands. Each module is imported when one of its own is first used."""

@@ -1,0 +1,1 @@
+"""How diffs and commits are written out."""
