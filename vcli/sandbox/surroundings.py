@@ -28,4 +28,8 @@ def _verbs(shell: Shell) -> list[str]:
             named += [] if name in builtins.MODULES or name == "ask_agent" else [name]
         elif verb := shell.session.find_verb(name):
             described.append(f"{verb.outline()}: {verb.summary}")
-    return [_VIRTUAL, f"Commands, beside bash's builtins: {' '.join(named)}", *described]
+    return [
+        shell.programs.description if shell.programs else _VIRTUAL,
+        f"Commands, beside bash's builtins: {' '.join(named)}",
+        *described,
+    ]
