@@ -16,6 +16,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping, Sequence
     from datetime import tzinfo
+    from types import ModuleType
     from typing import Any, ParamSpec, Self, TypeVar
 
     from vcli.core.functions import Registrar
@@ -153,11 +154,18 @@ class Shell:
         """From any thread: stop the running script, as a limit would."""
         self.backend.cancel()
 
-    def tool(self) -> Tool:
+    def tool(self, name: str = "busybox") -> Tool:
         """This shell as the single tool, for an agent of your own."""
         from vcli.sandbox.tool import Tool
 
-        return Tool(self)
+        return Tool(self, name)
+
+    def backend_for(self, deepagents: ModuleType) -> Any:
+        """This shell as a sandbox of deepagents. It is handed that package, for vcli imports none."""
+        from vcli.sandbox.deep_agents import backend_over
+
+        self.require_virtual("a back end for deepagents")
+        return backend_over(self, deepagents)
 
     def fork(self) -> Self:
         """An independent shell with the same files, variables and verbs. File contents are shared, not copied."""

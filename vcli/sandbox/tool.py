@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Awaitable, Callable, Mapping
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.sandbox.reports import clip_both, report
@@ -15,6 +16,7 @@ from vcli.shell.result import Result
 if TYPE_CHECKING:
     from vcli.sandbox.shell import Shell
 
+Function = TypeVar("Function", bound=Callable[[str], object])
 Arguments = str | Mapping[str, Any]
 BAD_ARGUMENTS = 'Nothing was run: the arguments must be {"command": "a bash command"}.'
 
@@ -22,9 +24,11 @@ BAD_ARGUMENTS = 'Nothing was run: the arguments must be {"command": "a bash comm
 class Tool:
     """Call it with a command, or with a call's arguments as a dict or as JSON. It gives the text for the model."""
 
-    def __init__(self, shell: Shell) -> None:
+    def __init__(self, shell: Shell, name: str = TOOL_NAME) -> None:
+        if not re.fullmatch(r"[\w-]{1,64}", name, re.ASCII):
+            raise ValueError(f"providers take a tool's name only as up to 64 letters, digits, _ and -, not {name!r}")
         self._shell = shell
-        self.name = TOOL_NAME
+        self.name = name
         self.description = (
             f"{TOOL_DESCRIPTION} Files, variables and the directory last between calls.\n{describe(shell)}"
         )
@@ -44,6 +48,22 @@ class Tool:
     def anthropic(self) -> dict[str, Any]:
         return {"name": self.name, "description": self.description, "input_schema": self.schema}
 
+    @property
+    def function(self) -> Callable[[str], str]:
+        """A plain typed function with a docstring, which is what frameworks make their tools of."""
+
+        def run(command: str) -> str:
+            return self.report(self._shell.run(command))
+
+        return self._described(run)
+
+    @property
+    def async_function(self) -> Callable[[str], Awaitable[str]]:
+        async def run(command: str) -> str:
+            return self.report(await self._shell.run_async(command))
+
+        return self._described(run)
+
     def __call__(self, command: Arguments) -> str:
         script = command_of(command)
         return BAD_ARGUMENTS if script is None else self.report(self._shell.run(script))
@@ -55,6 +75,12 @@ class Tool:
     def report(self, result: Result) -> str:
         """Stdout, stderr and the status. Long output is clipped, and saved whole in a file that the text names."""
         return report(*clip_both(result.stdout_bytes, result.stderr_bytes, self._shell), result.status)
+
+    def _described(self, function: Function) -> Function:
+        function.__name__ = function.__qualname__ = self.name
+        function.__doc__ = f"{self.description}\n\nArgs:\n    command: The bash command.\n"
+        function.__annotations__ = {"command": str, "return": str}
+        return function
 
 
 def command_of(arguments: Arguments) -> str | None:
