@@ -13,6 +13,7 @@ _PACKAGES = {
     "compare": {"cmp": "cmp", "diff": "diff", "patch": "patch", "sdiff": "sdiff"},
     "editing": {"apply_patch": "apply_patch", "replace": "replace"},
     "files": files.VERBS,
+    "git": {"command": "git"},
     "grep": {"command": "grep egrep fgrep", "rg": "rg"},
     "html": {"command": "html2text"},
     "jq": {"command": "jq"},
@@ -22,6 +23,7 @@ _PACKAGES = {
     "system": system.VERBS,
     "text": text.VERBS,
     "web": {"curl": "curl", "wget": "wget"},
+    "yq": {"command": "yq"},
 }
 MODULES = {
     name: f"vcli.verbs.{package}.{module}"
