@@ -31,7 +31,7 @@ class _WebVerb(Verb):
         self._intercept = intercept
 
     def __getattr__(self, attribute: str) -> Any:
-        from vcli.verbs.web import connected
+        from vcli.verbs.web.connecting import connected
 
         vars(self).update(*(vars(verb) for verb in connected(self._network, self._intercept) if verb.name == self.name))
         return object.__getattribute__(self, attribute)

@@ -176,6 +176,6 @@ def test_version():
 
 
 def test_binding_the_verbs_imports_no_network_code():
-    code = "import sys, vcli.verbs.web as web; web.connected(lambda: None); print(*sys.modules)"
+    code = "import sys, vcli.verbs.web.connecting as web; web.connected(lambda: None); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-Sc", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"socket", "ssl", "vcli.host", "vcli.lib.http"} & set(loaded)
