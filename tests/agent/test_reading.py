@@ -93,9 +93,183 @@ def test_with_the_tool_a_code_block_is_part_of_the_answer():
     assert read_text("DONE: 4", "tool") == Answer("4")
 
 
+THOUGHTS = [
+    ("<thought>", "</thought>"),
+    ("<THINKING>", "</THINKING>"),
+    ("<reasoning>", "</reasoning>"),
+    ("<seed:think>", "</seed:think>"),
+    ("<|channel>thought", "<channel|>"),
+    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("", "</thought>"),
+    ("", "<channel|>"),
+]
+
+
+@pytest.mark.parametrize(("opening", "closing"), THOUGHTS)
+def test_a_draft_in_a_thought_is_not_run(opening, closing):
+    thought = f"{opening}\nPerhaps it's\nCMD: rm x\n```sh\nrm y\n```\n<tool_call>busybox\n{closing}"
+    assert read_text(f"{thought}CMD: ls", "text") == Line("ls", "model")
+    assert read_text(f"{thought}\nIt is 4.", "tool") == Answer("It is 4.")
+    assert not opening or read_text(f"{opening}\nCMD: rm x", "text") is None
+
+
+@pytest.mark.parametrize("reply", ["CMD: {}", "I will write it.\nCMD: {}", "Writing it:\n```sh\n{}\n```"])
+def test_tags_in_a_file_that_is_written_stay(reply):
+    command = "cat > f <<E\n<thought>a</thought> <reasoning>b</reasoning> <tool_call>\nE"
+    assert read_text(reply.format(command), "text") == Line(command, "model")
+
+
+def test_an_answer_keeps_its_own_tags():
+    assert read_text("DONE: <reasoning>a</reasoning> b", "text") == Answer("<reasoning>a</reasoning> b")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("There are 3 files. To clean up later you could run:", ""),
+        ("For example:", ""),
+        ("You can delete them with:", ""),
+        ("To remove it, run:", ""),
+        ("All done. Run this to clean up:", ""),
+        ("I ran:", ""),
+        ("Never run this:", ""),
+        ("I will not run this:", ""),
+        ("Let me know if I should run:", ""),
+        ("The script contains:", ""),
+        ("Output:", ""),
+        ("Here is the command that deletes it:", ""),
+        ("Cleaning up:", "Run it yourself when you are ready."),
+        ("", "That would delete everything."),
+        ("The folder holds the manual and its pictures. " * 8, ""),
+    ],
+)
+def test_a_command_that_is_only_shown_is_not_run(before, after):
+    reply = f"{before}\n```sh\nrm -rf docs\n```\n{after}"
+    assert read_text(reply, "text") is None
+    assert read_text(f"{reply}\nDONE: 3", "text") in (None, Answer("3"))
+
+
+def test_a_marker_in_an_example_is_not_run():
+    assert read_text("Later you could send:\n```\nCMD: rm x\n```", "text") is None
+
+
+@pytest.mark.parametrize(
+    ("before", "command", "after"),
+    [
+        ("", "mv a b", "This renames the file."),
+        ("Sure! Renaming it:", "mv a b", ""),
+        ("Run the following command:", "mv a b", ""),
+        ("The name is wrong, and you asked for b. Let me fix that:", "mv a b", "Let me know if you need more."),
+        ("I’ll rename it.", "mv a b", ""),
+        ("To count them, you can use this command:", "grep x f | wc -l", "This prints the number."),
+    ],
+)
+def test_a_short_lead_in_and_a_block_is_run(before, command, after):
+    assert read_text(f"{before}\n```bash\n{command}\n```\n{after}", "text") == Line(command, "model")
+
+
+@pytest.mark.parametrize(
+    ("second", "is_run"), [("CMD: rm x", True), ("DONE: use rm", False), ("You can use:\n```sh\nrm x\n```", False)]
+)
+def test_where_it_is_unclear_the_model_is_asked(scripted, second, is_run):
+    agent, requests = scripted("You can use:\n```sh\nrm x\n```", second, "DONE: ok", files={"x": ""})
+    assert agent.ask("go").reason == "done"
+    assert requests[1].last == corrections.SHOWN_COMMAND and agent.shell.fs.exists("x") != is_run
+
+
+@pytest.mark.parametrize("command", ["ls", "cat > f <<E\nOne line.\n\nThis is data.\nE", "for a in b; do\n\nc\ndone"])
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "\n\nThis lists the files",
+        "\n\nI'll wait; rm x comes next.",
+        "\n\nNext, I will look at it > there.",
+        "\n\n**Note:** it's short",
+        "\n\n(Waiting for the output.)",
+        "\n\n> This is safe",
+        "\n\n`rm x` is the next step.",
+        "\n\nthis will show it",
+        "\n\nlet me see what it says",
+        "\n\nWaiting...",
+        "\n\n这会列出文件。",
+        "\nThis lists the files.",
+    ],
+)
+def test_a_sentence_after_a_command_is_not_bash(command, sentence):
+    assert read_text(f"CMD: {command}{sentence}", "text") == Line(command, "model")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cd a\n\necho This is fine.\n\n# Now the rest.\ncp x .",
+        "a=1\n\nName=two echo it\n\nLC_ALL=C sort f",
+        "Build() { :; }\n\nBuild all now",
+        "ls\n\nRscript plot.R\n\n> log\n\n(cd a && make all)\n\n`which ls` -l",
+        "echo 'one\n\nThis is quoted.'",
+        "ls |\n\nwc -l\n\nlet n++\n\ngit add .",
+    ],
+)
+def test_a_script_with_blank_lines_is_whole(script):
+    assert read_text(f"CMD: {script}", "text") == Line(script, "model")
+
+
+def test_the_model_is_told_when_more_followed_the_sentence():
+    assert read_text("CMD: ls\n\nAnd then this:\nrm x", "text") == Line("ls", "model", remark=corrections.PROSE_ENDS_IT)
+
+
+@pytest.mark.parametrize("protocol", ["text", "tool"])
+@pytest.mark.parametrize(
+    "written",
+    [
+        '<tool_call>\n{"name": "busybox", "arguments": {"command": "echo {a}"}}\n</tool_call>',
+        'Let me look.<tool_call>{"arguments": "{\\"command\\": \\"echo {a}\\"}", "name": "busybox"}',
+        "<function=busybox>\n<parameter=command>\necho {a}\n</parameter>\n</function>",
+        '<function=busybox>{"command": "echo {a}"}</function>',
+        "<tool_call>busybox\n<arg_key>command</arg_key>\n<arg_value>echo {a}</arg_value></tool_call>",
+        '<｜DSML｜invoke name="busybox"><｜DSML｜parameter name="command" string="true">echo {a}</｜DSML｜parameter>',
+        '<minimax:tool_call><invoke name="busybox"><parameter name="command">echo {a}</parameter></invoke>',
+        '[TOOL_CALLS]busybox[ARGS]{"command": "echo {a}"}',
+        '<|python_tag|>{"name": "busybox", "parameters": {"command": "echo {a}"}}',
+        '<|tool_call_begin|>functions.busybox:0<|tool_call_argument_begin|>{"command": "echo {a}"}<|tool_call_end|>',
+        '<|channel|>commentary to=functions.busybox <|constrain|>json<|message|>{"command": "echo {a}"}',
+        '```json\n{"name": "busybox", "arguments": {"command": "echo {a}"}}\n```',
+        '[{"type": "function", "function": {"name": "busybox", "arguments": {"command": "echo {a}"}}}]',
+    ],
+)
+def test_a_call_that_came_as_text_is_run(written, protocol):
+    assert read_text(written, protocol) == Line("echo {a}", "model")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        '<tool_call>{"name": "busybox", "arguments": {"command": "rm',
+        '<tool_call>{"name": "python", "arguments": {"command": "rm x"}}</tool_call>',
+        '<|tool_call>call:busybox{command:<|"|>rm x<|"|>}<tool_call|>',
+        '[busybox(command="rm x")]',
+        "<function=busybox>\n<parameter=command>\nrm -r /tmp",
+        'For example:\n<tool_call>{"name": "busybox", "arguments": {"command": "rm x"}}</tool_call>',
+    ],
+)
+def test_one_that_cannot_be_read_is_asked_for_again(written):
+    assert read_text(written, "tool") == Line("", "model", corrections.UNREAD_CALL)
+
+
+@pytest.mark.parametrize(
+    "answer", ["It parses `<tool_call>` tags.", '{"name": "busybox", "version": 1}', "busybox is it"]
+)
+def test_speaking_of_calls_is_an_answer(answer):
+    assert read_text(answer, "tool") == Answer(answer)
+
+
 def test_no_reply_breaks_the_reader():
     chance = random.Random(1)
     parts = ["CMD:", "DONE:", "SHELLCMD:", "/SHELLCMD", "```", "sh", "\n", "\n", " ", "'", "<think>", "</think>", "<<E"]
+    parts += ["<tool_call>", "{", '"name":', "}", "\n\nThis is it.", "```sh\n", "<thought>"]
     for _ in range(2000):
         found = read_text("".join(chance.choices(parts, k=chance.randrange(12))), "text")
         assert not isinstance(found, Line) or bool(found.command) != bool(found.refusal)

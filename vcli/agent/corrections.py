@@ -12,6 +12,17 @@ REMINDER = (
     "or with `DONE: ` and the answer if the task is done."
 )
 BARE_COMMAND = "Nothing was run. To run that command, put `CMD: ` before it. To end, reply `DONE: ` and the answer."
+SHOWN_COMMAND = (
+    "Nothing was run: that command may be only an example. To run it, reply `CMD: ` and the command. "
+    "If this was your answer, reply `DONE: ` and the answer."
+)
+UNREAD_CALL = (
+    "Nothing was run: your call of the tool could not be read. "
+    'Call busybox again, with arguments like {"command": "ls"}, or give the answer in plain words.'
+)
+NO_TOOLS = "Nothing was run: there are no tools to call. Reply with `CMD: ` and a command, or `DONE: ` and the answer."
+FIRST_CALL_ONLY = "Only the first call was run. Send the others again."
+PROSE_ENDS_IT = "The command was run up to the first sentence after it, and the rest was ignored."
 NO_COMMAND = "Nothing was run: the command was empty. Put the command right after `CMD: `."
 CUT_OFF = "Your reply was cut off at the length limit, so nothing in it was run. Send it again, shorter or in parts."
 UNKNOWN_TOOL = "Nothing was run: there is no tool named '{name}'. The only tool is busybox, with a bash `command`."
@@ -25,6 +36,8 @@ REPEATING = (
     "You have repeated this same failing command {times} times. Try something else, or the task will be stopped."
 )
 SAME_AGAIN = "That command had just given this very output. If it is what the task asks for, give your final answer."
+DONE_ALREADY = "That command had just succeeded, so there is no need to repeat it. Go on, or give your final answer."
+ANSWER_NOW = "You have run this command {times} times with the same result. Run nothing more: give your final answer."
 # This one is for the operator.
 CONTEXT_HINT = "If the model is local, raise its server's context size (llama-server -c, OLLAMA_CONTEXT_LENGTH)."
 
@@ -34,8 +47,14 @@ _CLAIM = re.compile(r"\b(?:created|wrote|written|saved)\b", re.IGNORECASE)
 
 
 def for_unmarked(reply: str, verbs: Container[str]) -> str:
+    if re.search(r"^[ \t]*```(?:bash|sh|shell|zsh|console)\b", reply, re.MULTILINE):
+        return SHOWN_COMMAND
     first_word = reply.strip("`$ \n").partition(" ")[0]
     return BARE_COMMAND if first_word in verbs else REMINDER
+
+
+def for_unread_call(protocol: str) -> str:
+    return UNREAD_CALL if protocol == "tool" else NO_TOOLS
 
 
 def for_failure(command: str, times: int) -> str:
