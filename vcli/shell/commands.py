@@ -138,12 +138,17 @@ def compile_redirected(node: tree.Redirected, body: Run) -> Run:
 
 
 def _if(node: tree.If) -> Run:
-    branches = [(compile_command(condition), compile_command(body)) for condition, body in node.branches]
+    branches = [(compile_command(condition), compile_lazily(body)) for condition, body in node.branches]
     otherwise = compile_lazily(node.otherwise) if node.otherwise else succeed
 
     def run(sh: Process) -> int:
         for condition, body in branches:
-            if not ask(sh, condition):
+            sh.testing += 1
+            try:
+                failed = condition(sh)
+            finally:
+                sh.testing -= 1
+            if not failed:
                 return body(sh)
         return otherwise(sh)
 

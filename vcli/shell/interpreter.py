@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from vcli.limits import Budget, Limits
 from vcli.shell import commands
@@ -102,12 +102,17 @@ def _read(sh: Process, text: str, position: int, line: int) -> Step:
 @lru_cache(maxsize=512)
 def _read_cached(text: str, position: int, line: int, extglob: bool, depth: int) -> Step:
     global _cached_characters
-    step = _step(Parser(text, Budget(Limits(depth=depth)), position, line, extglob))
+    step = _step(Parser(text, Budget(_limits_with(depth)), position, line, extglob))
     _cached_characters += step[2] - position
     if _cached_characters > _MOST_CACHED:
         _cached_characters = 0
         _read_cached.cache_clear()
     return step
+
+
+@cache
+def _limits_with(depth: int) -> Limits:
+    return Limits(depth=depth)
 
 
 def _step(parser: Parser) -> Step:

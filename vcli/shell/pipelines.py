@@ -88,6 +88,7 @@ class _Flow:
                 child.script.wait_for_holders(pipe, budget, child)
         finally:
             mine = _claim(unclaimed)
+            budget.defer(None)
             pipe.share(writers=-1)
         if not mine:
             while not started:

@@ -44,7 +44,6 @@ class Process(Lasting, Running, Own):
         """A shell that has just started."""
         self.registry = registry
         self.fs = fs
-        self.shell: Process = self  # the process that `$$` names
         self.subshells: int = 0
         self.depth = 0  # calls of functions, `eval`, `source` and programs under way
         self.given_environment: Mapping[str, str] | None = None  # a spawned program's, in the place of variables
@@ -53,6 +52,7 @@ class Process(Lasting, Running, Own):
         self.start_lasting()
         self.start_running()
         self.start_own(None)
+        self.shell_pid: int = self.pid  # what `$$` gives
         self._inherit(env)
 
     def _inherit(self, env: Mapping[str, str]) -> None:

@@ -57,17 +57,17 @@ def is_custom(name: str, entry: object) -> bool:
 
 
 class Registry:
-    __slots__ = ("_entries", "_run", "fallback")
+    __slots__ = ("_entries", "fallback", "run")
+    run: Runner  # for the entries to call. The session sets it before any are made
 
-    def __init__(self, run: Runner) -> None:
-        self._run = run
+    def __init__(self) -> None:
         self._entries: dict[str, Callable[[list[str]], Any]] | None = None
         self.fallback: Callable[[str], Verb | None] | None = None  # asked for a name that the dict lacks, or a path
 
     @property
     def entries(self) -> dict[str, Callable[[list[str]], Any]]:
         if self._entries is None:
-            self._entries = {name: Entry(self._run, name) for name in self.names()}
+            self._entries = {name: Entry(self.run, name) for name in self.names()}
         return self._entries
 
     def names(self) -> list[str]:
@@ -93,12 +93,12 @@ class Registry:
         return bool(entry) and not (isinstance(entry, Entry) and entry.source == name)
 
     def add(self, verb: Verb) -> None:
-        self.entries[verb.name] = Entry(self._run, verb)
+        self.entries[verb.name] = Entry(self.run, verb)
 
     def copy_from(self, other: Registry) -> None:
         self.fallback = other.fallback
         if other._entries is not None:
             self._entries = {
-                name: Entry(self._run, entry.source) if isinstance(entry, Entry) else entry
+                name: Entry(self.run, entry.source) if isinstance(entry, Entry) else entry
                 for name, entry in other._entries.items()
             }

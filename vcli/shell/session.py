@@ -38,7 +38,7 @@ class Session:
         """Without `zones`, TZ can give only a fixed offset."""
         self.limits = limits
         self.exited = False  # whether the last script ran `exit`
-        self._registry = Registry(self._call)
+        self._registry = Registry()
         self._shell = Process(self._registry, fs, {"HOME": "/home/user", "USER": "user", **env})
         self._common = Common(zones)
         self._lock = allocate_lock()
@@ -51,7 +51,7 @@ class Session:
 
     @property
     def commands(self) -> dict[str, Callable[[list[str]], Any]]:
-        return self._registry.entries
+        return self.registry.entries
 
     @property
     def missed(self) -> set[str]:
@@ -60,10 +60,11 @@ class Session:
 
     @property
     def registry(self) -> Registry:
+        self._registry.run = self._call  # only now, since the cycle keeps a session in memory until a collection
         return self._registry
 
     def register(self, verb: Verb) -> None:
-        self._registry.add(verb)
+        self.registry.add(verb)
 
     def verb_names(self) -> list[str]:
         return self._registry.names()
@@ -102,6 +103,10 @@ class Session:
 
         return self._execute(work, stdin, stdout, stderr, Script(budget or Budget(self.limits), self._common, guard))
 
+    @property
+    def is_running(self) -> bool:
+        return self._running is not None
+
     def cancel(self) -> None:
         """Stop the script that is running, if there is one."""
         if script := self._running:
@@ -111,7 +116,7 @@ class Session:
         """An independent copy: files, variables, functions and commands."""
         fs = FileSystem(self.fs.tree.fork(), self.fs.cwd, self.fs.umask)
         twin = Session(fs, {}, self.limits, self._common.zones)
-        twin._registry.copy_from(self._registry)
+        twin.registry.copy_from(self._registry)
         twin._shell.take_lasting(self._shell)
         return twin
 
@@ -124,7 +129,7 @@ class Session:
         caller = call.process
         assert isinstance(caller, Process)
         twin = Session(call.fs.view(), {}, self.limits)
-        twin._registry.copy_from(self._registry)
+        twin.registry.copy_from(self._registry)
         twin._common = self._common
         twin._caller, twin._shell.depth = call.budget, caller.depth + 1
         twin._shell.take_lasting(caller)
@@ -241,6 +246,7 @@ def _supervise(sh: Process, work: Run, fds: dict[int, Stream]) -> tuple[int, Lim
     finally:
         script.stop_all()
         script.budget.audit = None
+        del script.shell  # with no cycle, a shell is freed as soon as it is dropped
     return stop.status, stop.with_traceback(None)
 
 

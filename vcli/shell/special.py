@@ -67,7 +67,7 @@ def _argument_lists(sh: Process) -> list[Sequence[str]]:
 
 
 _COMPUTE: dict[str, Callable[[Process], str | int | list[str] | list[int] | Array | None]] = {
-    "$": lambda sh: sh.shell.pid,
+    "$": lambda sh: sh.shell_pid,
     "!": lambda sh: sh.last_job or None,
     "-": lambda sh: "".join([letter for letter, name in LETTERS.items() if name in sh.options]) + sh.invocation,
     "0": lambda sh: sh.name,

@@ -29,7 +29,8 @@ class Parser(Tokenizer):
         commands = []
         while self.token != "\n" and self.kind != END:
             commands.append(self._terminated())
-        self.read_documents()
+        if self.documents:
+            self.read_documents()
         return _sequence(commands)
 
     def substituted_commands(self) -> Command:
@@ -74,9 +75,11 @@ class Parser(Tokenizer):
             rest.append((operator, self.pipeline()))
         if rest:
             command = tree.AndOr(command, rest)
+        if operator == "\n" or self.kind == END:
+            return command
         if self.take("&"):
             return tree.Background(command)
-        if not (self.kind == END or self.take(";") or self.token == "\n" or self.token in _CLOSERS):
+        if not (self.take(";") or operator in _CLOSERS):
             raise self.unexpected()
         return command
 
@@ -140,16 +143,16 @@ class Parser(Tokenizer):
         name = ""
         read = self.start  # how far bash has read when it notes the line: the first assignment, or two words
         while True:
-            self.count_node()
             if self.aliases:
                 self.expand_aliases(first_word=not words)
             kind = self.kind
+            if kind != PLAIN and kind != OTHER and kind != REDIRECTION:
+                break
+            self.count_node()
             if kind == REDIRECTION:
                 is_input = self.token.startswith(("<", "0<"))
                 command.redirects.append(redirect := self.redirect())
                 command.has_input |= is_input and redirect.target.text != "-"
-            elif kind != PLAIN and kind != OTHER:
-                break
             elif not words:
                 if assignment := self.assignment():
                     read = read if command.assignments else self.previous_end

@@ -11,6 +11,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+    from vcli.limits import Budget
+
 # The kinds of token, numbered as the groups of _TOKEN. A PLAIN word has no quotes or expansions; any OTHER is
 # left for `scan_word`, and its token is empty.
 REDIRECTION, OPERATOR, PLAIN, END, OTHER = range(1, 6)
@@ -21,21 +23,26 @@ _TOKEN = re.compile(
     r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
     r"|(\Z)|())"
 ).match
+_LONGEST_SEARCHED = 16 << 10  # a parser is made for each command, so searching all of a long text would be quadratic
 _CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+)+"""
 
 
 class Tokenizer(WordScanner):
     """`token` is the next one, not yet consumed. It lies between `start` and `position`."""
 
-    token = ""
-    kind = END
-    start = 0
-    previous_end = 0
-    aliases: Mapping[str, str] | None = None
-    documents: tuple[Redirect, ...] = ()  # here-documents whose bodies begin after the next newline
-    warnings: tuple[tuple[int, str], ...] = ()  # each with its line
-    _expanding: tuple[tuple[str, int], ...] = ()  # aliases, each with the end of the text that took its place
-    _alias_follows = -1  # the end of an alias that ended in a blank
+    def __init__(
+        self, source: str, budget: Budget | None = None, position: int = 0, line: int = 1, extglob: bool = True
+    ) -> None:
+        WordScanner.__init__(self, source, budget, position, line, extglob)
+        self.token = ""
+        self.kind = END
+        self.start = self.previous_end = 0
+        self.aliases: Mapping[str, str] | None = None
+        self.documents: tuple[Redirect, ...] = ()  # here-documents whose bodies begin after the next newline
+        self.warnings: tuple[tuple[int, str], ...] = ()  # each with its line
+        self.has_continuations = len(source) > _LONGEST_SEARCHED or "\\\n" in source
+        self._expanding: tuple[tuple[str, int], ...] = ()  # aliases, each with the end of the text in its place
+        self._alias_follows = -1  # the end of an alias that ended in a blank
 
     def advance(self) -> None:
         self.previous_end = self.position
@@ -44,7 +51,7 @@ class Tokenizer(WordScanner):
         self.kind = kind = found.lastindex
         self.token = found[kind]
         self.start, self.position = found.span(kind)
-        if kind == OTHER or self.source.startswith("\\\n", self.position):
+        if self.has_continuations and (kind == OTHER or self.source.startswith("\\\n", self.position)):
             self._join_lines()
 
     def _join_lines(self) -> None:
@@ -71,7 +78,8 @@ class Tokenizer(WordScanner):
     def skip_newlines(self) -> None:
         while self.token == "\n":
             self.budget.tick()
-            self.read_documents()
+            if self.documents:
+                self.read_documents()
             self.advance()
 
     @property
@@ -81,7 +89,7 @@ class Tokenizer(WordScanner):
     def word(self) -> Word:
         if self.kind == PLAIN and not self.source.startswith("(", self.position):
             word = Word([Literal(self.token)], self.token)
-        elif self.at_word:
+        elif self.kind == OTHER or self.kind == PLAIN:
             self.position = self.start
             word = self.scan_word()
         else:
@@ -124,6 +132,7 @@ class Tokenizer(WordScanner):
                 self._alias_follows += growth
             line = self.line_at(self.start)
             self.source = self.source[: self.start] + text + self.source[self.position :]
+            self.has_continuations = True
             self._counted = (self.start, line - text.count("\n"))
             self.position = self.start
             self.advance()
@@ -188,6 +197,15 @@ class Tokenizer(WordScanner):
             redirect.body = Word(self._document_parts(text, line) if delimiter == written else [Quoted(text)], text)
 
     def _document_text(self, delimiter: str, strips_tabs: bool, joins_lines: bool) -> str:
+        source, began = self.source, self.position
+        if not strips_tabs and (end := source.find(f"\n{delimiter}\n", began - 1)) >= 0 and "\n" not in delimiter:
+            text = source[began : end + 1]
+            if not (joins_lines and "\\\n" in text) and f"{delimiter})" not in text and source[began - 1] == "\n":
+                self.position = end + len(delimiter) + 2
+                return text
+        return self._document_by_lines(delimiter, strips_tabs, joins_lines)
+
+    def _document_by_lines(self, delimiter: str, strips_tabs: bool, joins_lines: bool) -> str:
         source, began = self.source, self.position
         lines: list[str] = []
         while self.position < len(source):

@@ -33,6 +33,12 @@ NAME = "[A-Za-z_][A-Za-z0-9_]*"
 METACHARACTERS = " \t\n|&;()<>"
 NODE_COST = 200  # bytes charged for a node of a tree
 _SHORT_PARAMETER = rf"{NAME}(?:\\\n[A-Za-z0-9_]+)*|[0-9@*#?$!-]"
+_EASY_NAME = rf"{NAME}+|[0-9]|\{{{NAME}\}}"
+_EASY_VARIABLE = rf"\$({_EASY_NAME})"
+_EASY_WORD = (
+    rf"""(?:([^ \t\n|&;()<>'"\\$`]++)|'([^']*+)'|"((?:[^"\\$`]++|\$(?:{_EASY_NAME})){{0,40}}+)"|\$({NAME}+))"""
+    r"(?![^ \t\n|&;)])"
+)
 _PARAMETER_HEAD = rf"([#!](?=[A-Za-z0-9_*]|@(?![A-Za-z])|[#?$!-]\}}|(?<=!)#))?({NAME}|[0-9]+|[@*#?$!-])"
 _PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@[\w@]*(?=\})|\*(?=\})|(?=\})"
 
@@ -45,7 +51,7 @@ def regex(pattern: str) -> re.Pattern[str]:
 
 @cache
 def _ordinary_run(stops: str) -> Callable[[str, int], re.Match[str] | None]:
-    return re.compile(f"[^{re.escape(stops)}\\\\$`'\"]+").match
+    return re.compile(f'[^{re.escape(stops)}\\\\$`"]+').match
 
 
 def is_name(text: str) -> bool:
@@ -68,10 +74,6 @@ class ParseError(Exception):
 class WordScanner:
     """The lower half of the parser. Each method starts at `position` and leaves it after what it scanned."""
 
-    in_document = False
-    _size = 0
-    _bad: BadSubstitution | None = None  # its message is to show all of the word or the quotes that it is in
-
     def __init__(
         self, source: str, budget: Budget | None = None, position: int = 0, line: int = 1, extglob: bool = True
     ) -> None:
@@ -79,7 +81,9 @@ class WordScanner:
         self.budget = budget or Budget(Limits())
         self.position = position
         self.extglob = extglob
-        self.depth = 0
+        self.depth = self._size = 0
+        self.in_document = False
+        self._bad: BadSubstitution | None = None  # its message is to show all of the word or the quotes that it is in
         self.substitutes = False  # whether the command being parsed has a process substitution
         self._counted = (position, line)
         self._not_arithmetic: set[int] = set()  # without it, nested `$((` that turn out to be `$( (` cost 2**n
@@ -99,8 +103,9 @@ class WordScanner:
     def count_node(self) -> None:
         """A command's tree is a value like any other, and far larger than its text."""
         self._size += NODE_COST
-        self.budget.check_size(self._size)
-        self.budget.tick()
+        if not self._size % (16 * NODE_COST):
+            self.budget.check_size(self._size)
+            self.budget.tick()
 
     def nested(self, parse: Callable[[], Node]) -> Node:
         self.depth += 1
@@ -111,6 +116,26 @@ class WordScanner:
             self.depth -= 1
 
     def scan_word(self) -> Word:
+        """Most words are one piece of text or one pair of quotes, with only plain variables. A regex reads those."""
+        source, start = self.source, self.position
+        if self._bad or not (found := regex(_EASY_WORD).match(source, start)):
+            return self.scan_any_word()
+        plain, single, double, name = found.groups()
+        self.count_node()
+        self.position = found.end()
+        part: Part
+        if double is None:
+            part = Literal(plain) if plain else Parameter(name) if name else Quoted(single)
+        elif "$" in double:
+            pieces = regex(_EASY_VARIABLE).split(double)  # text and names by turns
+            part = DoubleQuoted(
+                [Parameter(text.strip("{}")) if at % 2 else Quoted(text) for at, text in enumerate(pieces) if text]
+            )
+        else:
+            part = Quoted(double) if double else DoubleQuoted([])
+        return Word([part], found[0])
+
+    def scan_any_word(self) -> Word:
         start = self.position
         parts = self.unquoted(METACHARACTERS)
         while True:
@@ -157,7 +182,7 @@ class WordScanner:
 
     def unquoted(self, stops: str) -> list[Part]:
         """Up to the first of `stops` that nothing quotes, or the end."""
-        ordinary = _ordinary_run(stops)
+        ordinary = _ordinary_run(stops + "'")
         parts: list[Part] = []
         while True:
             source = self.source  # an alias inside `$( )` changes it

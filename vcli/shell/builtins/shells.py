@@ -5,6 +5,7 @@ from __future__ import annotations
 from vcli.core.streams import CLOSED, BytesSource, Channel
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode
+from vcli.shell import variables
 from vcli.shell.builtins import builtin
 from vcli.shell.builtins.flow import find_script, read_script, source
 from vcli.shell.builtins.settings import apply_options, switch
@@ -64,12 +65,14 @@ def _new_shell(parent: Process, name: str) -> Process:
         sh.variables["PPID"] = Variable(str(starter.pid), "ir")
     if (job := parent.job) and job.runs(parent.at) and job.receiver is job.process:
         job.receiver, sh.pid = sh, job.pid
+    sh.shell_pid = sh.pid
     if "POSIXLY_CORRECT" in env:
         switch(sh, "posix", True)
     if "PATH" not in env:
         sh.variables["PATH"] = str(DEFAULT_PATH.value)
     for variable, known in (("SHELLOPTS", SET_OPTIONS), ("BASHOPTS", SHOPT_OPTIONS)):
-        sh.set_options(sh.options | known.intersection(env.get(variable, "").split(":")))
+        if variable in env:
+            sh.set_options(sh.options | known.intersection(env[variable].split(":")))
     if name == "sh":  # which is dash on Debian
         sh.set_options(sh.options | {"xpg_echo", "expand_aliases", "inherit_errexit"})
     return sh
@@ -103,7 +106,7 @@ def _start(parent: Process, name: str, args: list[str]) -> int:
         return failure.status
 
     def work(sh: Process) -> int:
-        startup = rc_file if "interactive" in sh.options else sh.environment().get("BASH_ENV")
+        startup = rc_file if "interactive" in sh.options else variables.get(sh, "BASH_ENV")
         if startup and name == "bash" and sh.fs.is_file(startup):
             source.run(sh, "source", [startup])
         return run_script(sh, script) if isinstance(script, str) else run_script(sh, script.text, script)
@@ -113,7 +116,7 @@ def _start(parent: Process, name: str, args: list[str]) -> int:
 
 def _apply_long_options(sh: Process, args: list[str]) -> tuple[list[str], str]:
     """Gives the other arguments, and the file that an interactive shell is to read first."""
-    rc_file = sh.environment().get("HOME", "") + "/.bashrc"
+    rc_file = (variables.get(sh, "HOME") or "") + "/.bashrc"
     while args and args[0].startswith("--") and args[0] not in ("--", "--version"):
         sh.budget.tick()
         option, *args = args

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
         Text,
     )
 
+_SPECIAL = frozenset("'\"\\$`*?([{~")  # a word with none of these stands for itself
+
 
 def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
     """Some may be compiled already. The list that it gives is new each time."""
@@ -25,12 +27,18 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
     singles: list[tuple[int, Text]] = []
     several: dict[int, Arguments] = {}
     for index, node in enumerate(nodes):
+        if isinstance(node, Word) and 0 < len(node.text) < 100 and _SPECIAL.isdisjoint(node.text):
+            template.append(node.text)
+            continue
         single = _compile_single(node) if isinstance(node, Word) else None
         template.append(single if isinstance(single, str) else "")
         if single is None:
             several[index] = _compile_several(node) if isinstance(node, Word) else node
         elif not isinstance(single, str):
             singles.append((index, single))
+
+    if not singles and not several:
+        return lambda sh: template.copy()
 
     def fill(sh: Context) -> list[str]:
         arguments, size = template.copy(), 0
@@ -67,8 +75,11 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
 def _compile_single(word: Word) -> str | Text | None:
     """A word that is sure to give exactly one argument. It is given at once if it is constant."""
     parts = word.parts
-    if len(parts) == 1 and isinstance(parts[0], Quoted):
-        return parts[0].text
+    if len(parts) == 1:
+        if isinstance(only := parts[0], Quoted):
+            return only.text
+        if isinstance(only, DoubleQuoted):
+            return None if may_spread(only) else compile_text(only.parts, quoted=True)
     bare = ""
     for part in parts:
         if isinstance(part, Literal):

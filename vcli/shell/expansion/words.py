@@ -30,11 +30,13 @@ WORTH_CHECKING = 4096  # characters in a command's arguments, below which no lim
 
 def compile_text(parts: list[Part], quoted: bool = False) -> Text:
     """For where a word is one string, as in an assignment: nothing is split, or matched against files."""
+    part = parts[0] if len(parts) == 1 else None
+    if isinstance(part, Parameter) and not (part.operator or part.prefix or takes_all(part)):
+        return parameters.compile_value(part, COMPILER)  # type: ignore[return-value]  # it gives text
     constant = constant_text(parts)
     if constant is not None:
         return lambda sh: constant
-    if len(parts) == 1:
-        part = parts[0]
+    if part:
         if isinstance(part, DoubleQuoted):
             return compile_text(part.parts, quoted=True)
         expansion: Any = _compile_part(part, quoted)
@@ -43,12 +45,15 @@ def compile_text(parts: list[Part], quoted: bool = False) -> Text:
         if isinstance(part, Parameter) and joins_by_ifs(part, quoted):
             return lambda sh: _joined_by_ifs(sh, expansion(sh))
         return lambda sh: as_text(sh, expansion(sh))
-    pieces = [compile_text([part], quoted) for part in parts]
+    template = [part.text if isinstance(part, (Literal, Quoted)) else "" for part in parts]
+    holes = [
+        (at, compile_text([part], quoted)) for at, part in enumerate(parts) if not isinstance(part, (Literal, Quoted))
+    ]
 
     def expand(sh: Context) -> str:
-        texts, room = [], sh.budget.limits.value_bytes
-        for piece in pieces:
-            texts.append(text := piece(sh))
+        texts, room = template.copy(), sh.budget.limits.value_bytes
+        for at, hole in holes:
+            texts[at] = text = hole(sh)
             if (room := room - len(text)) < 0:
                 sh.budget.check_size(sum(map(len, texts)))
         text = "".join(texts)
