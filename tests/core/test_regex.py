@@ -66,7 +66,7 @@ def test_selecting_lines(seed, large, budget, monkeypatch):
         assert matcher.count(joined, budget) == sum(line in matching for line in block), text
         for invert in (False, True):
             indexes = [at for at, line in enumerate(block) if (line in matching) != invert]
-            assert matcher.numbered(joined, budget, invert) == (indexes, [block[at] for at in indexes]), text
+            assert matcher.numbered(joined, budget, invert) == (indexes, [block[at] for at in indexes], len(block)), text
             assert matcher.select(joined, budget, invert) == [block[at] for at in indexes], text
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from vcli.limits import Budget
 
     Spans = tuple[list[int], list[int]]  # where lines start, and where they end
+    Numbered = tuple[list[int], list[str], int]
     Method = Callable[[str, Budget], Spans | None]
 
 _SAMPLE = 4096  # characters that are read to judge how common a word is
@@ -80,7 +81,6 @@ class LineMatcher:
         self._separator = separator
         self._seen = self._review_at = 0  # in characters: many small texts repay a scanner too
         self._method: Method | None = None
-        self._words: list[str] = []
         node = regex.node if regex.literal else _trimmed(regex.node)
         self._regex = (
             regex
@@ -104,9 +104,8 @@ class LineMatcher:
         return list(compress(lines, map(not_, marks) if invert else marks))
 
     def count(self, text: str, budget: Budget) -> int:
-        if self._seen + len(text) >= LARGE and (scanner := self._scanner):
-            self._review(text, budget)
-            if not self._words and (found := scanner.count(text, budget)) is not None:
+        if len(text) >= _NARROW and not isinstance(self._method_for(text, budget), partial) and self._seen >= LARGE:
+            if self._scanner and (found := self._scanner.count(text, budget)) is not None:
                 return found
         return len(self.select(text, budget))
 
@@ -114,38 +113,45 @@ class LineMatcher:
         """Which lines match, or with `invert` do not, counting from 0."""
         return self.numbered(text, budget, invert)[0]
 
-    def numbered(self, text: str, budget: Budget, invert: bool = False, first: int = 0) -> tuple[list[int], list[str]]:
-        """The numbers, counting from `first`, of the lines that `select` gives, and those lines."""
+    def numbered(self, text: str, budget: Budget, invert: bool = False, first: int = 0) -> Numbered:
+        """The numbers, counting from `first`, of the lines that `select` gives; those lines; and the next number."""
         if not invert and (spans := self._spans(text, budget)):
             starts, ends = spans
-            numbers = list(accumulate(map(text.count, repeat(self._separator), [0, *ends], starts), initial=first))
-            return numbers[1:], [text[start:end] for start, end in zip(starts, ends, strict=True)]
+            if not starts:
+                return [], [], first + text.count(self._separator) + 1
+            counts = map(text.count, repeat(self._separator), [0, *ends], [*starts, len(text)])
+            _, *numbers, last = accumulate(counts, initial=first)
+            return numbers, [text[start:end] for start, end in zip(starts, ends, strict=True)], last + 1
         lines = text.split(self._separator)
-        marks = self._test_each(text, lines, budget)
-        marks = list(map(not_, marks) if invert else marks)
-        return list(compress(count(first), marks)), list(compress(lines, marks))
+        if (word := self._regex.literal) and not invert:
+            numbers = [number for number, line in enumerate(lines, first) if word in line]
+        else:
+            marks = self._test_each(text, lines, budget)
+            numbers = list(compress(count(first), map(not_, marks) if invert else marks))
+        return numbers, [lines[number - first] for number in numbers], first + len(lines)
 
     def _spans(self, text: str, budget: Budget) -> Spans | None:
         """Where the matching lines start and end. None if it is as quick to test every line."""
-        if len(text) < _NARROW:
-            return None
-        self._review(text, budget)
-        method = self._method
+        method = self._method_for(text, budget) if len(text) >= _NARROW else None
         return method(text, budget) if method else None
 
-    def _review(self, text: str, budget: Budget) -> None:
-        """Now and then, choose the method that suits the start of the text. Each gives the same lines."""
+    def _method_for(self, text: str, budget: Budget) -> Method | None:
         self._seen += len(text)
-        if self._seen < self._review_at:
-            return
+        if self._seen >= self._review_at:
+            self._review(text, budget)
+        return self._method
+
+    def _review(self, text: str, budget: Budget) -> None:
+        """For a while, take the method that suits the start of the text. Each gives the same lines."""
         self._review_at = min(2 * self._seen, self._seen + _REVIEW)
         regex, sample = self._regex, text[:_SAMPLE]
         scanner = self._scanner if self._seen >= LARGE else None
         lines = sample.count(self._separator) + 1
         haystack = ascii_lower(sample) if regex.folds else sample
         hits, words = min(((sum(map(haystack.count, words)), words) for words in regex.clues), default=(0, []))
-        self._words = words = words if hits * _RARE * (3 if scanner and scanner.skips_ahead else 1) <= lines else []
-        if words:
+        if scanner and scanner.skips_ahead:  # then it takes a rarer word, and a text that repays the extra steps
+            words = words if hits * _RARE * 3 <= lines and (len(text) > _SAMPLE or regex.literal) else []
+        if words and hits * _RARE <= lines:
             self._method = partial(self._near_words, words)
         elif scanner and (scanner.count(sample, budget) or 0) * self._too_dense(scanner) <= lines:
             self._method = scanner.spans

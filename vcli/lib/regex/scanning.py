@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from itertools import repeat
 from operator import sub
 
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
 
     from vcli.limits import Budget
 
-# Taking the rest of the line keeps it from being found twice. The empty group makes `findall` copy nothing.
-_REST_OF_LINE = [tree.Repeat(tree.NOT_NEWLINE), tree.Group(Concat([]), 1)]
+_REST_OF_LINE = tree.Repeat(tree.NOT_NEWLINE)  # taking it keeps a line from being found twice
+_NO_TEXT = tree.Group(Concat([]), 1)  # makes `findall` copy nothing
+_COUNTED = "\0"
 _MOST_PASSES = 6  # `re` finds a word about this many times as fast as one of a choice
 
 
@@ -27,21 +29,41 @@ class Scanner:
 
     def __init__(self, regex: Regex, passes: list[list[Node]], lowers: bool) -> None:
         self._regex = regex
-        self._passes = [Regex(Concat([*items, *_REST_OF_LINE])) for items in passes]
+        self._passes = [Regex(Concat([*items, _REST_OF_LINE, _NO_TEXT])) for items in passes]
         self.lowers = lowers
         self.skips_ahead = all(_is_letter(items[0]) for items in passes)
 
     def count(self, text: str, budget: Budget) -> int | None:
-        if len(self._passes) > 1 or len(text) > self._regex.safe_length:
-            ends = self._ends(self._prepared(text), text, budget)
+        padded, is_ascii = self._prepared(text), text.isascii()
+        if len(text) > self._regex.safe_length or (len(self._passes) > 1 and _COUNTED in text):
+            ends = self._ends(padded, text, budget)
             return None if ends is None else len(ends)
+        *earlier, (last, _) = self._counting
+        total = 0
+        for regex, mark in earlier:
+            budget.tick()
+            padded, count = regex.compiled(is_ascii).subn(mark, padded)
+            total += count
         budget.tick()
-        return len(self._passes[0].compiled(text.isascii()).findall(self._prepared(text)))
+        return total + len(last.compiled(is_ascii).findall(padded))
+
+    @cached_property
+    def _counting(self) -> list[tuple[Regex, str]]:
+        """Each pass marks the ends of the lines that it counts, and those after it pass over such lines."""
+        unmarked = tree.Look(tree.literal(_COUNTED), behind=True, negated=True)
+        passes = []
+        for at, regex in enumerate(self._passes):
+            *items, rest, _ = regex.node.children
+            node = Concat([*items, tree.Atomic(rest), unmarked, _NO_TEXT]) if at else regex.node
+            passes.append((Regex(node), "\n" * (getattr(items[0], "literal", "") == "\n") + _COUNTED))
+        return passes
 
     def spans(self, text: str, budget: Budget) -> tuple[list[int], list[int]] | None:
         """Where the matching lines start and end."""
         if (ends := self._ends(padded := self._prepared(text), text, budget)) is None:
             return None
+        if not ends:
+            return [], []
         ends = sorted(ends) if isinstance(ends, set) else ends
         return list(map(padded.rfind, repeat("\n"), repeat(0), ends)), list(map(sub, ends, repeat(1)))
 

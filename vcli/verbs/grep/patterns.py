@@ -14,13 +14,16 @@ from vcli.lib.text import encode
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
     from vcli.core.call import Call
     from vcli.lib.regex.blocks import BlockFinder
+    from vcli.lib.regex.lines import Numbered
     from vcli.limits import Budget
 
 WORD, LINE = "word", "line"  # what a match must be the whole of
 _FEW = 8  # more plain patterns than this are joined in a trie
+_LONGEST_REMEMBERED = 1 << 16
 _EDGES = {WORD: (tree.NO_WORD_BEFORE, tree.NO_WORD_AFTER), LINE: (tree.TEXT_START, tree.TEXT_END)}
 
 
@@ -36,12 +39,6 @@ class Syntax:
         self.separator = separator
         self.codec = codec
         self.multiline = multiline
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Syntax) and vars(self) == vars(other)
-
-    def __hash__(self) -> int:
-        return hash(tuple(vars(self).values()))
 
 
 class Patterns:
@@ -115,20 +112,24 @@ class Patterns:
         found = self._matcher.count(text, budget) if self._lines is None else len(self.select(text, budget, False))
         return text.count(self.syntax.separator) + 1 - found if invert else found
 
-    def numbered(self, text: str, budget: Budget, invert: bool, first: int = 0) -> tuple[list[int], list[str]]:
+    def numbered(self, text: str, budget: Budget, invert: bool, first: int = 0) -> Numbered:
         if self._lines is None:
             return self._matcher.numbered(text, budget, invert, first)
         lines = text.split(self.syntax.separator)
         numbers = [at for at, line in enumerate(lines, first) if (line in self._lines) != invert]
-        return numbers, [lines[number - first] for number in numbers]
+        return numbers, [lines[number - first] for number in numbers], first + len(lines)
 
 
-_remembered = lru_cache(maxsize=128)(Patterns)
+@lru_cache(maxsize=128)
+def _remembered(texts: tuple[str, ...], *syntax: Any) -> Patterns:
+    return Patterns(texts, Syntax(*syntax))
 
 
 def compile_patterns(texts: list[str], syntax: Syntax) -> Patterns:
     try:
-        return (_remembered if len(texts) < 10_000 and len(texts[0] if texts else '') < 10_000 else Patterns)(tuple(texts), syntax)
+        if sum(map(len, texts)) + len(texts) > _LONGEST_REMEMBERED:
+            return Patterns(tuple(texts), syntax)
+        return _remembered(tuple(texts), *vars(syntax).values())
     except RegexError as error:
         raise Failure(str(error), 2) from None
 

@@ -25,12 +25,13 @@ class Positions:
 
     def print_block(self, text: str, offset: int, room: int) -> int:
         search = self._search
-        chosen = search.patterns.numbered(text, search.budget, search.invert)[0][:room]
+        chosen, _, count = search.patterns.numbered(text, search.budget, search.invert)
+        del chosen[room:]
         if chosen or self.owed:
             self.print_chosen(text.split(search.separator), chosen, offset)
         else:
             last = text.rsplit(search.separator, search.before)
-            self._hold(self._held + last, len(self._held) + text.count(search.separator) + 1, 0)
+            self._hold(self._held + last, len(self._held) + count, 0)
         return len(chosen)
 
     def print_chosen(self, lines: list[str], chosen: list[int], offset: int) -> None:

@@ -42,6 +42,7 @@ class Search:
         self.budget = printer.call.budget
         self.separator = self.patterns.syntax.separator
         self.nul_at = -1  # where the last input's first NUL is, if that kept its matches from being printed
+        self._first = 1  # the number of the next block's first line
         output = printer.call.stdout.stream
         self._output_inode = output.handle.node.inode if isinstance(output, FileStream) else None
 
@@ -81,16 +82,14 @@ class Search:
     def run_blocks(self, blocks: Iterable[bytes], source: Channel | None) -> int:
         printer, patterns, separator = self.printer, self.patterns, self.separator
         positions = self.positions() if self.wanted == LINES and (self.has_context or not printer.plain) else None
-        found, matches, offset, nul_at, first, text = 0, 0, 0, -1, 0, ""
-        self.nul_at = -1
+        found, matches, offset, nul_at = 0, 0, 0, -1
+        self.nul_at, self._first = -1, 1
         for block in blocks:
             if nul_at < 0 and self.binary_files != TEXT and separator == "\n" and (at := block.find(0)) >= 0:
                 nul_at = offset + at
                 if self.binary_files == WITHOUT_MATCH:
                     self.nul_at = nul_at
                     return 0
-            if printer.numbered and not positions:
-                first += text.count(separator) + 1
             text = block.decode(patterns.syntax.codec, "surrogateescape")
             text = (text if nul_at < 0 else text.replace("\0", "\n")).removesuffix(separator)
             room = self.most - found
@@ -107,7 +106,7 @@ class Search:
                     self.nul_at = nul_at if self.wanted == LINES else -1
                     return found + selected
             else:
-                selected = positions.print_block(text, offset, room) if positions else self._print(text, first, room)
+                selected = positions.print_block(text, offset, room) if positions else self._print(text, room)
                 if source and (source.name == "-" or not isinstance(source.stream, FileStream)):
                     printer.flush()  # the next block may be long in coming
             found += selected
@@ -127,11 +126,11 @@ class Search:
     def _count_matches(self, lines: list[str]) -> int:
         return sum(1 for line in lines for _ in self.printer.spans(line))
 
-    def _print(self, text: str, first: int, room: int) -> int:
+    def _print(self, text: str, room: int) -> int:
         """Print a block's lines or matches, where they need no more than a name and a number before them."""
         printer, patterns = self.printer, self.patterns
         if printer.numbered:
-            numbers, lines = patterns.numbered(text, self.budget, self.invert, first)
+            numbers, lines, self._first = patterns.numbered(text, self.budget, self.invert, self._first)
         else:
             if printer.only_matching and not self.invert and room > len(text) > _SMALL and self.separator == "\n":
                 if matches := patterns.finder.find(text, self.budget):
@@ -140,6 +139,8 @@ class Search:
                 if matches is not None and patterns.regex.node.shortest and patterns.regex.exact:
                     return 0
             numbers, lines = [], patterns.select(text, self.budget, self.invert)
+        if not lines:
+            return 0
         del numbers[room:], lines[room:]
         if not printer.only_matching:
             printer.lines(lines, numbers)

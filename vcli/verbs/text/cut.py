@@ -10,7 +10,7 @@ from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.text import encode, join_lines, split_lines
 from vcli.verbs.text.common import LINE_END, ZERO_TERMINATED, check_pieces, parse_ranges, terminated_blocks
-from vcli.verbs.text.fields import picked_fields
+from vcli.verbs.text.fields import picked_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,8 +56,9 @@ def cut(call: Call) -> None:
                 call.budget.check_size(len(glue) * (block.count(delimiter) if options.fields else len(block)))
             if not options.fields:
                 lines = _bytes(split_lines(block, end), spans, glue)
-            elif by_pattern and LARGE < len(block) <= BLOCK and (picked := picked_fields(block, delimiter, spans)):
-                lines = picked
+            elif by_pattern and LARGE < len(block) <= BLOCK and (picked := picked_lines(block, delimiter, spans)):
+                call.stdout.write(picked)
+                continue
             else:
                 _check_fields(call, block, spans, delimiter)
                 lines = _fields_by_line(split_lines(block, end), spans, delimiter, glue, options.only_delimited)

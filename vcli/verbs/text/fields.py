@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vcli.lib.text import join_lines
 from vcli.verbs.text.common import LINE_END
 
 TYPE_CHECKING = False
@@ -10,7 +11,6 @@ if TYPE_CHECKING:
 
 _MOST_FIELDS = 200
 _NARROW = 8  # up to this many fields, splitting them all is quicker than a pattern that skips some
-_SAMPLE = 1024
 
 
 def picked_fields(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> list[bytes] | None:
@@ -19,22 +19,38 @@ def picked_fields(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> lis
     delimiters = last.start if last.stop == LINE_END else last.stop - 1  # that a line must have
     if delimiters > _MOST_FIELDS or delimiter == b"\n":
         return None
-    widths = {line.count(delimiter) + 1 for line in block[:_SAMPLE].split(b"\n")[:-1]}
-    is_table = len(widths) == 1 and delimiters < min(widths) <= _NARROW
-    return (is_table and _by_column(block, delimiter, spans, *widths)) or _by_pattern(
-        block, delimiter, spans, delimiters
-    )
+    if len(spans) == 1 and last.stop == last.start + 1 and (table := _table(block, delimiter, delimiters)):
+        cells, width = table
+        return cells[last.start :: width]
+    return _by_pattern(block, delimiter, spans, delimiters)
 
 
-def _by_column(block: bytes, delimiter: bytes, spans: Sequence[slice], width: int) -> list[bytes] | None:
-    """None unless each line has `width` fields. Each newline is made a cell, so they must then form a column."""
-    spread = block.replace(b"\n", delimiter + b"\n" + delimiter)
-    lines, cells = (len(spread) - len(block)) // 2, spread.split(delimiter)
-    cells.pop()
-    if len(cells) != lines * (width + 1) or cells[width :: width + 1].count(b"\n") != lines:
+def picked_lines(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> bytes | None:
+    """As `picked_fields`, as a block again."""
+    if spans[-1].stop - spans[0].start > 1 and (table := _table(block, delimiter, spans[-1].start)):
+        cells, width = table
+        kept = {index for span in spans for index in range(width)[span]}
+        lines = len(cells) // width
+        for index in reversed(range(width)):
+            if index not in kept:
+                del cells[index::width]
+                width -= 1
+        return (delimiter.replace(b"%", b"%%").join([b"%b"] * width) + b"\n") * lines % tuple(cells)
+    picked = picked_fields(block, delimiter, spans)
+    return join_lines(picked) if picked else None
+
+
+def _table(block: bytes, delimiter: bytes, least: int) -> tuple[list[bytes], int] | None:
+    """All the cells and their number in a line, if each line has the same few delimiters, and `least` of them."""
+    count = block.count(delimiter, 0, block.index(b"\n"))
+    if not max(least, 1) <= count < _NARROW:
         return None
-    columns = [cells[index :: width + 1] for span in spans for index in range(width)[span]]
-    return columns[0] if len(columns) == 1 else list(map(delimiter.join, zip(*columns, strict=True)))
+    shape = block.translate(None, bytes(range(256)).translate(None, delimiter + b"\n"))
+    if shape != (delimiter * count + b"\n") * (len(shape) // (count + 1)):
+        return None
+    cells = block.replace(b"\n", delimiter).split(delimiter)
+    cells.pop()
+    return cells, count + 1
 
 
 def _by_pattern(block: bytes, delimiter: bytes, spans: Sequence[slice], delimiters: int) -> list[bytes] | None:

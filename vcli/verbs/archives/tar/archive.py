@@ -10,7 +10,7 @@ from vcli.lib.modes import mode_string
 from vcli.lib.problems import Failure
 from vcli.lib.text import encode
 from vcli.verbs.archives.formats import STEP, BadData, as_channel, decompressed, format_of
-from vcli.verbs.archives.tar.templates import Template
+from vcli.verbs.archives.tar.templates import Template, shape
 from vcli.verbs.files.common import c_escaped
 
 TYPE_CHECKING = False
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _FATAL = "Error is not recoverable: exiting now"
 _KINDS = {tarfile.DIRTYPE: "d", tarfile.SYMTYPE: "l", tarfile.LNKTYPE: "h", tarfile.CHRTYPE: "c", tarfile.FIFOTYPE: "p"}
+_MOST_KNOWN = 256
 _LONGEST_HEADER = 16 << 10  # tarfile holds a header whole, and some versions search it in quadratic time
 
 
@@ -92,7 +93,7 @@ class Reader:
         self.source = as_channel(self._unpacked(self.format, source), call.budget) if self.format else source
         self.file = _ForwardFile(self.source)
         self.end = 0
-        self._known: dict[bytes, tuple[Template, TarInfo]] = {}  # by mode and type
+        self._known: dict[bytes, tuple[Template, TarInfo]] = {}  # by shape
 
     def _unpacked(self, format: str, source: Channel) -> Iterator[bytes]:
         try:
@@ -134,8 +135,9 @@ class Reader:
     def _learn(self, member: TarInfo) -> None:
         """Keep a header that tarfile has read, if it says all about a file or a folder in one block."""
         block, is_whole = self.file.last, member.offset_data == member.offset + BLOCKSIZE and not member.pax_headers
-        if is_whole and block[156:157] in (tarfile.REGTYPE, tarfile.DIRTYPE) and not block[345]:  # no prefix
-            self._known[block[104:107] + block[156:157]] = Template(block), member
+        is_plain = block[156:157] in (tarfile.REGTYPE, tarfile.DIRTYPE) and block[135:148:12] + block[154:155] == bytes(3)
+        if is_whole and is_plain and not block[345] and len(self._known) < _MOST_KNOWN:  # 345 starts a name's prefix
+            self._known[shape(block)] = Template(block), member
 
     def _like_earlier_ones(self) -> Iterator[TarInfo]:
         """The next members, while their headers are at hand and differ from a known one only in name, size and time."""
@@ -143,7 +145,7 @@ class Reader:
         while not self.archive.pax_headers and self.end >= file.offset:
             start = stream.position + self.end - file.offset
             block = stream.buffer[start : start + BLOCKSIZE]
-            if not (found := known.get(block[104:107] + block[156:157])) or not (fields := found[0].fields(block)):
+            if not (found := known.get(shape(block))) or not (fields := found[0].fields(block)):
                 return
             tick()
             member = found[1]
