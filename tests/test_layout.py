@@ -32,6 +32,7 @@ MAY_IMPORT = {
 INNER = {"shell", "syntax", "verbs", *GROUND}
 DOORS = {"subprocess", "socket", "ssl", "http", "urllib.request", "tempfile", "shutil", "pathlib", "zoneinfo", "locale"}
 NEVER = {"pickle", "marshal", "ctypes", "multiprocessing"}
+LANDLOCK = "vcli.host.jail.kernel"  # two system calls that Python has no function for
 MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in sorted(PACKAGE.rglob("*.py"))
@@ -137,7 +138,7 @@ def test_no_module_reaches_into_anothers_private_names():
 def test_only_the_standard_library_is_imported():
     found = {name.partition(".")[0] for module in MODULES for name in imports(module)}
     assert found - sys.stdlib_module_names == {"vcli"}
-    assert not found & NEVER
+    assert [module for module in MODULES if any(among(name, NEVER) for name in imports(module))] == [LANDLOCK]
 
 
 def test_only_the_host_starts_a_process():

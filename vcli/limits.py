@@ -263,3 +263,9 @@ class _Pause:
     def __exit__(self, *error: object) -> None:
         for budget in self._budgets:
             budget.pause(-1)
+
+
+def running_budget() -> Budget | None:
+    """That of the innermost script that the calling code runs in, for code that was not handed one."""
+    inside = INSIDE.get()
+    return getattr(inside[-1], "budget", None) if inside else None

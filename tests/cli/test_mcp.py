@@ -6,6 +6,8 @@ import pytest
 
 from tests.agent.fixtures import command, environment
 
+OLDER = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
+
 
 def call(id, script):
     return {"id": id, "method": "tools/call", "params": {"name": "busybox", "arguments": {"command": script}}}
@@ -22,22 +24,40 @@ def text_of(reply):
     return reply["result"]["content"][0]["text"]
 
 
-def test_the_official_client(tmp_path):
+@pytest.mark.slow
+@pytest.mark.parametrize(("mode", "version"), [("auto", "2026-07-28"), ("legacy", "2025-11-25")])
+def test_the_official_client(tmp_path, mode, version):
     mcp = pytest.importorskip("mcp", reason="the mcp package is not installed")
-    (tmp_path / "a.txt").write_text("old\n")
-    flags = ["-m", "vcli", "--mcp", "--mount", str(tmp_path), "--apply", "--timeout", "0.5"]
-    server = mcp.StdioServerParameters(command=sys.executable, args=flags, env=environment())
+    for name in ("a.txt", "b.txt"):
+        (tmp_path / name).write_text("old\n")
+    flags = ["-m", "vcli", "--mcp", "--mount", str(tmp_path), "--apply", "--timeout", "2.5"]
+    server, progress = mcp.StdioServerParameters(command=sys.executable, args=flags, env=environment()), []
+
+    async def note(seconds, total, message):
+        progress.append(seconds)
 
     async def main():
-        async with mcp.stdio_client(server) as streams, mcp.ClientSession(*streams) as session:
-            await session.initialize()
-            (tool,) = (await session.list_tools()).tools
-            scripts = ["x=é; echo new > a.txt", "sleep 9", "echo $x; cat"]
-            return [(await session.call_tool(tool.name, {"command": script})).content[0].text for script in scripts]
+        async with mcp.Client(server, mode=mode) as client:
+            (tool,) = (await client.list_tools()).tools
+            assert (client.protocol_version, tool.annotations.open_world_hint) == (version, False)
+            await client.call_tool(tool.name, {"command": "x=é; cat b.txt; echo new > a.txt"})
+            stopped = await client.call_tool(tool.name, {"command": "sleep 9"}, progress_callback=note)
+            (tmp_path / "b.txt").write_text("saved by an editor\n")
+            return stopped, await client.call_tool(tool.name, {"command": "echo $x; cat - b.txt"})
 
-    _, stopped, last = asyncio.run(main())
-    assert "--timeout" in stopped and last == "é\nExit status: 0"
+    stopped, last = asyncio.run(main())
+    assert stopped.is_error and "--timeout" in stopped.content[0].text and progress and progress == sorted(progress)
+    assert last.structured_content == {"stdout": "é\nsaved by an editor\n", "stderr": "", "status": 0}
+    assert last.content[0].text == "é\nsaved by an editor\nExit status: 0"
     assert (tmp_path / "a.txt").read_text() == "new\n"
+
+
+def test_each_revision_is_spoken_and_an_unknown_one_refused():
+    hellos = [{"id": each, "method": "initialize", "params": {"protocolVersion": each}} for each in OLDER]
+    unknown = {"id": 1, "method": "tools/list", "params": {"_meta": {"io.modelcontextprotocol/protocolVersion": "9"}}}
+    *greeted, refused = exchange(*hellos, unknown)
+    assert [reply["result"]["protocolVersion"] for reply in greeted] == OLDER
+    assert (refused["error"]["code"], refused["error"]["data"]["supported"][0]) == (-32022, "2026-07-28")
 
 
 def test_bad_messages_get_errors_and_the_server_goes_on():

@@ -1,4 +1,4 @@
-"""Saved state on a real SeaweedFS, which checks signatures and honours conditional writes."""
+"""Saved state and mounts on a real SeaweedFS, which checks signatures and honours conditional writes."""
 
 import json
 import os
@@ -13,11 +13,13 @@ from pathlib import Path
 import pytest
 
 from vcli import Shell
+from vcli.host.s3 import Prefix
 from vcli.host.state.format import StateError
-from vcli.host.state.s3 import S3Store, bucket_url
+from vcli.host.state.s3 import S3Store
 from vcli.sandbox import state
 
 WEED = os.environ.get("VCLI_TEST_WEED") or shutil.which("weed")
+pytestmark = pytest.mark.slow
 KEYS = {"AWS_ACCESS_KEY_ID": "testkey", "AWS_SECRET_ACCESS_KEY": "test-secret-of-some-length"}
 
 
@@ -147,6 +149,24 @@ def test_curl_signs_with_keys_that_the_script_never_sees(place, server):
     assert KEYS["AWS_SECRET_ACCESS_KEY"] not in result.stdout + result.stderr
 
 
-def test_addresses_on_aws():
-    assert bucket_url("plain", "eu-west-1", {}) == "https://plain.s3.eu-west-1.amazonaws.com"
-    assert bucket_url("dot.ted", "eu-west-1", {}) == "https://s3.eu-west-1.amazonaws.com/dot.ted"
+def test_grep_over_a_mount_of_2500_objects(place, monkeypatch):
+    objects = Prefix(place)
+    names = [f"logs/{number}.txt" for number in range(2497)] + ["a b+c/é%41.txt", "a b+c/deep/x", ".env"]
+    with ThreadPoolExecutor(4) as pool:
+        list(
+            pool.map(
+                lambda name: objects.ask("PUT", name, f"{name} {'crash' * ('99' in name or 'é' in name)}\n".encode()),
+                names,
+            )
+        )
+    script = "grep -rl crash . | sort; find . -type f | wc -l; echo changed > logs/1.txt; cat logs/1.txt"
+    done = vcli("--mount", f"{place}:/data", "-c", script)
+    found = sorted(f"./{name}" for name in names if "99" in name or "é" in name)
+    assert done.stdout.splitlines() == [*found, "2499", "changed"], done.stderr
+    assert objects.read("logs/1.txt") == b"logs/1.txt \n"
+
+    asked, once = [], Prefix._once
+    monkeypatch.setattr(Prefix, "_once", lambda self, *rest: asked.append(rest[1]) or once(self, *rest))
+    shell = Shell(mounts={"/data": place})
+    assert shell.run("ls -l logs | wc -l; cat logs/7.txt logs/7.txt").stdout == "2498\n" + "logs/7.txt \n" * 2
+    assert ["list-type" in target for target in asked] == [True] * 4 + [False]

@@ -102,6 +102,7 @@ class Agent:
         exclude: Sequence[str] = (),
         include: Sequence[str] = (),
         programs: str | Sequence[str] = (),
+        mcp_servers: Mapping[str, Any] | None = None,
         backend: str = "virtual",
         runtime: str | None = None,
         image: str | None = None,
@@ -132,7 +133,7 @@ class Agent:
         of_shell: dict[str, Any] = {"files": files, "cwd": cwd, "env": env, "limits": limits, "mounts": mounts}
         of_shell |= {"exclude": exclude, "include": include, "runtime": runtime, "image": image, "busybox": busybox}
         of_shell |= {"applets": applets, "network": network, "programs": programs}
-        of_shell |= {"backend": backend != "virtual" and backend}
+        of_shell |= {"mcp_servers": mcp_servers, "backend": backend != "virtual" and backend}
         of_shell = {keyword: value for keyword, value in of_shell.items() if value}
         if shell and of_shell:
             raise SetupError(f"with shell=, give {', '.join(of_shell)} to that Shell")
@@ -238,7 +239,7 @@ class Agent:
         return agent
 
     def close(self) -> None:
-        """Let go of `state`, and of a container that the agent started."""
+        """Let go of `state`, and of what a shell of its own making has started."""
         if self._journal:
             self._journal.close()
             self._journal = None

@@ -61,6 +61,7 @@ SHARED = [
     Option("--json", help="print JSON: a script's stdout, stderr and status, or a task's events, one a line"),
     Option("-q", "--quiet", help="print only the answer"),
     Option("--verbs", value="FILE.py", repeat=True, help="load custom verbs"),
+    Option("--mcp-config", value="FILE", repeat=True, help="make a verb of each server in this mcpServers JSON"),
     Option("--skills", value="DIR", repeat=True, help="tell the model of the skills in this folder"),
     Option("--endpoint", value="URL", help="the model's full URL (VCLI_ENDPOINT); its key is VCLI_API_KEY"),
     Option("--model", value="[PROVIDER/]NAME", help="the model (VCLI_MODEL)"),
@@ -116,7 +117,11 @@ def check(options: Options) -> None:
         _refuse(given, () if options.program else OF_A_CONTAINER, "needs --backend docker or oci, or --program")
     else:
         _refuse(given, ("program",), "needs the virtual back end: a container has all its programs already")
-        _refuse(given, ("verbs",), "needs the virtual back end: a container's pipelines cannot call custom verbs")
+        _refuse(
+            given,
+            ("verbs", "mcp_config"),
+            "needs the virtual back end: a container's pipelines cannot call custom verbs",
+        )
         _refuse(given, ("state",), "needs the virtual back end: a container's state cannot be saved")
         _refuse(given, ("allow", "secrets", "aws"), "needs the virtual back end: a container has --network, or none")
     if "batch" in given:

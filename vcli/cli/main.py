@@ -98,7 +98,7 @@ def _run_agent(options: Options, operands: list[str]) -> int:
         _take_none(operands, "--batch")
         with set_up(options, "llm") as agent:
             assert agent.wiring.model.curl  # missing settings are said once, not by every task
-        return run_tasks(agent.fork if agent.shell.backend.is_virtual else lambda: set_up(options, "llm"), options)
+            return run_tasks(agent.fork if agent.shell.backend.is_virtual else lambda: set_up(options, "llm"), options)
     _take_none(operands if options.resume else [], "--resume")
     task = " ".join(operands) if operands else None
     if task is not None and not task.strip():

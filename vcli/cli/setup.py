@@ -27,6 +27,7 @@ def set_up(options: Options, name: str, kind: type[Agent] = Agent) -> Agent:
         from vcli.cli.mounting import mounts_for
 
         keywords |= {"mounts": mounts_for(options), "cwd": None if options.mount else "/home/user"}
+    keywords["mcp_servers"] = {name: entry for path in options.mcp_config for name, entry in _servers_in(path).items()}
     try:
         agent = kind(name, **keywords)
     except (ValueError, OSError) as error:
@@ -39,6 +40,21 @@ def set_up(options: Options, name: str, kind: type[Agent] = Agent) -> Agent:
     for path in options.verbs:
         _load_verbs(path, is_stdout_taken=getattr(options, "mcp", False))
     return agent
+
+
+def _servers_in(path: str) -> dict[str, object]:
+    """VS Code has them under `servers`."""
+    import json
+
+    try:
+        with open(path, "rb") as file:
+            config = json.load(file)
+    except (OSError, ValueError) as error:
+        raise Failure(f"--mcp-config {path}: {getattr(error, 'strerror', None) or f'not JSON: {error}'}", 2) from None
+    servers = config.get("mcpServers", config.get("servers")) if isinstance(config, dict) else None
+    if not isinstance(servers, dict):
+        raise Failure(f'--mcp-config {path}: it has no "mcpServers" object', 2)
+    return servers
 
 
 def _load_verbs(path: str, is_stdout_taken: bool) -> None:

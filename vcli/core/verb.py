@@ -59,6 +59,9 @@ class Verb:
         rows = [f"  {option.synopsis:<28}  {option.help}".rstrip() for option in self.options]
         return "\n".join([head, self.summary, *([""] + rows if rows else [])])
 
+    def print_help(self, call: Call) -> None:
+        call.print(self.help())
+
     def run(self, process: Process, name: str, args: list[str]) -> int:
         """Run the verb and give its status. Only a Stop gets out: any other failure is reported on stderr."""
         call = Call(process, name, args)
@@ -75,7 +78,7 @@ class Verb:
                     status = _finish_async(status, call)
                 return call.status if status is None else status & 255
             except HelpWanted:
-                call.print(self.help())
+                self.print_help(call)
         except Failure as failure:
             hint = f"\nTry '{name} --help' for more information." if isinstance(failure, UsageError) else ""
             call.error(f"{failure}{hint}", failure.status)

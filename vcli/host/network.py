@@ -63,7 +63,11 @@ class Network:
         self._endpoint_url = _endpoint_url(endpoint) if endpoint else None
         self._secrets = [Secret.parse(text, environ) for text in secrets]
         self._aws_servers = [Server.parse(text) for text in aws]
-        self._aws = Credentials.from_environment(environ) if self._aws_servers else None
+        self._aws = None
+        if self._aws_servers:
+            from vcli.host.aws import credentials
+
+            self._aws = credentials(environ)
         self._allowed = [*map(Server.parse, allow), *(secret.server for secret in self._secrets), *self._aws_servers]
         self._ask = ask
         self._asking = threading.Lock()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hmac
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from hashlib import sha256
 from urllib.parse import quote, unquote_to_bytes
@@ -21,13 +20,6 @@ class Credentials:
     key_id: str
     secret: str = field(repr=False)
     token: str = field(default="", repr=False)
-
-    @classmethod
-    def from_environment(cls, environ: Mapping[str, str]) -> Credentials:
-        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
-            if not environ.get(name):
-                raise ValueError(f"{name} is not set")
-        return cls(environ["AWS_ACCESS_KEY_ID"], environ["AWS_SECRET_ACCESS_KEY"], environ.get("AWS_SESSION_TOKEN", ""))
 
 
 def sign(

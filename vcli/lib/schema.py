@@ -60,7 +60,7 @@ def require_known(schema: Any, root: Schema) -> None:
     for word in [*_UNCHECKED.intersection(schema), *(name for name in _names(schema) if name not in _TYPES)]:
         raise ValueError(f"the schema has {word!r}, which vcli cannot check")
     if "$ref" in schema:
-        _referred(schema["$ref"], root)
+        referred(schema["$ref"], root)
     inner = [schema[word] for word in _HOLD_ONE if word in schema]
     inner += [each for word in _HOLD_LISTS for each in schema.get(word, ())]
     inner += [each for word in _HOLD_NAMED for each in schema.get(word, {}).values()]
@@ -72,7 +72,7 @@ def _faults(value: Any, schema: Schema | bool, place: str, root: Schema) -> Iter
     if isinstance(schema, bool):
         yield from [] if schema else [f"{place} is not allowed"]
         return
-    if (names := _names(schema)) and not any(_is(value, name) for name in names):
+    if (names := _names(schema)) and not any(is_of_type(value, name) for name in names):
         yield f"{place} must be of type {' or '.join(names)}, not {json.dumps(value)[:60]}"
         return
     yield from (f"{place} must {rule}" for rule in _broken_rules(value, schema))
@@ -82,7 +82,7 @@ def _faults(value: Any, schema: Schema | bool, place: str, root: Schema) -> Iter
     def fits(each: Schema) -> bool:
         return not any(_faults(value, each, place, root))
 
-    also = [*schema.get("allOf", ()), *([_referred(schema["$ref"], root)] if "$ref" in schema else [])]
+    also = [*schema.get("allOf", ()), *([referred(schema["$ref"], root)] if "$ref" in schema else [])]
     also += [schema.get("then" if fits(schema["if"]) else "else", True)] if "if" in schema else []
     for each in also:
         yield from _faults(value, each, place, root)
@@ -101,9 +101,17 @@ def _broken_rules(value: Any, schema: Schema) -> Iterator[str]:
     if choices is not None and _identity(value) not in map(_identity, choices):
         yield f"be one of {json.dumps(choices)}"
     for word, (name, holds, wording) in _BOUNDS.items():
-        if word in schema and _is(value, name) and not holds(value if name == "number" else len(value), schema[word]):
+        if (
+            word in schema
+            and is_of_type(value, name)
+            and not holds(value if name == "number" else len(value), schema[word])
+        ):
             yield wording.format(schema[word])
-    if "multipleOf" in schema and _is(value, "number") and Fraction(str(value)) % Fraction(str(schema["multipleOf"])):
+    if (
+        "multipleOf" in schema
+        and is_of_type(value, "number")
+        and Fraction(str(value)) % Fraction(str(schema["multipleOf"]))
+    ):
         yield f"be a multiple of {schema['multipleOf']}"
     if isinstance(value, str) and not re.search(schema.get("pattern", ""), value):
         yield f"match {schema['pattern']}"
@@ -132,7 +140,7 @@ def _names(schema: Schema) -> list[str]:
     return [names] if isinstance(names, str) else list(names)
 
 
-def _is(value: Any, name: str) -> bool:
+def is_of_type(value: Any, name: str) -> bool:
     if isinstance(value, bool):
         return name == "boolean"
     return isinstance(value, _TYPES[name]) or (name == "integer" and isinstance(value, float) and value.is_integer())
@@ -145,7 +153,7 @@ def _identity(value: Any) -> object:
     return tuple(map(_identity, value)) if isinstance(value, list) else (isinstance(value, bool), value)
 
 
-def _referred(reference: str, root: Schema) -> Any:
+def referred(reference: str, root: Schema) -> Any:
     start, *names = reference.split("/")
     found: Any = root if start == "#" else None
     for name in names:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any, ParamSpec, Self, TypeVar
 
     from vcli.core.functions import Registrar
+    from vcli.host.mcp.client import Client
     from vcli.sandbox.backend import Backend, Guard
     from vcli.sandbox.changes import Changes
     from vcli.sandbox.mounts import Mounts
@@ -46,6 +47,7 @@ class Shell:
     exclude:  globs to hide in the mounts; `include` shows what would be hidden as a secret.
     programs: real programs to grant as verbs, by name, or "all". They run in bubblewrap, or in the container `image`,
               and have no network unless `network`.
+    mcp_servers: the usual `mcpServers` object. Each server is a verb, and each of its tools a subcommand.
     backend:  "docker" or "oci" runs scripts on real programs in a container, as the keywords after it describe.
 
     What docs/embedding.md does not name is for vcli's other rooms, and may change.
@@ -63,6 +65,7 @@ class Shell:
         exclude: Sequence[str] = (),
         include: Sequence[str] = (),
         programs: str | Sequence[str] = (),
+        mcp_servers: Mapping[str, Any] | None = None,
         backend: str = "virtual",
         runtime: str | None = None,
         image: str | None = None,
@@ -74,6 +77,8 @@ class Shell:
         self.session = Session(FileSystem(new_tree(limits)), env or {}, limits, _find_zone)
         self.backend: Backend = Virtual(self.session)
         self.allow = allow
+        self.has_network = network
+        self._servers: Sequence[Client] = ()
         self.programs: Programs | None = None
         if mounts:
             from vcli.sandbox.mounts import mount_all
@@ -89,8 +94,8 @@ class Shell:
 
             if allow:
                 raise SetupError(NO_LIST_OF_HOSTS)
-            if programs:
-                raise SetupError("programs are for the virtual back end: a container has all of its own already")
+            if programs or mcp_servers:
+                raise SetupError("programs and MCP servers are verbs, which need the virtual back end")
             self.backend = Contained(
                 backend,
                 self.session,
@@ -117,6 +122,10 @@ class Shell:
             connect(self.session, lambda: door)
         if self.programs:
             self.programs.grant(self.session)
+        if mcp_servers:
+            from vcli.sandbox.mcp_servers import add_servers
+
+            self._servers = add_servers(self.session, mcp_servers)
 
     @property
     def fs(self) -> FileSystem:
@@ -208,10 +217,12 @@ class Shell:
         return shell
 
     def close(self) -> None:
-        """Remove the container, or the programs' scratch folder. Any other shell holds nothing that needs it."""
+        """End what the shell has started: a container, a scratch folder, MCP servers. Its forks share the last."""
         self.backend.close()
         if self.programs:
-            self.programs.close()
+            self.programs.close(self.session)
+        for server in self._servers:
+            server.close()
 
     def __enter__(self) -> Self:
         return self
@@ -245,7 +256,7 @@ class Shell:
     def over(self, session: Session) -> Self:
         """A shell with this one's grants, around a session that came from this one's."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self), session=session, backend=Virtual(session))
+        vars(twin).update(vars(self), session=session, backend=Virtual(session), _servers=())
         return twin
 
     def require_virtual(self, what: str) -> None:

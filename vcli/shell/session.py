@@ -107,6 +107,11 @@ class Session:
     def is_running(self) -> bool:
         return self._running is not None
 
+    @property
+    def budget(self) -> Budget | None:
+        """That of the running script."""
+        return script.budget if (script := self._running) else None
+
     def cancel(self) -> None:
         """Stop the script that is running, if there is one."""
         if script := self._running:
