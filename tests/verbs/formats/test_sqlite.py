@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.recorded import ask_bash, ask_vcli, missing
 from vcli import Limits, Shell
 from vcli.verbs.sqlite.database import Database
 from vcli.verbs.sqlite.sql import statement_end
@@ -135,13 +136,12 @@ def test_a_database_cannot_outgrow_the_limit_on_files():
     [
         f"{ENDLESS} select randomblob(1e5) from c order by -x",
         f"{ENDLESS} select distinct randomblob(1e3) from c limit 1 offset 1e9",
-        f"{ENDLESS} select group_concat(hex(zeroblob(999))) from c",
+        f"{ENDLESS} select group_concat(hex(zeroblob(999))) from (select x from c limit 1e6)",
         f"create table t as {ENDLESS} select zeroblob(1e5) from c",
     ],
 )
 def test_memory_runs_out_inside_a_query(sql):
     code = f"""
-import resource
 from vcli import Limits, Shell
 result = Shell(limits=Limits(value_bytes=20_000_000, seconds=60)).run("sqlite3 :memory: '{sql}'")
 print(result.limit, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
@@ -241,3 +241,14 @@ def test_a_statement_ends_where_sqlite_says():
         text = chance.choice(["select ", "create trigger x "]) + "".join(chance.choices(words, k=12))
         ends = (at for at in range(len(text) + 1) if text[:at].endswith(";") and sqlite3.complete_statement(text[:at]))
         assert statement_end(text, 0) == next(ends, len(text)), text
+
+
+def test_reals_have_the_digits_that_this_version_of_sqlite_gives():
+    if reason := missing("sqlite3", f"^{sqlite3.sqlite_version} "):
+        pytest.skip(reason)
+    chance = random.Random(2)
+    reals = [round(chance.uniform(-1, 1), n % 17 + 1) * 10.0 ** chance.randrange(-6, 20) for n in range(300)]
+    reals += [round(chance.uniform(0, 999), 2) for _ in range(100)]
+    make = f"create table t as values ({'), ('.join(map(repr, reals))})"
+    script = f"sqlite3 :memory: '{make}' 'select * from t' .dump '.mode json' 'select * from t'"
+    assert ask_vcli(script) == ask_bash(script)

@@ -17,8 +17,8 @@ ROUNDS = int(os.environ.get("VCLI_FUZZ", "1"))
 PIECES = [*"ab1 \n\t:#-'\"[]{},&*!|>%@?\\é\x85\x7f", ": ", " #", "true", "~", "1e3", "0x1", "---", "<<", "\n\n", "\n "]
 SPELLINGS = [
     "a", "b c", "1", "-2.50", "0o17", "1e3", ".inf", "true", "~", "", "a:b", "a#b", "-x", "'it''s'", '"\\t\\u00e9"',
-    "'a\n@b\n\n@c'", '"a \\\n@b  \n@c"', "a\n@b\n\n@c", "!t v", "!!str 1", "[]", "{}", "[a, 'b', {c: 1}]", "{a: [1], b: }",
-    "[\n@a, #\n@b\n@]", "|\n@a\n@ b\n\n@# c", ">-\n@a\n@b\n\n@ c\n@d", "|+\n@a\n", ">\n\n@a",
+    "'a\n@b\n\n@c'", '"a \\\n@b  \n@c"', "a\n@b\n\n@c", "!t v", "!!str 1", "[]", "{}", "[a, 'b', {c: 1}]",
+    "{a: [1], b: }", "[\n@a, #\n@b\n@]", "|\n@a\n@ b\n\n@# c", ">-\n@a\n@b\n\n@ c\n@d", "|+\n@a\n", ">\n\n@a",
 ]  # fmt: skip
 
 

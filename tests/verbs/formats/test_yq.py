@@ -37,6 +37,8 @@ def run(arguments, text, name="f.yaml"):
         (CONFIG, '.name = "it"', "'app'", "'it'"),
         (CONFIG, '.name = "a\\nb"', "  'app'    # aligned", "|- # aligned\n    a\n    b"),
         (CONFIG, '.name = {"a": [1]}', "  'app'    # aligned", "# aligned\n    a:\n    - 1"),
+        (CONFIG, '(.name | key) = "id"', "name", "id"),
+        (CONFIG, '.env |= with_entries(.key |= sub("A"; "a"))', "A:", "a:"),
         (CONFIG, ".ports += 8", "- 443\n", "- 443\n- 8\n"),
         (CONFIG, ".ports = [1] + .ports", "- 80", "- 1\n- 80"),
         (CONFIG, ".ports[0] = 443", "- 80", "- 443"),
@@ -119,6 +121,7 @@ def test_refusals_change_nothing(name, text, arguments, said):
     "text, arguments, output",
     [
         (ANCHORS, "'explode(.) | .base.k = 5 | del(.mix)'", "base:\n  k: 5 # one\nuse:\n  k: 1 # one\n"),
+        (ANCHORS, "'.base.k = 5 | [.use.k, .mix.k]'", "- 5\n- 5\n"),
         (ANCHORS, ".mix", "k: 1\nj: 2\n"),
         (ANCHORS, "'.mix | keys'", "- k\n- j\n"),
         ("a: &a {x: 1}\nb: &b {x: 2, y: 2}\nc: {y: 3, <<: [*a, *b]}", "-oj -I0 .c", '{"y":3,"x":1}\n'),

@@ -67,9 +67,11 @@ class Renderer:
         if style.mode in ("html", "insert", "json", "line"):
             method: Callable[[list[str], Rows], Iterator[str]] = getattr(self, f"_{style.mode}")
             return method(names, rows)
-        cell = {"csv": self._csv, "quote": self.literal}.get(style.mode, self._text)
-        join, newline = style.separator.join, style.newline
-        return (join(map(cell, row)) + newline for row in chain([names] if style.headers else [], rows))
+        join, end, texts = style.separator.join, style.newline, self._texts
+        rows = chain([names] if style.headers else [], rows)
+        if spell := {"csv": self._csv, "quote": self.literal}.get(style.mode):
+            return (join(map(spell, row)) + end for row in rows)
+        return (join([each if type(each) is str else texts[type(each)](each) for each in row]) + end for row in rows)
 
     def literal(self, value: Any) -> str:
         if type(value) is float:

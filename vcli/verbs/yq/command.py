@@ -1,4 +1,4 @@
-"""The yq verb: its flags, its inputs, and running the expression on each document or on all."""
+"""The yq verb: its flags, and where the results go."""
 
 from __future__ import annotations
 
@@ -8,29 +8,24 @@ from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import encode
-from vcli.verbs.jq.access import get_path
-from vcli.verbs.jq.values import CONTAINERS, JqError, from_argument, is_true
-from vcli.verbs.yq import expression
-from vcli.verbs.yq.formats import Context, read, read_yaml, text_of
-from vcli.verbs.yq.helpers import compile_program
+from vcli.verbs.jq.values import CONTAINERS, JqError, is_true
+from vcli.verbs.yq.formats import Context, read_yaml, text_of
 from vcli.verbs.yq.in_place import rewritten
-from vcli.verbs.yq.nodes import ALIAS, MAPPING
 from vcli.verbs.yq.printer import Printer
+from vcli.verbs.yq.query import Query, Source
 from vcli.verbs.yq.splice import Unspliceable, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
     from vcli.core.call import Call
-    from vcli.verbs.jq.values import Value
-    from vcli.verbs.yq.nodes import Document, Node
+    from vcli.verbs.yq.query import Result
 
 READ = ("yaml", "json", "toml", "xml", "csv", "tsv")
 WRITTEN = (*READ, "props", "shell")
 SHORT = {"yml": "yaml", "properties": "props", "sh": "shell", "a": "", "auto": ""} | {name[0]: name for name in WRITTEN}
 WRAPPING = ("-r=false", "--unwrapScalar=false")
-FRONT_MATTER = re.compile(rb"(?s)(?:\xef\xbb\xbf)?---[^\n]*\n(?:.*?\n)??(?=---)")
 
 
 def _one_of(*choices: str) -> Callable[[str], str]:
@@ -69,101 +64,6 @@ OPTIONS = (
     Option("--yaml-fix-merge-anchor-to-spec", help="as always"),
     Option("-V", "--version", help="print the version that it follows"),
 )
-
-
-class Source:
-    """One input. `documents` has None for each value, unless it is YAML; `rest` is what follows front matter."""
-
-    def __init__(self, run: Context, name: str, form: str) -> None:
-        options = run.call.options
-        try:
-            self.data, self.rest = b"" if options.null_input else run.call.input(name).read(), b""
-        except OSError as error:
-            raise Failure(f"open {name}: {(error.strerror or '').lower()}") from None
-        if options.front_matter and (found := FRONT_MATTER.match(self.data)):
-            self.data, self.rest = found[0], self.data[found.end() :]
-        self.name = name
-        self.form = form
-        try:
-            if form == "yaml" or options.null_input:
-                documents = read_yaml(run, text_of(self.data))
-                if not run.layout.keeps_anchors:  # so that a change to an anchor's value is to that one alone
-                    documents = [_exploded(run, document) for document in documents]
-                self.values = [document.root.node.value for document in documents]
-                self.documents: list[Document | None] = list(documents)
-            else:
-                self.values = read(run, self.data, form)
-                self.documents = [None] * len(self.values)
-        except Failure as failure:
-            raise Failure(f"bad file '{name}': {form}: {failure}") from None
-
-
-def _exploded(run: Context, document: Document) -> Document:
-    if not document.has_aliases:
-        return document
-    node = document.root.node
-    return read_yaml(run, Printer(run, "yaml").text(node.value, 0, node, document))[0]
-
-
-class Result:
-    """`document` is the one that it may be a changed form of. A `---` comes where the `group` changes."""
-
-    def __init__(self, value: Value, group: object, document: Document | None, node: Node | None = None) -> None:
-        self.value = value
-        self.group = group
-        self.document = document
-        self.node = node
-
-
-class Query:
-    def __init__(self, run: Context, text: str, together: bool) -> None:
-        parser = expression.Parser(from_argument(text))
-        self.term = term = parser.whole()
-        self.restyles = parser.restyles | ({"styles"} if run.call.options.prettyPrint else set())
-        self._run = run
-        self._members: dict[Node, dict[str, Node]] = {}
-        self._splits = parser.splits
-        self._together = together and expression.gathers(term)
-        # Where the results are parts of the input, their paths lead to the very way that they were written.
-        alone = f"path({term.text})" if term.is_path else term.text
-        self._program = compile_program(expression.for_all_documents(term) if self._together else alone)
-
-    def results(self, sources: list[Source]) -> Iterator[Result]:
-        run, term = self._run, self.term
-        inputs = [
-            ([value, index, number, from_argument(source.name)], source.documents[index])
-            for number, source in enumerate(sources)
-            for index, value in enumerate(source.values)
-        ]
-        if self._together and inputs:
-            (value, *facts), document = inputs[0]
-            for output in self._program.each(None, (run, value, [], *facts, [each for each, _ in inputs])):
-                yield Result(output, object() if self._splits or term.is_edit else 0, document)
-            return
-        for (value, *facts), document in inputs:
-            for output in self._program.each(value, (run, value, [], *facts, [])):
-                group = object() if self._splits else 0 if term.is_new else facts
-                if term.is_path:
-                    node = self._node_at(document.root.node if document else None, output)
-                    yield Result(get_path(run, value, output), group, None if output else document, node)
-                else:
-                    yield Result(output, group, document)
-
-    def _node_at(self, node: Node | None, path: list[Value]) -> Node | None:
-        """Only a scalar's node is of use, and only for the spelling of a null or a boolean."""
-        if not node or type(get_path(self._run, node.value, path)) not in (bool, type(None)):
-            return None
-        for key in path:
-            node = self._run.origins.get(id(node.value)) if node and node.kind == ALIAS else node
-            if not node or type(node.value) not in CONTAINERS:
-                return None
-            if node.kind == MAPPING:
-                if node not in self._members:
-                    self._members[node] = {entry.name: entry.node for entry in node.entries}
-                node = self._members[node].get(key)
-            else:
-                node = node.entries[key].node if key < len(node.entries) else None
-        return node
 
 
 def _print(run: Context, query: Query, printer: Printer, result: Result, must_keep: bool) -> str:

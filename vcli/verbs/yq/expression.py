@@ -7,7 +7,8 @@ from itertools import count
 from json.encoder import encode_basestring
 
 from vcli.lib.problems import Failure
-from vcli.verbs.yq.meanings import EDITS, FUNCTIONS, PLACED, REFUSED
+from vcli.verbs.yq.meanings import EDITS, FUNCTIONS, NEED_A_VALUE, PLACED, REFUSED, TESTS
+from vcli.verbs.yq.terms import IDENTITY, PARENT, Term, before_key, formed, pipe, rename, string, update
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,67 +30,6 @@ COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
 RETAGS = {"!!str": "to_string", "!!int": "to_number", "!!float": "to_number", "!!bool": "toboolean"}
 
 
-class Term:
-    """
-    text:    in jq, and safe to use as an operand.
-    is_path: it gives parts of its input.
-    is_edit: it gives its input, changed or not.
-    placed:  it asks where its input is, which `$here` then has to say.
-    form:    for eval-all, how it is made of `parts`: the same in jq, with `{}` for each; or "|" for a pipe.
-    """
-
-    def __init__(self, text: str, *parts: Term, is_path: bool = False, is_edit: bool = False, form: str = "") -> None:
-        self.text = f"({text})"
-        self.parts = parts
-        self.is_path = is_path
-        self.is_edit = is_edit
-        self.form = form
-        self.placed: bool = any(part.placed for part in parts)
-        self.is_new = False  # it gives a value that belongs to no document
-        self.literal: str | None = None
-
-
-IDENTITY = Term(".", is_path=True, is_edit=True)
-PARENT = Term("$top | getpath(_parent($here))")
-PARENT.placed = True
-
-
-def pipe(left: Term, right: Term) -> Term:
-    if left.form == "|":
-        return pipe(left.parts[0], pipe(left.parts[1], right))
-    if not right.placed or left.is_edit:
-        step = left.text
-    elif left.is_path:
-        step = f"path({left.text}) as $step | ($here + $step) as $here | getpath($step)"
-    else:
-        step = f"{left.text} | " + (
-            "_parent($here) as $here | ." if left is PARENT else ". as $top | null as $here | ."
-        )
-    is_path, is_edit = left.is_path and right.is_path, left.is_edit and right.is_edit
-    term = Term(f"{step} | {right.text}", left, right, is_path=is_path, is_edit=is_edit, form="|")
-    term.is_new = left.is_new or right.is_new
-    return term
-
-
-def formed(form: str, *parts: Term) -> Term:
-    return Term(form.format(*(part.text for part in parts)), *parts, form=form)
-
-
-def update(target: Term, change: Term) -> Term:
-    """Where `change` gives nothing, the value stays."""
-    text = f"{target.text} |= first({change.text}, .)"
-    if change.placed:
-        step = f"($here + $step) as $here | getpath($step) |= first({change.text}, .)"
-        text = f"reduce path({target.text}) as $step (.; {step})"
-    return Term(text, target, change, is_edit=True)
-
-
-def string(text: str) -> Term:
-    term = Term(encode_basestring(text))
-    term.literal, term.is_new = text, True
-    return term
-
-
 class Parser:
     """`restyles` gains "anchors", "comments" or "styles" where the expression drops them all."""
 
@@ -97,6 +37,7 @@ class Parser:
         self.restyles: set[str] = set()
         self.splits = False
         self._text = text
+        self._is_testing = False
         self._names = (f"$__{number}" for number in count())
         self._kind = self._token = ""
         self._start = self._end = 0
@@ -181,6 +122,8 @@ class Parser:
             return self._restyle(left)
         if self._token in COMPARISONS:
             return self._binary(self._advance(), left, self._assignment())
+        if self._token in ("=", "|=") and (owner := before_key(left)):
+            return rename(owner, self._advance() == "=", self._assignment())
         if self._accept("|="):
             return update(left, self._assignment())
         if self._token not in ("=", "+=", "-=") and not self._token.startswith("*="):
@@ -338,10 +281,12 @@ class Parser:
             arguments = [self._string() if self._token == '"' else string(self._advance())]
             self._expect(")")
         elif self._accept("("):
+            outer, self._is_testing = self._is_testing, self._is_testing or name in TESTS
             arguments = [self._union()]
             while self._accept(";"):
                 arguments.append(self._union())
             self._expect(")")
+            self._is_testing = outer
         if name == "sub" and len(arguments) == 1 and arguments[0].form == "{}, {}":
             arguments = list(arguments[0].parts)
         return self._function(name, arguments)
@@ -371,38 +316,9 @@ class Parser:
             if signature in FUNCTIONS
             else name + (f"({'; '.join(texts)})" if texts else "")
         )
+        if self._is_testing and name in NEED_A_VALUE:
+            text = f"values | {text}"
         term = Term(text, *arguments, is_path=name == "select", is_edit=name in EDITS)
         term.placed |= name in PLACED and not arguments
         term.form = "select" if name == "select" else ""
         return term
-
-
-def for_each_document(term: Term, chosen: str = "") -> str:
-    return f"($documents[] as [$top, $di, $fi, $filename] | $top{chosen} | {term.text})"
-
-
-def gathers(term: Term) -> bool:
-    """Whether eval-all runs it on the documents together. What follows a step into them is run on each value."""
-    if term.form == "|":
-        return gathers(term.parts[0]) or (term.parts[0].is_edit and gathers(term.parts[1]))
-    return term.form not in ("", "select") and not term.form.startswith(("{{", "_either"))
-
-
-def for_all_documents(term: Term, chosen: str = "") -> str:
-    """`chosen` are the steps that each document has been through."""
-    if not gathers(term):
-        return for_each_document(term, chosen)
-    if term.form == "|":
-        first, rest = term.parts
-        if first.is_edit and not gathers(first):
-            return for_all_documents(rest, f"{chosen} | {first.text}")
-        if first.form.startswith("="):  # its documents are still there to choose from
-            return for_all_documents(rest, f"{chosen} | {_assignment_over_all(first, chosen, '.')}")
-        return f"({for_all_documents(first, chosen)} | {rest.text})"
-    if term.form.startswith("="):
-        return _assignment_over_all(term, chosen, for_each_document(IDENTITY, chosen))
-    return "(" + term.form.format(*(for_all_documents(part, chosen) for part in term.parts)) + ")"
-
-
-def _assignment_over_all(term: Term, chosen: str, subjects: str) -> str:
-    return "(" + term.form[1:].format(for_all_documents(term.parts[1], chosen), subjects) + ")"

@@ -79,3 +79,9 @@ EDITS = frozenset(
 REFUSED = frozenset(
     "input inputs input_filename input_line_number halt halt_error def reduce foreach try label import include".split()
 )
+# In the argument of one of TESTS, these give nothing for a missing key, where else they would fail.
+TESTS = ("select", "filter", "first", "any_c", "all_c")
+NEED_A_VALUE = frozenset(
+    """test match capture contains sub upcase downcase trim keys to_number tonumber startswith endswith
+    ascii_downcase ascii_upcase""".split()
+)

@@ -126,6 +126,12 @@ class _Splicer:
             return text[entry.start : entry.after] + self._with_anchor(node.anchor, place, column)
         return text[entry.start : entry.after] + self._emitter.after_mark(place, column)
 
+    def _renamed(self, entry: Entry, key: str | None, text: str) -> str:
+        if not entry.key or key is None or key == entry.name:
+            return text
+        new = self._emitter.inline(self._emitter.new_entry(key, None).key or entry.key)
+        return text[: entry.key.start - entry.start] + new + text[entry.key.end - entry.start :]
+
     def _with_anchor(self, anchor: str, place: Entry, column: int) -> str:
         text = self._emitter.after_mark(place, column)
         is_compact = place.node.is_block and not place.key and not place.comment
@@ -169,7 +175,7 @@ class _Splicer:
                 orphans += gap[: gap.rfind("\n")]
             end = self._line_end(entry.node.end)
         parts = [
-            gaps[entry] + self._entry(entry, member, column)
+            gaps[entry] + self._renamed(entry, key, self._entry(entry, member, column))
             if entry
             else newline + self._emitter.entry(self._emitter.new_entry(key, member), column)
             for entry, key, member in plan
@@ -216,6 +222,9 @@ class _Splicer:
         merges = [(at, entry) for at, entry in enumerate(node.entries) if entry.is_merge]
         if lost := node.value.keys() - value.keys() - own.keys():
             raise Unspliceable(f"{min(lost)!r} comes from a merge (<<), and cannot be deleted alone")
+        if node.is_block and not merges and len(value) == len(own):
+            pairs = [(old, new) for old, new in zip(own, value, strict=True) if old not in value and new not in own]
+            own |= {new: own[old] for old, new in pairs if same(node.value[old], value[new])}  # renamed
         parts = [part.node for _, merge in merges for part in (merge.node.entries or [merge])]
         changed = [self._anchored.get(part.text) for part in parts if part.kind == ALIAS]
         inherited = [node.value, *(source for source in changed if type(source) is dict)] if merges else []
