@@ -14,6 +14,7 @@ from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import Search
 from vcli.verbs.sed import run as sed_run
 from vcli.verbs.text import cut, sort, tabs, uniq
+from vcli.verbs.text import fields as field_picking
 from vcli.verbs.text.sort_keys import Key
 
 pytestmark = pytest.mark.parametrize("seed", SEEDS)
@@ -89,7 +90,8 @@ def test_cut_by_block(seed, monkeypatch):
     scripts = [
         f"cut -d, -f{fields} {flag} {name}" for fields in lists for name in files for flag in ("", "--complement")
     ]
-    assert_same(scripts, files, monkeypatch, (cut, "LARGE", 0))
+    monkeypatch.setattr(field_picking, "LARGE", 0)
+    assert_same(scripts, files, monkeypatch, (cut, "picked_lines", lambda *_: None))
 
 
 @pytest.mark.parametrize("shortcut", ["_has_many_repeats", "_has_few_values"])
@@ -101,6 +103,8 @@ def test_sort_by_block_and_by_counting(seed, shortcut, is_taken, monkeypatch):
         f"sort {rng.choice(['', '-t,', '-t,'])} {rng.choice(['', '-u', '-r', '-s'])} {keys} {rng.choice(list(files))}"
         for keys in (" ".join(sort_key(rng) for _ in range(rng.randint(0, 2))) for _ in range(100))
     ]
+    monkeypatch.setattr(field_picking, "LARGE", 0)
+    monkeypatch.setattr(sort, "FEW", 1000)
     by_line = (Key, "_texts", lambda key, texts, end: key.texts_by_line(texts))
     assert_same(
         scripts,
@@ -109,6 +113,7 @@ def test_sort_by_block_and_by_counting(seed, shortcut, is_taken, monkeypatch):
         by_line,
         (sort, "BATCH", 59),
         (sort, "RUN", 4),
+        (sort, "FEW", 0),
         (sort, shortcut, lambda *_: is_taken),
     )
 

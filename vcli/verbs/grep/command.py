@@ -232,6 +232,18 @@ def _flavour(call: Call, default: str | None) -> str:
     return flavours.pop() if flavours else "basic"
 
 
+def _colours(call: Call) -> dict[str, str]:
+    parts = {"mt": "match", "ms": "match", "fn": "name", "ln": "number", "bn": "offset", "se": "separator"}
+    colours = {"match": call.env["GREP_COLOR"]} if call.env.get("GREP_COLOR") else {}
+    for setting in call.env.get("GREP_COLORS", "").split(":"):
+        name, _, value = setting.partition("=")
+        if name in parts and not value.strip("0123456789;"):
+            colours[parts[name]] = value
+        elif name in ("rv", "ne") or (value and (name in ("sl", "cx") or (name == "mc" and call.options.invert_match))):
+            raise Failure(f"GREP_COLORS: {name} is not supported", 2)
+    return colours
+
+
 def _prepare(call: Call, texts: list[str], flavour: str, codec: str) -> Search:
     options = call.options
     if flavour == "grep-perl" and len(set(texts)) > 1:
@@ -243,6 +255,8 @@ def _prepare(call: Call, texts: list[str], flavour: str, codec: str) -> Search:
     printer.offsets = options.byte_offset
     printer.only_matching = options.only_matching
     printer.coloured = options.color in ("always", "yes", "force")
+    if printer.coloured:
+        printer.colours = printer.colours | _colours(call)
     printer.null_after_name = options.null
     printer.tabbed = options.initial_tab
     printer.group_separator = options.group_separator

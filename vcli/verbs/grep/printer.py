@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from itertools import compress
 
 from vcli.lib.text import encode
@@ -23,7 +22,7 @@ class Printer:
 
     with_name = numbered = offsets = only_matching = coloured = null_after_name = tabbed = False
     group_separator: str | None = None
-    colours = {"match": "01;31", "name": "35", "number": "32", "separator": "36"}
+    colours = {"match": "01;31", "name": "35", "number": "32", "offset": "32", "separator": "36"}
 
     def __init__(self, call: Call, patterns: Patterns) -> None:
         self.call = call
@@ -42,13 +41,13 @@ class Printer:
         self.name = name
         self.hid = False
 
-    @cached_property
+    @property
     def plain(self) -> bool:
         """Whether a line needs no more than its file's name and its number before it."""
         return not (self.offsets or self.coloured or self.tabbed)
 
     def paint(self, part: str, text: str) -> str:
-        return f"\x1b[{self.colours[part]}m\x1b[K{text}\x1b[m\x1b[K" if self.coloured else text
+        return f"\x1b[{self.colours[part]}m\x1b[K{text}\x1b[m\x1b[K" if self.coloured and self.colours[part] else text
 
     def write(self, text: str) -> None:
         self._pending.append(text)
@@ -128,15 +127,15 @@ class Printer:
             return self.name + ("\0" if self.null_after_name else kind)
         return self.paint("name", self.name) + ("\0" if self.null_after_name else self.paint("separator", kind))
 
-    def field(self, value: int, kind: str) -> str:
-        return self.paint("number", str(value).rjust(self.number_width)) + self.paint("separator", kind)
+    def field(self, value: int, kind: str, part: str = "number") -> str:
+        return self.paint(part, str(value).rjust(self.number_width)) + self.paint("separator", kind)
 
     def prefix(self, number: int, offset: int, kind: str, has_text: bool = True) -> str:
         prefix = self.name_prefix(kind)
         if self.numbered:
             prefix += self.field(number, kind)
         if self.offsets:
-            prefix += self.field(offset, kind)
+            prefix += self.field(offset, kind, "offset")
         return prefix + "\t" if self.tabbed and prefix and has_text else prefix
 
 

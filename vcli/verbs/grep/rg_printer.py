@@ -11,7 +11,7 @@ from vcli.verbs.grep.printer import SELECTED, Printer
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Iterator
 
     from vcli.core.call import Call
     from vcli.lib.regex import Match
@@ -49,8 +49,19 @@ class RgPrinter(Printer):
         options = self.options
         changes_lines = options.replace is not None or options.trim or options.max_columns
         return super().plain and not (
-            changes_lines or self.columns or self.headed or (self.only_matching and options.invert_match)
+            changes_lines
+            or self.columns
+            or self.headed
+            or (self.only_matching and (options.invert_match or not self.patterns.regex.node.shortest))
         )
+
+    def spans(self, line: str) -> Iterator[tuple[int, int]]:
+        """An empty match counts, but not right after another."""
+        last_end = -1
+        for match in self.patterns.regex.finditer(line, self.call.budget):
+            if match.end() > last_end:
+                yield match.span()
+            last_end = match.end()
 
     def paint(self, part: str, text: str) -> str:
         return f"{_RESET}{_COLOURS[part]}{text}{_RESET}" if self.coloured and part in _COLOURS and text else text
@@ -112,10 +123,13 @@ class RgPrinter(Printer):
 
     def _replaced(self, line: str) -> tuple[str, list[tuple[int, int]]]:
         """The new line, and where the replacements stand in it."""
-        spans, growth = [], 0
+        spans, growth, last_end = [], 0, -1
 
         def expand(match: Match | re.Match[str]) -> str:
-            nonlocal growth
+            nonlocal growth, last_end
+            if match.end() == last_end:
+                return ""
+            last_end = match.end()
             pieces = [part if isinstance(part, str) else match[part] or "" for part in self._template]
             self.call.budget.check_size(size := sum(map(len, pieces)))
             spans.append((match.start() + growth, match.start() + growth + size))

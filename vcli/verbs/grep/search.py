@@ -73,10 +73,13 @@ class Search:
         if self.nul_at >= 0:
             return 0
         if not (self.invert or self.passes_all or self.tally):
-            if not self.patterns.may_match(data):
+            if not (patterns := self.patterns).may_match(data):
                 return 0
-            if self.wanted == ANY and self.patterns.is_word and data.find(0) < 0:
-                return min(1, self.most)
+            if self.wanted in (ANY, COUNT) and data and data.find(0) < 0:
+                if self.wanted == ANY and patterns.is_word:
+                    return min(1, self.most)
+                text = data.decode(patterns.syntax.codec, "surrogateescape").removesuffix(self.separator)
+                return min(patterns.count(text, self.budget, False), self.most)
         return self.run_blocks([data] if data else [], None)
 
     def run_blocks(self, blocks: Iterable[bytes], source: Channel | None) -> int:

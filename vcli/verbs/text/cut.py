@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from itertools import chain, repeat
 from operator import itemgetter
 
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from vcli.core.call import Call
-
-LARGE = 1 << 15  # bytes from which on a block repays compiling a pattern
 
 
 @verb(
@@ -56,7 +55,7 @@ def cut(call: Call) -> None:
                 call.budget.check_size(len(glue) * (block.count(delimiter) if options.fields else len(block)))
             if not options.fields:
                 lines = _bytes(split_lines(block, end), spans, glue)
-            elif by_pattern and LARGE < len(block) <= BLOCK and (picked := picked_lines(block, delimiter, spans)):
+            elif by_pattern and len(block) <= BLOCK and (picked := picked_lines(block, delimiter, spans)):
                 call.stdout.write(picked)
                 continue
             else:
@@ -82,11 +81,16 @@ def _spans(call: Call) -> list[slice]:
         raise UsageError("an input delimiter may be specified only when operating on fields")
     if options.bytes and options.only_delimited:
         raise UsageError("suppressing non-delimited lines makes sense\n\tonly when operating on fields")
-    bounds = parse_ranges(lists[0], "field" if options.fields else "byte/character position")
-    if options.complement:
+    return _parsed(lists[0], bool(options.fields), options.complement)
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str, of_fields: bool, complement: bool) -> list[slice]:
+    bounds = parse_ranges(text, "field" if of_fields else "byte/character position")
+    if complement:
         edges = [0, *chain.from_iterable(bounds), LINE_END]
         bounds = [(start, stop) for start, stop in zip(edges[::2], edges[1::2], strict=True) if start < stop]
-    for at in reversed(range(1, len(bounds))) if options.fields else ():
+    for at in reversed(range(1, len(bounds))) if of_fields else ():
         if bounds[at - 1][1] == bounds[at][0]:
             bounds[at - 1 : at + 1] = [(bounds[at - 1][0], bounds[at][1])]
     return [slice(*bound) for bound in bounds or [(0, 0)]]

@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _MOST_FIELDS = 200
+_EVERY_BYTE = bytes(range(256))
+LARGE = 1 << 15  # bytes from which on a block repays compiling a pattern
 _NARROW = 8  # up to this many fields, splitting them all is quicker than a pattern that skips some
 
 
 def picked_fields(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> list[bytes] | None:
-    """These runs of fields from each line, joined by the delimiter. None if some line has too few fields."""
+    """These runs of fields from each line, joined by the delimiter. None if that takes a look at each line."""
     *_, last = spans
     delimiters = last.start if last.stop == LINE_END else last.stop - 1  # that a line must have
     if delimiters > _MOST_FIELDS or delimiter == b"\n":
@@ -22,7 +24,7 @@ def picked_fields(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> lis
     if len(spans) == 1 and last.stop == last.start + 1 and (table := _table(block, delimiter, delimiters)):
         cells, width = table
         return cells[last.start :: width]
-    return _by_pattern(block, delimiter, spans, delimiters)
+    return _by_pattern(block, delimiter, spans, delimiters) if len(block) > LARGE else None
 
 
 def picked_lines(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> bytes | None:
@@ -45,7 +47,7 @@ def _table(block: bytes, delimiter: bytes, least: int) -> tuple[list[bytes], int
     count = block.count(delimiter, 0, block.index(b"\n"))
     if not max(least, 1) <= count < _NARROW:
         return None
-    shape = block.translate(None, bytes(range(256)).translate(None, delimiter + b"\n"))
+    shape = block.translate(None, _EVERY_BYTE.translate(None, delimiter + b"\n"))
     if shape != (delimiter * count + b"\n") * (len(shape) // (count + 1)):
         return None
     cells = block.replace(b"\n", delimiter).split(delimiter)

@@ -1,29 +1,18 @@
-"""Verbs that put things in another order: tac, rev, shuf and tsort."""
+"""Verbs that put things in another order: tac, rev and tsort."""
 
 from __future__ import annotations
 
-from itertools import repeat
-
 from vcli.core.operands import operands
-from vcli.core.options import Option, UsageError
+from vcli.core.options import Option
 from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode
-from vcli.verbs.text.common import (
-    PIECE_BYTES,
-    ZERO_TERMINATED,
-    all_lines,
-    cuttable_lines,
-    whole_number,
-    write_lines,
-    write_pieces,
-)
+from vcli.verbs.text.common import PIECE_BYTES, cuttable_lines, write_lines, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from random import Random
 
     from vcli.core.call import Call
 
@@ -86,62 +75,6 @@ def rev(call: Call) -> None:
     for source in call.inputs(wording="cannot open {name}: {reason}"):
         for block in source.blocks():
             call.print("\n".join(reversed(decode(block)[::-1].split("\n"))), end="")
-
-
-@verb(
-    "shuf",
-    "Print lines in random order",
-    Option("-n", "--head-count", value="N", help="print N lines at most"),
-    Option("-e", "--echo", help="shuffle the arguments"),
-    Option("-i", "--input-range", value="LOW-HIGH", help="shuffle these numbers"),
-    Option("-r", "--repeat", help="a line may come again"),
-    Option("-o", "--output", value="FILE", help="write to FILE"),
-    Option("--random-source", value="FILE", help="seed the order from FILE"),
-    ZERO_TERMINATED,
-    usage="[FILE]",
-)
-def shuf(call: Call) -> None:
-    from random import Random
-
-    options = call.options
-    count = None if options.head_count is None else whole_number(options.head_count, "line count")
-    items = _population(call)
-    random = Random(None if options.random_source is None else call.open(options.random_source).read(4096))
-    output = call.stdout if options.output is None else call.open(options.output, "w")
-    if not options.repeat:
-        count = len(items) if count is None else min(count, len(items))
-        call.budget.check_size(16 * count)
-        positions = _shuffled(len(items), count, random)
-    elif items or count == 0:
-        positions = map(random.randrange, repeat(len(items)) if count is None else repeat(len(items), count))
-    else:
-        raise Failure("no lines to repeat")
-    template = (b"%d" if isinstance(items, range) else b"%s") + options.end
-    write_pieces(output, (template % items[position] for position in positions))
-
-
-def _population(call: Call) -> list[bytes] | range:
-    options = call.options
-    if options.input_range is None:
-        if options.echo:
-            return [encode(arg) for arg in call.args]
-        return all_lines(call, map(call.input, operands(call, 0, 1) or ["-"]), options.end)
-    if options.echo:
-        raise UsageError("cannot combine -e and -i options")
-    operands(call, 0, 0)
-    low, _, high = options.input_range.partition("-")
-    if not (low.isdecimal() and high.isdecimal() and int(low) <= int(high) + 1 < 1 << 63):
-        raise Failure(f"invalid input range: ‘{options.input_range}’")
-    return range(int(low), int(high) + 1)
-
-
-def _shuffled(size: int, count: int, random: Random) -> Iterator[int]:
-    """The start of a Fisher-Yates shuffle of `range(size)`. Only the places that were swapped are kept."""
-    swapped: dict[int, int] = {}
-    for place in range(count):
-        other = random.randrange(place, size)
-        yield swapped.get(other, other)
-        swapped[other] = swapped.pop(place, place)
 
 
 @verb("tsort", "Order items so that the first of each pair comes before the second", usage="[FILE]")

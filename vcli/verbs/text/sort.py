@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from functools import lru_cache
 from itertools import chain, compress, count, islice, pairwise
 from operator import eq, gt, lt, ne, or_
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from vcli.verbs.text.sort_keys import Key
 
 BATCH = 4096  # lines whose keys are made between two looks at the clock
+FEW = 32  # lines that are simply sorted by each key in turn, the last first
 RUN = 1 << 17  # items sorted between two looks at the clock
 _NAMED_ORDERS = {
     "general-numeric": "g",
@@ -143,9 +145,16 @@ def _keys(call: Call) -> list[Key]:
     letters = "".join(options.letters)
     if not options.key and not letters.strip("r"):
         return []
+    specs = tuple(options.key or [None])
+    is_repeatable = "R" not in letters + "".join(options.key)
+    return (_parsed if is_repeatable else _parsed.__wrapped__)(specs, letters, delimiter)
+
+
+@lru_cache(maxsize=64)
+def _parsed(specs: tuple[str | None, ...], letters: str, delimiter: bytes | None) -> list[Key]:
     from vcli.verbs.text.sort_keys import Key
 
-    return [Key(spec, letters, delimiter) for spec in options.key or [None]]
+    return [Key(spec, letters, delimiter) for spec in specs]
 
 
 class _Sorter:
@@ -184,7 +193,10 @@ class _Sorter:
         return (end.join(lines[start : start + BATCH]) + end for start in range(0, len(lines), BATCH))
 
     def by_keys(self, sources: list[Channel]) -> list[bytes]:
-        return self._sorted(all_lines(self._call, sources, self._end), 0, self._unique)
+        if len(lines := all_lines(self._call, sources, self._end)) > FEW:
+            return self._sorted(lines, 0, self._unique)
+        columns = self.columns(lines)
+        return _arranged(lines, self._order(columns), columns if self._unique else [])
 
     def merged(self, sources: list[Channel]) -> list[bytes]:
         """Always takes the least of the files' next lines, whether or not the files are in order."""
@@ -213,13 +225,13 @@ class _Sorter:
         columns = []
         for key in self.keys[done:]:
             columns.append((values := self._values(key, lines), key.reverse))
-            if _ascends(values, key.reverse) or _has_no_ties(values):
+            if len(lines) > FEW and (_ascends(values, key.reverse) or _has_no_ties(values)):
                 return columns
         return [*columns, (lines, self._reverse)] if self._line_breaks_ties else columns
 
     def _values(self, key: Key, lines: list[bytes]) -> list[Any]:
         budget, values = self._call.budget, []
-        if key.letters & set("ghV"):  # their values are tuples
+        if not key.letters.isdisjoint("ghV"):  # their values are tuples
             budget.check_size(PIECE_BYTES * len(lines))
         for start in range(0, len(lines), BATCH):
             budget.tick()

@@ -50,7 +50,7 @@ class Key:
 
     def values(self, lines: list[bytes], end: bytes) -> list[Any]:
         texts = self._texts(lines, end)
-        if self.letters & {"d", "i"}:
+        if "d" in self.letters or "i" in self.letters:
             texts = list(map(bytes.translate, texts, repeat(None), repeat(self._ignored())))
         if "f" in self.letters:
             texts = list(map(bytes.upper, texts))
