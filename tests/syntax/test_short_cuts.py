@@ -5,7 +5,18 @@ import random
 from vcli.syntax.parser import Parser
 from vcli.syntax.words import ParseError
 
-PIECES = [*'ab1_ \n"""\'\'$$\\{}();<*=', "$a", "${b}", "$1", "\\\n", "cat <<a\n", "cat <<'a'\n", "\na\n", "a)", "$("]
+PIECES = [
+    *'ab1_ \n"""\'\'$$\\{}();;<>&&||#é\t*=',
+    "$a",
+    "${b}",
+    "$1",
+    "\\\n",
+    "cat <<a\n",
+    "cat <<'a'\n",
+    "\na\n",
+    "a)",
+    "$(",
+]
 
 
 class GeneralParser(Parser):
@@ -14,7 +25,7 @@ class GeneralParser(Parser):
 
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.has_continuations = True
+        self.marks = b""
 
 
 def shape(node):
@@ -31,7 +42,7 @@ def parsed(parser):
         return str(error), error.line
 
 
-def test_easy_words_and_documents_parse_as_any_others():
+def test_easy_tokens_words_and_documents_parse_as_any_others():
     rng = random.Random(1)
     for _ in range(4000):
         text = "".join(rng.choices(PIECES, k=rng.randint(1, 8)))

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.shell import endings, pipelines, redirections, simple
+from vcli.shell import endings, pipelines, simple
 from vcli.shell.control import Exit
 from vcli.shell.endings import succeed
-from vcli.shell.expansion import tildes, words
 from vcli.syntax import tree
 
 TYPE_CHECKING = False
@@ -117,6 +116,8 @@ def compile_forked(node: tree.Command) -> Run:
 
 
 def compile_redirected(node: tree.Redirected, body: Run) -> Run:
+    from vcli.shell import redirections
+
     redirects = list(map(redirections.Redirection, node.redirects))
 
     def run(sh: Process) -> int:
@@ -156,6 +157,7 @@ def _if(node: tree.If) -> Run:
 
 
 def _case(node: tree.Case) -> Run:
+    from vcli.shell.expansion import tildes, words
     from vcli.shell.expansion.patterns import compile_matcher
 
     subject = words.compile_text(tildes.with_tilde(node.subject.parts))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.pipe import Pipe
-from vcli.shell import endings, redirections
+from vcli.shell import endings
 from vcli.shell.control import Unwind
 from vcli.shell.jobs import join
 from vcli.syntax.tree import Simple
@@ -107,6 +107,8 @@ class _Flow:
             pipe.share(readers=-1)
 
     def _run_in_parent(self, index: int) -> None:
+        from vcli.shell import redirections
+
         sh = self._parent
         saved = {0: sh.fds.get(0)}
         pipe = sh.fds[0] = self._pipes[-1]

@@ -6,7 +6,6 @@ from vcli.core.streams import CLOSED, open_stream
 from vcli.lib.text import encode
 from vcli.shell import interpreter, programs
 from vcli.shell.control import Abort, Unwind
-from vcli.shell.expansion.words import subscript_of
 from vcli.shell.state import Lasting, Own, Running
 from vcli.shell.values import COMPUTED, DEFAULT_PATH, Variable
 from vcli.syntax.tree import Simple
@@ -243,7 +242,9 @@ class Process(Lasting, Running, Own):
         return evaluate(self, text)
 
     def subscript(self, text: str) -> Subscript:
-        return subscript_of(text)
+        import vcli.shell.expansion.words as words  # the quickest form of import: this can be called for each element
+
+        return words.subscript_of(text)
 
     def compile_substitution(self, part: Part) -> Callable[[Any], str]:
         from vcli.shell.substitutions import compile_substitution

@@ -1,4 +1,4 @@
-"""Finding and starting programs. The verbs appear to live in /usr/bin and /bin; the rest are script files."""
+"""Finding and starting commands. The verbs appear to live in /usr/bin and /bin; the rest are script files."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from vcli.core.pipe import BrokenPipe
 from vcli.fs.nodes import Directory, Link
 from vcli.fs.tree import MAX_LINKS
 from vcli.lib.text import decode
-from vcli.shell import endings, variables
+from vcli.shell import endings
 from vcli.shell.builtins import Builtin
 from vcli.shell.control import REFUSED, deeper
 from vcli.shell.options import EVENTS
@@ -45,10 +45,18 @@ def verb_at(sh: Process, path: str) -> Verb | None:
     return verb if verb and verb.is_program else None
 
 
+def _value(sh: Process, name: str) -> str | None:
+    if sh.variables.get(name) is DEFAULT_PATH:
+        return str(_USUAL_PATH)
+    from vcli.shell.variables import get
+
+    return get(sh, name)
+
+
 def search_path(sh: Process) -> list[str]:
     if sh.given_environment is None:
-        path = variables.get(sh, "PATH") or ""
-        if "~/" in path and (home := variables.get(sh, "HOME")):
+        path = _value(sh, "PATH") or ""
+        if "~/" in path and (home := _value(sh, "HOME")):
             path = f":{path}".replace(":~/", f":{home}/")[1:]
     else:
         path = sh.given_environment.get("PATH", "/bin:/usr/bin")
@@ -67,12 +75,23 @@ def find_programs(sh: Process, name: str, mode: int = 0o100) -> Iterator[str]:
 
 def remembered(sh: Process) -> dict[str, tuple[str, int]]:
     """The table of `hash`, which a change to PATH empties."""
-    if (path := variables.get(sh, "PATH")) is not sh.hashed_for:
+    if (path := _value(sh, "PATH")) is not sh.hashed_for:
         sh.hashed, sh.hashed_for = {}, path
     return sh.hashed
 
 
-def run_program(sh: Process, argv: list[str], verb: Verb | None) -> int:
+def dispatch(sh: Process, argv: list[str], use_functions: bool = True) -> int:
+    """Run a function, a builtin, a verb or a script file."""
+    name = argv[0]
+    if name in sh.functions and use_functions:
+        return sh.functions[name].call(sh, argv)
+    verb = sh.registry.find(name)
+    if verb and verb.is_builtin:
+        return REFUSED if sh.script.guard and sh.refuses(argv) else verb.run(sh, verb.name, argv[1:])
+    return _run_program(sh, argv, verb)
+
+
+def _run_program(sh: Process, argv: list[str], verb: Verb | None) -> int:
     """`verb` is what the registry has under the program's name."""
     name = argv[0]
     if "/" in name:
@@ -154,7 +173,7 @@ def _not_found(sh: Process, argv: list[str]) -> int:
     from vcli.shell.functions import call_function
 
     name = argv[0]
-    if sh.given_environment is not None or not variables.get(sh, "PATH"):
+    if sh.given_environment is not None or not _value(sh, "PATH"):
         return _refuse(sh, name, "No such file or directory", 127)
     if _HANDLER not in sh.functions:
         return _refuse(sh, name if name.isprintable() else quote_ansi_c(name), "command not found", 127)

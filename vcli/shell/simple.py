@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
-from vcli.shell import assignments, endings, redirections, variables
-from vcli.shell.dispatch import dispatch, with_surroundings, without_command
+from vcli.shell import endings
 from vcli.shell.expansion.arguments import compile_words
-from vcli.shell.expansion.parts import constant_text
+from vcli.shell.programs import dispatch
 from vcli.syntax.tree import Word
 
 TYPE_CHECKING = False
@@ -29,9 +28,16 @@ def compile_simple(node: Simple, judged: bool = True, announced: bool = False) -
             for at, word in enumerate(node.words)
         ]
     )
-    prefixes = list(map(assignments.Assigner, node.assignments)) if node.assignments else []
-    redirects = list(map(redirections.Redirection, node.redirects)) if node.redirects else []
-    plain = not prefixes and not redirects
+    prefixes: list[Assigner] = []
+    redirects: list[Redirection] = []
+    surrounded = None
+    if node.assignments or node.redirects:
+        from vcli.shell.assignments import Assigner
+        from vcli.shell.redirections import Redirection
+        from vcli.shell.surroundings import run_surrounded
+
+        surrounded = run_surrounded
+        prefixes, redirects = list(map(Assigner, node.assignments)), list(map(Redirection, node.redirects))
 
     def run(sh: Process) -> int:
         sh.at = node
@@ -47,12 +53,12 @@ def compile_simple(node: Simple, judged: bool = True, announced: bool = False) -
                 return compile_simple(rewritten, judged, announced=True)(sh)
             argv = expand(sh)
             status = watching.run_command(sh, argv, prefixes, redirects)
-        elif not (argv := expand(sh)):
-            status = without_command(sh, prefixes, redirects)
-        elif plain:
-            status = dispatch(sh, argv)
         else:
-            status = with_surroundings(sh, argv, prefixes, redirects)
+            argv = expand(sh)
+            if surrounded:
+                status = surrounded(sh, argv, prefixes, redirects)
+            else:
+                status = dispatch(sh, argv) if argv else sh.substituted
         sh.last_argument = argv[-1] if argv else ""
         sh.status = sh.statuses = status
         if status and not sh.testing and judged:
@@ -63,6 +69,8 @@ def compile_simple(node: Simple, judged: bool = True, announced: bool = False) -
 
 
 def _compile_lone_assignment(node: Simple) -> Run:
+    from vcli.shell import assignments, variables
+
     assigner = assignments.Assigner(node.assignments[0])
     name, expand = assigner.name, assigner.plain_value
 
@@ -93,6 +101,9 @@ def _compile_lone_assignment(node: Simple) -> Run:
 
 def _compile_declared(node: Assignment, earlier: Iterable[Word | Assignment]) -> Arguments:
     """A list among the arguments of `declare` is assigned at once, as in bash. The builtin gets only the name."""
+    from vcli.shell import assignments
+    from vcli.shell.expansion.parts import constant_text
+
     if isinstance(node.value, Word):
         return assignments.compile_argument(node)
     from vcli.shell.builtins.declare import declare_list

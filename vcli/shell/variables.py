@@ -8,7 +8,6 @@ from __future__ import annotations
 from vcli.shell.control import Exit, Fatal, Refused
 from vcli.shell.expansion import characters
 from vcli.shell.values import COMPUTED, Array, Associative, Frame, Indexed, Subscript, Variable
-from vcli.syntax.arithmetic import wrap
 from vcli.syntax.words import is_name
 
 TYPE_CHECKING = False
@@ -273,6 +272,8 @@ def _put(sh: Context, flags: str, array: Array, key: int | str, value: str, appe
 def converted(sh: Context, flags: str, before: str, value: str) -> str:
     """`value` added to `before`, as a variable with these attributes holds it."""
     if "i" in flags:
+        from vcli.syntax.arithmetic import wrap
+
         return str(wrap(sh.evaluate(before) + sh.evaluate(value)))
     sh.budget.check_size(len(before) + len(value))
     value = characters.rejoined(before + value) if characters.is_tail(value) else before + value

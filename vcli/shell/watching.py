@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.shell import dispatch, variables
+from vcli.shell import surroundings, variables
 from vcli.shell.control import Abort, Blunder, Exit, Fatal
 from vcli.shell.options import SPECIAL_BUILTINS
 from vcli.syntax.parser import Parser
@@ -31,17 +31,15 @@ def with_keyword_assignments(sh: Process, node: Simple) -> Simple | None:
 
 
 def run_command(sh: Process, argv: list[str], prefixes: list[Assigner], redirects: list[Redirection]) -> int:
-    if not argv:
-        return dispatch.without_command(sh, prefixes, redirects)
-    if "posix" not in sh.options:
-        return dispatch.with_surroundings(sh, argv, prefixes, redirects)
+    if "posix" not in sh.options or not argv:
+        return surroundings.run_surrounded(sh, argv, prefixes, redirects)
     if argv[0] in SPECIAL_BUILTINS:
         return _run_special(sh, argv, prefixes, redirects)
     for prefix in prefixes:
         if "r" in variables.flags_of(sh, prefix.name):
             sh.complain(f"{prefix.name}: readonly variable")
             return 1
-    return int(dispatch.with_surroundings(sh, argv, prefixes, redirects))
+    return int(surroundings.run_surrounded(sh, argv, prefixes, redirects))
 
 
 def _run_special(sh: Process, argv: list[str], prefixes: list[Assigner], redirects: list[Redirection]) -> int:
@@ -52,7 +50,7 @@ def _run_special(sh: Process, argv: list[str], prefixes: list[Assigner], redirec
             variables.own(sh, prefix.name).add_flag("x")
     except Abort:
         raise Fatal from None
-    status = dispatch.redirected(sh, argv, redirects, None, use_functions=False)
+    status = surroundings.redirected(sh, argv, redirects, None, use_functions=False)
     if isinstance(status, Blunder) and not sh.testing:
         raise Exit(int(status))
     return int(status)

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from vcli.syntax.tree import Assignment, BadSubstitution, Literal, Part, Quoted, Redirect, Word
 from vcli.syntax.words import NAME, ParseError, WordScanner, regex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
     from collections.abc import Mapping
 
     from vcli.limits import Budget
@@ -16,14 +15,16 @@ if TYPE_CHECKING:
 # The kinds of token, numbered as the groups of _TOKEN. A PLAIN word has no quotes or expansions; any OTHER is
 # left for `scan_word`, and its token is empty.
 REDIRECTION, OPERATOR, PLAIN, END, OTHER = range(1, 6)
-_TOKEN = re.compile(
+_TOKEN = (
     r"[ \t]*(?:\\\n[ \t]*)*(?:#.*)?(?:"
     r"((?:[0-9]{1,9}|\{[A-Za-z_][\w\[\]]*\})?(?:<<[<-]?|<[&>]|>[>&|]|[<>](?!\())|&>>?)"
     r"|(&&|\|[|&]?|;;?&?|[&()\n])"
     r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
     r"|(\Z)|())"
-).match
-_LONGEST_SEARCHED = 16 << 10  # a parser is made for each command, so searching all of a long text would be quadratic
+)
+_LONGEST_MARKED = 16 << 10  # a parser is made for each command, so marking all of a long text would be quadratic
+_MARKS = bytes([byte in b" \t\n|&;()<>'\"\\$`#" for byte in range(256)])  # 1 for what a PLAIN word may end at
+_EASY_OPERATORS = frozenset(["| ", "; ", "&&", "||", ";\n"])
 _CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+)+"""
 
 
@@ -40,18 +41,39 @@ class Tokenizer(WordScanner):
         self.aliases: Mapping[str, str] | None = None
         self.documents: tuple[Redirect, ...] = ()  # here-documents whose bodies begin after the next newline
         self.warnings: tuple[tuple[int, str], ...] = ()  # each with its line
-        self.has_continuations = len(source) > _LONGEST_SEARCHED or "\\\n" in source
+        self.marks = b""  # one of _MARKS for each character, if the text is fit for the short cut in `advance`
+        if len(source) <= _LONGEST_MARKED and "\\\n" not in source:
+            self.marks = source.encode("ascii", "replace").translate(_MARKS) + b"\1"
         self._expanding: tuple[tuple[str, int], ...] = ()  # aliases, each with the end of the text in its place
         self._alias_follows = -1  # the end of an alias that ended in a blank
 
     def advance(self) -> None:
-        self.previous_end = self.position
-        found = _TOKEN(self.source, self.position)
+        """The usual tokens need no regex, which is quicker, and spares a short run the import of `re`."""
+        source = self.source
+        self.previous_end = start = self.position
+        if self.marks:
+            char = source[start : start + 1]
+            if char == " ":
+                start += 1
+                char = source[start : start + 1]
+            kind = None
+            if (end := self.marks.find(1, start)) > start:
+                kind = PLAIN if source[end : end + 1] in " \n;|)" else None
+            elif char == "\n":
+                kind, end = OPERATOR, start + 1
+            elif char in "\"'$":
+                kind, end = OTHER if char else END, start
+            elif (pair := source[start : start + 2]) in _EASY_OPERATORS:
+                kind, end = OPERATOR, start + len(pair.rstrip())
+            if kind:
+                self.kind, self.token, self.start, self.position = kind, source[start:end], start, end
+                return
+        found = regex(_TOKEN).match(source, self.position)
         assert found and found.lastindex
         self.kind = kind = found.lastindex
         self.token = found[kind]
         self.start, self.position = found.span(kind)
-        if self.has_continuations and (kind == OTHER or self.source.startswith("\\\n", self.position)):
+        if not self.marks and (kind == OTHER or self.source.startswith("\\\n", self.position)):
             self._join_lines()
 
     def _join_lines(self) -> None:
@@ -132,7 +154,7 @@ class Tokenizer(WordScanner):
                 self._alias_follows += growth
             line = self.line_at(self.start)
             self.source = self.source[: self.start] + text + self.source[self.position :]
-            self.has_continuations = True
+            self.marks = b""
             self._counted = (self.start, line - text.count("\n"))
             self.position = self.start
             self.advance()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cache
 
 from vcli.core.stack import with_stack_room
@@ -24,6 +23,7 @@ from vcli.syntax.tree import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
     from collections.abc import Callable
     from typing import TypeVar
 
@@ -46,12 +46,16 @@ _PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@[\w@]*(?
 @cache
 def regex(pattern: str) -> re.Pattern[str]:
     """Each is compiled when a script first needs it."""
+    import re
+
     return re.compile(pattern)
 
 
 @cache
 def _ordinary_run(stops: str) -> Callable[[str, int], re.Match[str] | None]:
-    return re.compile(f'[^{re.escape(stops)}\\\\$`"]+').match
+    from re import escape
+
+    return regex(f'[^{escape(stops)}\\\\$`"]+').match
 
 
 def is_name(text: str) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from vcli.shell.builtins import builtin
-from vcli.shell.expansion.fields import join
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +21,7 @@ def echo(sh: Process, args: list[str]) -> int:
         end, choices = "" if "n" in args[0] else end, args[0].rstrip("n")
         escapes = escapes if choices == "-" else choices[-1] == "e"
         args = args[1:]
-    text = args[0] if len(args) == 1 else join(sh, args, " ")
+    text = " ".join(args)  # expansion has bounded their sum
     if escapes and "\\" in text:
         from vcli.lib.escapes import expand_echo
 

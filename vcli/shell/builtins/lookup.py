@@ -6,8 +6,8 @@ from vcli.lib.problems import Failure
 from vcli.lib.quoting import single_quoted
 from vcli.shell import programs, variables
 from vcli.shell.builtins import Misuse, builtin, forbid_if_restricted, parse_flags
-from vcli.shell.dispatch import dispatch
 from vcli.shell.options import SPECIAL_BUILTINS
+from vcli.shell.programs import dispatch
 from vcli.shell.values import DEFAULT_PATH, Frame
 from vcli.syntax.parser import KEYWORDS
 

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.shell.expansion.fields import has_wildcard
-from vcli.shell.expansion.parts import constant_text, has_braces, may_spread
-from vcli.shell.expansion.tildes import with_argument_tildes
-from vcli.shell.expansion.words import WORTH_CHECKING, compile_text, compile_unbraced
-from vcli.syntax.tree import DoubleQuoted, Literal, Quoted, Word
+from vcli.syntax.tree import Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +14,7 @@ if TYPE_CHECKING:
         Text,
     )
 
+_WORTH_CHECKING = 4096  # characters in a command's arguments, below which no limit is looked at
 _SPECIAL = frozenset("'\"\\$`*?([{~")  # a word with none of these stands for itself
 
 
@@ -30,7 +27,9 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
         if isinstance(node, Word) and 0 < len(node.text) < 100 and _SPECIAL.isdisjoint(node.text):
             template.append(node.text)
             continue
-        single = _compile_single(node) if isinstance(node, Word) else None
+        import vcli.shell.expansion.words as words  # plain commands start without it
+
+        single = words.compile_single(node) if isinstance(node, Word) else None
         template.append(single if isinstance(single, str) else "")
         if single is None:
             several[index] = _compile_several(node) if isinstance(node, Word) else node
@@ -44,7 +43,7 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
         arguments, size = template.copy(), 0
         for index, expand in singles:
             arguments[index] = text = expand(sh)
-            if (size := size + len(text)) > WORTH_CHECKING:
+            if (size := size + len(text)) > _WORTH_CHECKING:
                 sh.budget.check_size(size)
         return arguments
 
@@ -64,7 +63,7 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
             else:
                 arguments.append(text := one(sh) if one else text)
                 size += len(text)
-            if size > WORTH_CHECKING:
+            if size > _WORTH_CHECKING:
                 sh.budget.tick()
                 sh.budget.check_size(size)
         return arguments
@@ -72,31 +71,10 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
     return gather
 
 
-def _compile_single(word: Word) -> str | Text | None:
-    """A word that is sure to give exactly one argument. It is given at once if it is constant."""
-    parts = word.parts
-    if len(parts) == 1:
-        if isinstance(only := parts[0], Quoted):
-            return only.text
-        if isinstance(only, DoubleQuoted):
-            return None if may_spread(only) else compile_text(only.parts, quoted=True)
-    bare = ""
-    for part in parts:
-        if isinstance(part, Literal):
-            bare += part.text
-        elif not isinstance(part, Quoted) and (not isinstance(part, DoubleQuoted) or may_spread(part)):
-            return None
-    if has_wildcard(bare) or ("{" in bare and ("," in bare or ".." in bare)):
-        return None
-    if "~" in bare:
-        parts = with_argument_tildes(word)
-    elif bare == word.text:
-        return bare
-    constant = constant_text(parts)
-    return compile_text(parts) if constant is None else constant
-
-
 def _compile_several(word: Word) -> Arguments:
+    from vcli.shell.expansion.parts import has_braces
+    from vcli.shell.expansion.words import compile_unbraced
+
     if has_braces(word):
         from vcli.shell.expansion.braces import compile_braces
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import re
-
 from vcli.lib.caching import cache_short
 from vcli.shell import variables
 from vcli.shell.values import DEFAULT_IFS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    import re
+
     from vcli.shell.expansion.context import (
         Context,
         Piece,
@@ -56,6 +56,8 @@ def blanks_in(ifs: str) -> str:
 @cache_short
 def delimiter(ifs: str) -> re.Pattern[str]:
     """Matches what separates two fields. Its group is the separator that is not a blank, if there is one."""
+    import re
+
     blanks = blanks_in(ifs)
     others = re.escape("".join(set(ifs) - set(blanks)))
     solid = f"([{others}])" if others else "((?!))"

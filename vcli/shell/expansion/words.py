@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.lib.caching import cache_short
 from vcli.shell.expansion import characters, fields, parameters, splitting
-from vcli.shell.expansion.fields import EXPANDED, LITERAL, QUOTED, Spread, as_text, join
+from vcli.shell.expansion.fields import EXPANDED, LITERAL, QUOTED, Spread, as_text, has_wildcard, join
 from vcli.shell.expansion.parts import constant_text, gives_text, joins_by_ifs, may_spread, takes_all
 from vcli.shell.expansion.tildes import Tilde, with_argument_tildes
 from vcli.syntax import tree
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         Text,
     )
 
-WORTH_CHECKING = 4096  # characters in a command's arguments, below which no limit is looked at
+_WORTH_CHECKING = 4096  # characters in a word's pieces, below which no limit is looked at
 
 
 def compile_text(parts: list[Part], quoted: bool = False) -> Text:
@@ -112,7 +112,7 @@ def _run_steps(sh: Context, steps: list[Pieces]) -> list[list[Piece]]:
         groups.append(group := step(sh))
         count += len(group)
         size += len(group[0][0]) if len(group) == 1 else sum([len(text) for text, _ in group])
-        if count + size > WORTH_CHECKING:
+        if count + size > _WORTH_CHECKING:
             sh.budget.tick()
             sh.budget.check_words(count // 2)
             sh.budget.check_size(size)
@@ -150,6 +150,30 @@ def _compile_double_quoted(part: DoubleQuoted) -> Pieces:
         return [] if vanishes else pieces
 
     return expand
+
+
+def compile_single(word: Word) -> str | Text | None:
+    """A word that is sure to give exactly one argument. It is given at once if it is constant."""
+    parts = word.parts
+    if len(parts) == 1:
+        if isinstance(only := parts[0], Quoted):
+            return only.text
+        if isinstance(only, DoubleQuoted):
+            return None if may_spread(only) else compile_text(only.parts, quoted=True)
+    bare = ""
+    for part in parts:
+        if isinstance(part, Literal):
+            bare += part.text
+        elif not isinstance(part, Quoted) and (not isinstance(part, DoubleQuoted) or may_spread(part)):
+            return None
+    if has_wildcard(bare) or ("{" in bare and ("," in bare or ".." in bare)):
+        return None
+    if "~" in bare:
+        parts = with_argument_tildes(word)
+    elif bare == word.text:
+        return bare
+    constant = constant_text(parts)
+    return compile_text(parts) if constant is None else constant
 
 
 def compile_unbraced(word: Word) -> Arguments:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.shell import endings, programs, redirections, variables
-from vcli.shell.control import REFUSED, Blunder, Fatal
+from vcli.shell import endings, redirections, variables
+from vcli.shell.control import Blunder, Fatal
+from vcli.shell.programs import dispatch
 from vcli.shell.values import Frame
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _LASTING_REDIRECTIONS = (["exec"], ["exec", "--"], ["command", "exec"])
 
 
-def without_command(
+def _without_command(
     sh: Process, prefixes: list[assignments.Assigner], redirects: list[redirections.Redirection]
 ) -> int:
     for prefix in prefixes:
@@ -26,9 +27,11 @@ def without_command(
     return sh.substituted
 
 
-def with_surroundings(
+def run_surrounded(
     sh: Process, argv: list[str], prefixes: list[assignments.Assigner], redirects: list[redirections.Redirection]
 ) -> int:
+    if not argv:
+        return _without_command(sh, prefixes, redirects)
     if not prefixes:
         return redirected(sh, argv, redirects, None)
     frame = Frame(sh.owner)
@@ -95,14 +98,3 @@ def _apply_outside(sh: Process, redirects: list[redirections.Redirection], frame
         return redirections.apply(sh, redirects)
     finally:
         variables.swap_hidden(sh, frame, list(frame.hidden))
-
-
-def dispatch(sh: Process, argv: list[str], use_functions: bool = True) -> int:
-    """Run a function, a builtin, a verb or a script file."""
-    name = argv[0]
-    if name in sh.functions and use_functions:
-        return sh.functions[name].call(sh, argv)
-    verb = sh.registry.find(name)
-    if verb and verb.is_builtin:
-        return REFUSED if sh.script.guard and sh.refuses(argv) else verb.run(sh, verb.name, argv[1:])
-    return programs.run_program(sh, argv, verb)
