@@ -38,6 +38,7 @@ def disagreements(questions, command):
 
 
 @needs_date
+@pytest.mark.slow
 def test_formats_agree_with_gnu_date():
     rng = random.Random(1)
 
@@ -50,6 +51,7 @@ def test_formats_agree_with_gnu_date():
 
 
 @needs_date
+@pytest.mark.slow
 def test_reading_agrees_with_gnu_date():
     rng = random.Random(1)
     days = ["%F", "%Y%m%d", "%m/%d/%Y", "%d %b %Y", "%B %d, %Y", "%a, %d %b %Y", "%Y/%m/%d", "%d-%b-%Y"]

@@ -63,12 +63,14 @@ def compare(scripts):
     return [row for row in differences(scripts) if len({re.sub(r"line \d+", "", answer) for answer in row[1:]}) > 1]
 
 
+@pytest.mark.slow
 def test_they_agree_with_bash():
     if reason := missing("bash", r"version 5\.2"):
         pytest.skip(reason)
     assert compare(scripts(200, seed=1)) == []
 
 
+@pytest.mark.slow
 def test_the_fast_path_of_commands_agrees_with_the_watched_one():
     for script in scripts(300, seed=2):
         assert ask_vcli(f":; {script}", with_stderr=True) == ask_vcli(f"set -a; {script}", with_stderr=True), script

@@ -49,6 +49,7 @@ LONG = "x=$(printf %0100000d 0); "
     ],
     ids=lambda value: value.removeprefix(LONG)[:40],
 )
+@pytest.mark.slow
 def test_one_word_cannot_pass_a_limit(script, limit):
     shell = Shell(limits=Limits(value_bytes=1 << 20, words=10_000))
     tracemalloc.start()
@@ -72,6 +73,7 @@ def test_one_word_cannot_pass_a_limit(script, limit):
         'eval ": ${x//0/{a\\}},"',
     ],
 )
+@pytest.mark.slow
 def test_the_deadline_is_seen_inside_one_command(work):
     assert Shell(limits=Limits(seconds=0.2)).run(f"printf -v x %020000000d 0; {work}").limit == "seconds"
 
@@ -88,6 +90,7 @@ def test_the_deadline_is_seen_inside_one_command(work):
         ("s=({1..200000})", "s[${#s[@]}]=${s[-1]::1}${s[@]:i:1}"),
     ],
 )
+@pytest.mark.slow
 def test_appending_does_not_copy_what_is_there(start, step):
     """Copying at each step would move a terabyte, or walk billions of elements, and so meet the deadline."""
     script = f"printf -v x %050000000d 0; {start}; for i in {{1..20000}}; do {step}; done"

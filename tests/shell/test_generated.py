@@ -16,12 +16,14 @@ SPLINTERS = [*"'\"`$\\(){}[]<>|&;#!~*?=-+:/%^,@ \n019é²\udcff", "${", "$(", "$
 
 
 @needs_bash
+@pytest.mark.slow
 def test_generated_scripts_agree_with_bash():
     generator = Generator(1)
     assert differences([generator.script() for _ in range(600)]) == []
 
 
 @needs_bash
+@pytest.mark.slow
 def test_generated_formats_agree_with_the_printf_of_bash():
     generator = Generator(1)
     assert differences([generator.printf() for _ in range(600)]) == []
@@ -41,6 +43,7 @@ def mutants(seed, count):
         yield "".join(tokens)
 
 
+@pytest.mark.slow
 def test_mutated_scripts_never_raise():
     for script in mutants(1, 1500):
         shell = Shell(limits=Limits(seconds=0.2, value_bytes=1 << 20, file_bytes=1 << 20))

@@ -79,12 +79,12 @@ def test_a_guard_that_raises_has_refused():
 
 def test_branches_run_at_once_over_the_same_files_with_variables_of_their_own():
     session, meeting = new_session(), threading.Barrier(2, timeout=30)
-    session.register(verb("meet", "")(lambda call: meeting.wait() and 0))
+    session.register(verb("meet", "")(lambda call: call.budget.before_blocking() or meeting.wait() and 0))
 
     @verb("child", "")
     def child(call):
         branch = session.branch(call)
-        branch.run(f"meet; f >{call.args[0]}; x=changed; cd /")
+        branch.run(f"meet && f >{call.args[0]}; x=changed; cd /")
         call.print(branch.run("echo $x $PWD").stdout, end="")
 
     session.register(child)

@@ -61,9 +61,8 @@ def test_the_clock_stops(script):
         ("f() { (f); }; f", "depth"),
         ("f() { echo $(f); }; f", "depth"),
         ("f() { f | cat; }; f", "depth"),
-        ("f() { cat <(f); }; f", "depth"),
-        ("f() { f & }; f; sleep 20", "depth"),
-        ("f() { f | f & }; f; sleep 20", "depth"),
+        ("f() { (($1)) && cat <(f $(($1 - 1))); }; f 150", "depth"),
+        ("f() { (($1)) && f $(($1 - 1)) & }; f 150; sleep 20", "depth"),
         ("x='eval $x'; eval $x", "depth"),
         ("echo '. ./s' >s; . ./s", "depth"),
         ("echo ./s >s; chmod +x s; ./s", "depth"),
@@ -74,7 +73,6 @@ def test_the_clock_stops(script):
         ("echo " + "$(" * 3000 + ")" * 3000, "depth"),
         ("( " * 3000 + ":" + " )" * 3000, "depth"),
         ("{ " * 3000 + ":" + "; }" * 3000, "depth"),
-        ("while :; do sleep 20 & done", "depth"),
         ("echo {1..999999999}", "words"),
         ("set -- a; while :; do set -- $@ $@; done", "words"),
         ("x=a; while :; do x=$x$x; done", "value_bytes"),
@@ -94,6 +92,18 @@ def test_each_limit_names_itself_keeps_the_output_and_leaves_the_shell_usable(sc
     assert_stopped(Shell(limits=Limits(**SMALL, depth=100)), script, limit)
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "for i in {1..50}; do sleep 20 & done; wait",
+        "f() { if (($1)); then f $(($1 - 1)) | f $(($1 - 1)) & else sleep 20; fi; }; f 5; wait",
+    ],
+)
+def test_jobs_at_once_are_bounded(script, monkeypatch):
+    monkeypatch.setattr("vcli.shell.jobs.MOST_THREADS", 20)
+    assert_stopped(Shell(limits=Limits(**SMALL, depth=80)), script, "depth")
+
+
 UNDER_A_CAP = """
 import json, resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (min(4 << 30, resource.getrlimit(resource.RLIMIT_AS)[1] % (1 << 63)),) * 2)
@@ -104,6 +114,7 @@ print(json.dumps([result.limit, result.status, result.stdout, result.stderr, she
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on address space")
 @pytest.mark.parametrize(
     ("script", "limits"),
@@ -128,6 +139,7 @@ def test_the_default_sizes_fit_in_4_gib(script, limits):
 @pytest.mark.parametrize(
     "call", ["f $n", "(f $n)", "echo $(f $n)", "f $n | cat", "cat <(f $n)", "if :; then for i in 1; do f $n; done; fi"]
 )
+@pytest.mark.slow
 def test_a_function_recurses_deep(call):
     levels = 90 if "cat" in call else 1000  # with a thread at each level, a cap on address space would decide
     recursion_limit = sys.getrecursionlimit()
@@ -155,7 +167,7 @@ def test_a_job_that_outlasts_the_script_meets_the_clock():
 
 
 def test_a_limit_inside_a_function_leaves_no_locals_or_redirections():
-    shell = Shell(limits=Limits(**SMALL))
+    shell = Shell(limits=Limits(**SMALL, depth=100))
     shell.run("x=outer; f() { local x=inner; y=1 f; }; set -e; exec 3>log; f >/dev/null")
     assert shell.run("false; echo $x $y; echo >&3 2>/dev/null || echo closed").stdout == "outer\nclosed\n"
 
@@ -177,6 +189,7 @@ def test_a_limit_must_be_above_zero(field, value):
 LARGE = "b=$(printf %500000s x)\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "hoard",
     [
@@ -201,6 +214,7 @@ def test_all_that_a_shell_keeps_is_bounded_together(hoard):
     assert_stopped(Shell(limits=Limits(**SMALL)), LARGE + hoard, "value_bytes")
 
 
+@pytest.mark.slow
 def test_unset_frees_a_shell_that_keeps_too_much():
     shell, hoard = Shell(limits=Limits(**SMALL | {"words": 10_000})), 'while :; do declare v$((i++))="$b$i"; done'
     assert "in all that the shell keeps" in shell.run(LARGE + hoard).stderr
@@ -219,6 +233,7 @@ def test_the_tree_of_one_command_is_a_value():
     assert_stopped(Shell(limits=Limits(**SMALL)), LARGE + 'eval "${b// /:;}"', "value_bytes")
 
 
+@pytest.mark.slow
 def test_shift_does_not_copy_the_arguments():
     """Copying at each step would move 20 billion of them, and so meet the deadline."""
     script = "f() { :; }; set -- {1..200000}; while (($# > 1)); do shift; f; done; echo $1"

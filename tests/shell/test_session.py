@@ -65,7 +65,7 @@ def test_what_is_not_a_snapshot_changes_nothing(damage):
     assert shell.run("echo $x; ls").stdout == "kept\n"
 
 
-@pytest.mark.parametrize("line", ["python3 -V", "sudo ls", "env git status", "/usr/bin/python3", "./script"])
+@pytest.mark.parametrize("line", ["python3 -V", "sudo ls", "env npm test", "/usr/bin/python3", "./script"])
 def test_a_well_known_program_that_is_missing_points_to_help(line):
     result = Shell().run(f"echo '#!/usr/bin/python3' >script; chmod +x script; {line}")
     assert result.status == 127
@@ -96,6 +96,7 @@ def test_a_removed_builtin_is_gone_by_every_route(name):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_mutated_scripts_never_raise(seed):
     rng = random.Random(seed)
     scripts = [case.script for table in TABLES if table.parts[-3] == "shell" for case in read_table(table)]

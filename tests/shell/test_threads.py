@@ -107,6 +107,7 @@ def test_scripts_on_one_shell_take_turns():
     assert shell.run("echo $n").stdout == "40\n"
 
 
+@pytest.mark.slow
 def test_200_shells_sleep_together():
     everyone = threading.Barrier(200)
 
@@ -125,6 +126,7 @@ def test_a_verb_may_run_a_script_on_its_own_shell_under_the_same_clock():
     assert agent.shell.run("inner 'sleep 100'; sleep 100").limit == "seconds"
 
 
+@pytest.mark.slow
 def test_a_streaming_pipeline_holds_little_beside_its_file():
     data = (b"2026-01-01 INFO user=u17 " + b"x" * 500 + b"\n") * 80_000
     shell = Shell(files={"/log": data})

@@ -23,6 +23,7 @@ def answer(script):
 
 
 @pytest.mark.parametrize("ifs", [" \t\n", " ", "\n", ":", "é"])
+@pytest.mark.slow
 def test_a_lone_expansion_splits_as_one_among_others(ifs):
     for text in texts("ab :\t\n\ré\x1f", 100):
         start = f"x={shlex.quote(text)} e= IFS={shlex.quote(ifs)}"
@@ -30,6 +31,7 @@ def test_a_lone_expansion_splits_as_one_among_others(ifs):
 
 
 @pytest.mark.parametrize("names", ["a", "a b", "a b c", "-a a"])
+@pytest.mark.slow
 def test_read_with_one_separator_splits_as_with_several(names):
     for text in texts("ab :\\", 100):
         rest = f'read {names} <<< {shlex.quote(text)}; p "${{a[@]}}" "$b" "$c"'
@@ -61,6 +63,7 @@ def test_a_variable_that_starts_its_own_value_is_appended_to():
         assert answer(f'{start}; x="$x"{tail}; p "$x"') == answer(f'{start}; x=""$x""{tail}; p "$x"')
 
 
+@pytest.mark.slow
 def test_arithmetic_with_numbers_put_in_is_as_if_parsed_again():
     generator = Generator(1)
     for _ in range(300):
@@ -68,6 +71,7 @@ def test_arithmetic_with_numbers_put_in_is_as_if_parsed_again():
         assert answer(f"{start}; echo $(({text}))") == answer(f'{start}; t="{text}"; echo $(($t))')
 
 
+@pytest.mark.slow
 def test_plain_locals_are_as_declared_ones():
     rng = random.Random(1)
     for _ in range(200):

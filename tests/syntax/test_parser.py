@@ -66,6 +66,7 @@ def shape(node):
 
 
 @pytest.mark.parametrize("table", TABLES, ids=lambda table: table.stem)
+@pytest.mark.slow
 def test_a_printed_function_parses_back_to_itself(table):
     for case in read_table(table):
         if "<<E)" in case.script:
