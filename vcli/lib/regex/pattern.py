@@ -80,7 +80,8 @@ class Regex:
         """`re` is quick on every text up to this length. -1 if it cannot run the pattern at all."""
         if not (self.posix or self._re_can_run()):
             return -1
-        return self.cost.safe_length if self._is_anchored and self._has_flat_loops else min(self.cost.safe_length, STRIDE)
+        length = self.cost.safe_length
+        return length if self._is_anchored and self._has_flat_loops else min(length, STRIDE)
 
     @cached_property
     def exact(self) -> bool:
@@ -224,7 +225,7 @@ class Regex:
             pos, last_end = end + (start == end), end
 
     def _start_by_windows(self, text: str, budget: Budget, pos: int) -> int:
-        """Where the next match starts, or -1. `re` is given a short stretch at a time, near the word if there is one."""
+        """Where the next match starts, or -1. `re` gets a short stretch at a time, near the word if there is one."""
         word, reach, pattern = self._window_word, self._reach, self.compiled(text.isascii())
         width = 2 * reach if word else min(self.safe_length - reach - 2, _SMALL_RESULT)
         while pos <= len(text) and (at := text.find(word, pos)) >= 0:

@@ -135,7 +135,8 @@ class Reader:
     def _learn(self, member: TarInfo) -> None:
         """Keep a header that tarfile has read, if it says all about a file or a folder in one block."""
         block, is_whole = self.file.last, member.offset_data == member.offset + BLOCKSIZE and not member.pax_headers
-        is_plain = block[156:157] in (tarfile.REGTYPE, tarfile.DIRTYPE) and block[135:148:12] + block[154:155] == bytes(3)
+        field_ends = block[135:148:12] + block[154:155]
+        is_plain = block[156:157] in (tarfile.REGTYPE, tarfile.DIRTYPE) and field_ends == bytes(3)
         if is_whole and is_plain and not block[345] and len(self._known) < _MOST_KNOWN:  # 345 starts a name's prefix
             self._known[shape(block)] = Template(block), member
 
