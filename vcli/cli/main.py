@@ -123,10 +123,10 @@ def _converse(options: Options, prompt: str, text: str | None, takes_tasks: bool
 def _in_session(agent: Agent, options: Options, person: Person | None, work: Callable[[Agent], int]) -> int:
     """Do the work, and keep what it changed."""
     with agent:
-        if agent.shell.fs.tree.mounts or agent.has_manual or options.patch or options.apply:
+        if agent.shell.fs.tree.mounts or agent.has_manual or person is None or options.patch or options.apply:
             from vcli.cli.changes import keeping
 
-            with keeping(agent.shell, options, person) as run:
+            with keeping(agent.shell, options, person, agent.save_shell) as run:
                 run.status = work(agent)
             status = run.status
         else:

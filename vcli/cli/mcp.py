@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import signal
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -37,7 +36,6 @@ def serve(agent: Agent, version: str) -> int:
     """Until stdin ends. Calls run in their order, on a thread, so that a ping or a cancellation is heard meanwhile."""
     for name in ("ask_agent", "ask_human", "pack", "subtask"):  # the client has the model and the person
         agent.commands.pop(name, None)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # editors end a server so, and changes must be kept
     server, patience = _Server(agent, version), Budget(Limits(seconds=NEVER))
     with redirect_stdout(sys.stderr), server.worker:  # what a custom verb prints is no message
         try:

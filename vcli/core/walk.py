@@ -62,12 +62,14 @@ def walk(
     follow: str = NEVER,
     twice: bool = False,
     names_suffice: bool = False,
+    is_copy: bool = False,
 ) -> Iterator[Entry]:
     """Give `top` and all below it, in order of name, each folder before its contents and with `twice` after them too.
 
     A link that is followed has its target's node, or its own where it dangles. A folder that is skipped is given once.
     What cannot be reached or listed is passed to `report` with the error, and the walk goes on. That includes the
-    entries of a folder that may be listed and not searched, unless `names_suffice`.
+    entries of a folder that may be listed and not searched, unless `names_suffice`. With `is_copy`, the operator
+    is told of the hidden entries that the walk passed over.
     """
     try:
         node = fs.stat(top, follow=False)
@@ -101,6 +103,8 @@ def walk(
                 if not entry.skip:
                     inside[node.inode] = path
                     levels.append((entry, child_path(path, ""), iter(_listing(fs, path, report, names_suffice))))
+                    if is_copy and node.origin:
+                        node.origin.note_copy()
                     break
         else:
             levels.pop()

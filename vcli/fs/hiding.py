@@ -32,7 +32,7 @@ _GAP = rb"""(?:[\s"'`+,.;#*/>]|\\+[rn\n]|&#x?\w{1,3};|\bb(?=["'])){0,200}+"""  #
 # A mark that is quick to look for, and what must then be found. A key's header counts only with a key after it.
 _CONTENTS = {
     b"PRIVATE KEY": (
-        rb"%b%b(?:[A-Z][\w-]{1,20}: [^\n\\]{0,200}+%b){0,5}[A-Za-z0-9+/]{32}" % (_KEY_HEADER, _GAP, _GAP)
+        rb"%b%b(?:[A-Z][\w-]{1,20}: [^\n\\]{0,200}+%b){0,5}(?![Xx]{8})[A-Za-z0-9+/]{32}" % (_KEY_HEADER, _GAP, _GAP)
         + rb"|\A(?:\xef\xbb\xbf)?\s*+(?:-----BEGIN (?s:.*?)\n)?%b\r?\n" % _KEY_HEADER
         + rb'|\A(?:\xef\xbb\xbf)?\s*+\{(?=(?s:.*?)"service_account")(?s:.*?)"private_key":\s*"-----BEGIN'
     ),

@@ -185,6 +185,11 @@ class Original:
     def hidden(self) -> dict[str, Original]:
         return {name: self[name] for name, entry in self._listed().items() if entry and entry.kind == "?"}
 
+    def note_copy(self) -> None:
+        """This folder is being copied or archived, without what it hides."""
+        if self._listing:
+            self.mount.not_copied.update(hidden.name for hidden in self.hidden().values())
+
     def peek(self) -> dict[str, Original]:
         """As `children`, but a listing that is made for it is not kept."""
         return (Original(self.mount, self.name, self._entry) if self._listing is None else self).children()

@@ -7,6 +7,8 @@ from contextlib import suppress
 
 from vcli.fs.changes import Change
 from vcli.fs.filesystem import FileSystem
+from vcli.fs.mounts import Original
+from vcli.fs.nodes import File
 from vcli.fs.records import Before, Record, as_record, mount_records, restore
 from vcli.fs.source import Entry
 from vcli.fs.tree import Tree, split
@@ -29,6 +31,20 @@ def renew(tree: Tree, records: Mapping[str, Record] | None = None) -> dict[str, 
         conflicts = restore(fresh, records)
         tree.become(fresh)
         return conflicts
+
+
+def settle(tree: Tree, changes: Sequence[Change]) -> None:
+    """Take `changes` as what the host now has, and look at nothing else anew."""
+    for mount, path, _, new in changes:
+        base = None
+        if new:
+            data = new.data if isinstance(new, File) and not new.original else None
+            base = Original(
+                mount, mount.name_of(path), mount.source.entry(mount.name_of(path))._replace(mode=new.mode), data
+            )
+            if node := tree.nodes.get(path):
+                tree.own(path, node).origin = base
+        tree.baseline[path] = base
 
 
 def inverse(changes: Sequence[Change], room: int) -> dict[str, Record]:

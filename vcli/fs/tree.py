@@ -280,8 +280,17 @@ class Tree:
                 self.detach(path, self.nodes[path])
         self.require(growth)
         self.used += growth
+        nodes = {renamed: self.nodes[path] for path, renamed in moved.items()}
+        try:
+            self._rename(source, target, moved, nodes)
+        except BaseException:  # Ctrl-C must not leave it half done
+            self._rename(source, target, moved, nodes)
+            raise
+
+    def _rename(self, source: str, target: str, moved: dict[str, str], nodes: dict[str, Node]) -> None:
+        self.nodes.update(nodes)
         for path, renamed in moved.items():
-            self.nodes[renamed] = self.nodes.pop(path)
+            self.nodes.pop(path, None)
             self._touch(path)
             self._touch(renamed)
         if by_programs := self.by_programs.intersection(moved):
@@ -355,13 +364,12 @@ class Tree:
 class Handle:
     """An open file. It stays with its node through a rename, a removal or a fork of the tree."""
 
-    __slots__ = ("__weakref__", "mounts", "node", "path", "tree")
+    __slots__ = ("__weakref__", "node", "path", "tree")
 
     def __init__(self, tree: Tree, path: str, node: File) -> None:
         self.tree = tree
         self.path = path
         self.node = node
-        self.mounts = tree.mounts
         if node.size > LARGE:
             self._count_as_large()
 
@@ -396,9 +404,6 @@ class Handle:
         nodes, inode = self.tree.nodes, self.node.inode
         with self.tree.lock:
             here = nodes.get(self.path)
-            if self.mounts is not self.tree.mounts and self.node.links and self.tree.mount_of(self.path):
-                self.mounts, here = self.tree.mounts, self.tree.node_at(self.path)  # the mount was read anew
-                inode = here.inode if here else inode
             for path, node in [(self.path, here)] if here and here.inode == inode else nodes.items():
                 if isinstance(node, File) and (node.epoch or node is here or node is self.node) and node.inode == inode:
                     self.path, self.node = path, node

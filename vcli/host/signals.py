@@ -11,10 +11,10 @@ ENDING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIG
 
 
 @contextmanager
-def handling(handler: Callable[[int], object], numbers: list[int] = ENDING) -> Iterator[None]:
+def handling(handler: Callable[[int], object]) -> Iterator[None]:
     """One that is ignored, as under nohup, stays so. Only the main thread can do this; on others it does nothing."""
     is_main = threading.current_thread() is threading.main_thread()
-    former = {n: found for n in numbers if is_main and (found := signal.getsignal(n)) not in (None, signal.SIG_IGN)}
+    former = {n: found for n in ENDING if is_main and (found := signal.getsignal(n)) not in (None, signal.SIG_IGN)}
     try:
         for number in former:
             signal.signal(number, lambda number, _: handler(number))

@@ -12,11 +12,12 @@ from vcli.fs.hidden import with_hidden
 from vcli.fs.hiding import WORK_FOLDER
 from vcli.fs.mounts import Mount
 from vcli.fs.records import Record, mount_records
-from vcli.fs.renewal import across, inverse, is_whole, renew
+from vcli.fs.renewal import across, inverse, is_whole, renew, settle
 from vcli.fs.tree import Tree, split
 from vcli.host.apply import ApplyError
 from vcli.host.apply.checks import allowed_mode, refusal
 from vcli.host.folder import Folder, recover_around
+from vcli.sandbox.git import uncarried
 from vcli.sandbox.leftovers import sort_out
 
 MOST_PROBLEMS = 20
@@ -31,7 +32,9 @@ class Changes:
     aside:   new files of programs that git ignores. They are neither in the patch nor applied.
     """
 
-    def __init__(self, tree: Tree, special_files: Sequence[str] = ()) -> None:
+    def __init__(self, tree: Tree, special_files: Sequence[str] = (), has_copy: bool = False) -> None:
+        """With `has_copy`, a container holds the files as they were read, so the mounts must not be read anew."""
+        self._has_copy = has_copy
         self._tree, self._frozen = tree, tree.fork()
         self._special_files = special_files
         changes = differences(self._frozen)
@@ -67,6 +70,7 @@ class Changes:
         for change in self._changes:
             if change.new and allowed_mode(change.new, change.origin or change.old) != change.new.mode:
                 notes.append(f"{change.path}: the right to run as its owner or group")
+        notes += uncarried(self._frozen)
         return notes + [f"{path}: a pipe or a device" for path in self._special_files]
 
     @property
@@ -102,13 +106,20 @@ class Changes:
         with postponed(), tree.lock:
             applied = {path: r for path, r in mount_records(self._frozen).items() if path not in self._left_out}
             changes = self._checked(applied)
-            since = {path: record for path, record in mount_records(tree).items() if record != applied.get(path)}
+            present = mount_records(tree)
             visible = [change for change in changes if _is_shown(change)]
             undoing = inverse(visible, 0 if tree.applied is None else tree.limits.file_bytes // 4)
             if changes:
                 apply_changes(changes)
-            pending = across(undoing, since)
-            renew(tree, {path: pending[path] for path in since})
+            if self._has_copy:
+                return settle(tree, self._changes)
+            pending = {
+                path: r for path, r in across(undoing, present).items() if present.get(path) != applied.get(path)
+            }
+            try:
+                renew(tree, pending)
+            except OSError:  # some source cannot be listed just now
+                settle(tree, self._changes)
             if tree.applied is not None:
                 tree.applied.append(undoing if is_whole(undoing) else None)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from vcli.fs.filesystem import FileSystem
 from vcli.fs.hiding import Hiding
@@ -12,9 +12,10 @@ from vcli.fs.mounts import Mount, check_place
 from vcli.fs.source import Source, SourceReader
 from vcli.fs.tree import Tree
 from vcli.host.folder import open_folder, recover_around
-from vcli.sandbox.changes import Changes as Changes
+from vcli.sandbox.git import history_in
 
 Mounts = Mapping[str, str | os.PathLike[str] | Source]
+OUTPUT_FILES: set[str] = set()  # what this process will write, such as its patch: every later mount hides them
 
 
 def mount_all(fs: FileSystem, mounts: Mounts, exclude: Sequence[str], include: Sequence[str]) -> None:
@@ -27,16 +28,16 @@ def mount_all(fs: FileSystem, mounts: Mounts, exclude: Sequence[str], include: S
         if isinstance(place, str | os.PathLike):
             folder, name = open_folder(os.fspath(place))
             recover_around(folder.root)
-            hiding = (
-                Hiding(include=["*"]) if name else Hiding(exclude, include, folder.root)
-            )  # to name a file is to ask
+            hiding = Hiding(exclude, ["*"] if name else include, folder.root)  # to name a file is to ask for it
             mount = Mount(path, folder, name, hiding, fs.tree.limits)
+            mount.history = None if name else history_in(folder, hiding)
         elif isinstance(place, Source):
             mount = Mount(path, SourceReader(place), "", Hiding(exclude, include), fs.tree.limits)
         else:
             kind = type(place).__name__
             raise TypeError(f"cannot mount a {kind} at {path}: give a folder, or a Source with `list` and `read`")
         mount.read_only = given.endswith(":ro")
+        _hide(mount, OUTPUT_FILES)
         fs.makedirs(posixpath.dirname(path))
         mount.attach(fs.tree)
     first = fs.tree.mounts[0].path
@@ -57,15 +58,17 @@ def refresh(fs: FileSystem) -> list[str]:
     return [f"{path} was changed here, and {how}" for path, how in sorted(conflicts.items())]
 
 
-def hide_own_file(tree: Tree, place: str, *suffixes: str) -> None:
-    """Keep a file of vcli's, and its companions, from the shell, if they lie in a mounted folder."""
-    paths = {os.path.realpath(place), os.path.join(os.path.realpath(os.path.dirname(place)), os.path.basename(place))}
-    is_new = False
-    for mount in tree.mounts:
-        for path in paths if mount.source.root and not mount.top.name else ():
-            if os.path.normcase(path).startswith(os.path.normcase(root := os.path.join(mount.source.root, ""))):
-                name = path[len(root) :].replace(os.sep, "/").lower()
-                mount.hiding.own_files.update(name + suffix for suffix in ("", *suffixes))
-                is_new = True
-    if is_new:
+def hide_own_files(tree: Tree, places: Collection[str]) -> None:
+    """Keep files of vcli's from the shell, where they lie in a mounted folder."""
+    if [mount for mount in tree.mounts if _hide(mount, places)]:
         refresh(FileSystem(tree))
+
+
+def _hide(mount: Mount, places: Collection[str]) -> bool:
+    root, count = os.path.join(mount.source.root, ""), len(mount.hiding.own_files)
+    for place in places if mount.source.root and not mount.top.name else ():
+        folder, name = os.path.split(place)
+        for path in os.path.realpath(place), os.path.join(os.path.realpath(folder), name):
+            if os.path.normcase(path).startswith(os.path.normcase(root)):
+                mount.hiding.own_files.add(path[len(root) :].replace(os.sep, "/").lower())
+    return len(mount.hiding.own_files) > count

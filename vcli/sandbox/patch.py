@@ -42,16 +42,16 @@ def patch_parts(changes: Sequence[Change], name_of: Callable[[Change | Original]
             old = leaving.pop(change.path)
         written.append((name_of(change), old, new, how))
     for old in leaving.values():
-        yield _file_patch(name_of(old), name_of(old), old, None, b"")
+        yield file_patch(name_of(old), name_of(old), old, None, b"")
     for name, old, new, how in written:
-        yield _file_patch(name_of(old) if old and how else name, name, old, new, how)
+        yield file_patch(name_of(old) if old and how else name, name, old, new, how)
 
 
-def _file_patch(former: str, name: str, old: Original | None, new: Node | None, how: bytes) -> bytes:
+def file_patch(former: str, name: str, old: Original | None, new: Node | None, how: bytes) -> bytes:
     try:
         body = _contents(former, name, old, new)
     except OSError:  # the host has changed the old file, or lost it. Git will not add the new one over it
-        return _file_patch(name, name, None, new, b"") if old and new else b""
+        return file_patch(name, name, None, new, b"") if old and new else b""
     old_mode, new_mode = old and git_mode(old.node()), git_mode(new) if new else None
     if new and new.kind == "?":
         old_mode = new_mode

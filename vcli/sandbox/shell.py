@@ -186,7 +186,7 @@ class Shell:
         from vcli.sandbox.changes import Changes
 
         left_inside = self.backend.pull()
-        return Changes(self.fs.tree, left_inside)
+        return Changes(self.fs.tree, left_inside, has_copy=not self.backend.is_virtual)
 
     def refresh(self) -> list[str]:
         """Between scripts: read anew the mounted files that the shell has not changed. Names each that both have."""

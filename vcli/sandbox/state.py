@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +16,7 @@ from vcli.host.state.file import FileStore
 from vcli.host.state.format import StateError, Store, seal, unseal
 from vcli.host.state.frames import Saved
 from vcli.limits import LimitExceeded
-from vcli.sandbox.mounts import hide_own_file
+from vcli.sandbox.mounts import hide_own_files
 from vcli.shell.session import Session
 
 SMALL = 1 << 20  # bytes of frames that are not worth rewriting
@@ -44,7 +45,7 @@ class Journal:
         self._was_cut_off = False  # whether it is unknown how much of the last save was written
         with _about(place):
             self._store = _open_store(place)
-            hide_own_file(session.fs.tree, place, ".lock", ".new")
+            hide_own_files(session.fs.tree, [place, *(os.path.realpath(place) + end for end in (".lock", ".new"))])
             try:
                 frames = self._store.read()
                 self._saved = Saved(frames or b"")

@@ -18,6 +18,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from errno import ESTALE
 from itertools import count
+from typing import NoReturn
 
 from vcli.fs.hiding import WORK_FOLDER
 from vcli.host.apply import ApplyError
@@ -62,14 +63,14 @@ class Work:
     def run(self, steps: list[Step]) -> None:
         base = self.places[0]
         steps = [[name, [_relative(path, base) for path in paths], *rest] for name, paths, *rest in steps]
-        open(self._done, "xb").close()
         _write(self._plan + ".new", steps)
+        open(self._done, "xb").close()
         os.rename(self._plan + ".new", self._plan)
         self._carry_on(steps, unsure=False)
 
     def recover(self) -> str:
         if not os.path.exists(self._plan):
-            return "finished" if os.path.exists(self._done) and os.path.getsize(self._done) else "undone"
+            return "finished" if os.path.exists(self._done) and not os.path.exists(self._plan + ".new") else "undone"
         with open(self._plan, "rb") as file:
             steps = json.load(file)
         try:
@@ -95,29 +96,33 @@ class Work:
             _remove_bare(place, "done", "seal", "lock")
 
     def _carry_on(self, steps: list[Step], unsure: bool) -> None:
+        first = os.path.getsize(self._done)
         with open(self._done, "r+b", buffering=0) as done:
-            at = first = os.path.getsize(self._done)
-            try:
-                for at in range(first, len(steps)):
+            for at in range(first, len(steps)):
+                try:
+                    done.truncate(at)
                     self._take(steps[at], unsure and at == first, back=False)
-                    done.truncate(at + 1)
-                return os.remove(self._plan)
-            except OSError as error:
-                cause = f"{error.filename or self.places[0]}: {error.strerror}"
-                last = at if steps[at][0] == "rewrite" and error.errno != ESTALE else at - 1  # no other fails halfway
+                except OSError as error:
+                    is_half_done = steps[at][0] == "rewrite" and error.errno != ESTALE  # no other step can be
+                    self._give_up(steps, at if is_half_done else at - 1, error)
+        with suppress(OSError):  # the next run would find nothing left to do
+            os.remove(self._plan)
+
+    def _give_up(self, steps: list[Step], last: int, failure: OSError) -> NoReturn:
+        cause = f"{failure.filename or self.places[0]}: {failure.strerror}"
         try:
-            if last >= 0:
+            if last < 0:
+                os.rename(self._plan, self._plan + ".new")
+            else:
                 os.truncate(self._done, last)
                 os.rename(self._done, self._undone)
                 self._take_back(steps)
-            else:
-                os.remove(self._plan)
         except OSError as error:
             raise ApplyError(
                 f"only some changes were written ({cause}), and they cannot be undone ({error}). "
                 f"{_in(self.places[0])} holds the files that are missing, and `plan` there says where each belongs"
             ) from error
-        raise ApplyError(f"nothing was written: {cause}")
+        raise ApplyError(f"nothing was written: {cause}") from failure
 
     def _take_back(self, steps: list[Step]) -> None:
         with open(self._undone, "r+b", buffering=0) as undone:

@@ -135,7 +135,7 @@ def type_mark(node: Node) -> str:
     """The character that `ls -F` puts after a name."""
     if isinstance(node, File):
         return "*" if node.mode & 0o111 else ""
-    return {"d": "/", "l": "@"}.get(node.kind, "")
+    return {"d": "/", "l": "@", "p": "|"}.get(node.kind, "")
 
 
 def quote_argument(word: str) -> str:

@@ -88,6 +88,11 @@ def copy_contents(call: Call, source: str, node: Node, target: str, mode: int) -
     """Make `target` hold what `source` holds. Between two files, the bytes are shared."""
     if not node.mode & 0o400:
         raise Failure(f"cannot open {quote_name(source)} for reading: Permission denied")
+    if isinstance(node, File) and node.original:
+        try:
+            call.fs.open(source, "r")
+        except OSError as error:
+            raise Failure(f"cannot open {quote_name(source)} for reading: {error.strerror}") from None
     with attempting("cannot create regular file", target):
         present = call.fs.lookup(target)
         if present is None and target.endswith("/"):
@@ -166,7 +171,9 @@ class Copier:
 
     def _copy_tree(self, source: str, top: str) -> None:
         prefix, top_inode = len(child_path(source, "")), None
-        for entry in walk(self.fs, self.call.budget, source, self._unreachable, follow=self.follow, twice=True):
+        for entry in walk(
+            self.fs, self.call.budget, source, self._unreachable, follow=self.follow, twice=True, is_copy=True
+        ):
             target = child_path(top, entry.path[prefix:]) if entry.depth else top
             try:
                 if entry.leaving:
@@ -266,6 +273,9 @@ class Copier:
         if isinstance(node, Link):
             with attempting("cannot create symbolic link", target):
                 self.fs.symlink(node.target, target)
+        elif node.kind == "p" and self.recursive:
+            with attempting("cannot create fifo", target):
+                self.fs.mkfifo(target, mode)
         elif not self.options.attributes_only:
             copy_contents(self.call, source, node, target, mode)
         elif not self.fs.exists(target):

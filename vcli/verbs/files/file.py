@@ -65,6 +65,8 @@ def _kind(call: Call, path: str) -> Kind:
         return special + "directory", "inode/directory", "binary"
     if node.kind == "c":
         return "character special", "inode/chardevice", "binary"
+    if node.kind == "p":
+        return "fifo (named pipe)", "inode/fifo", "binary"
     if not node.size:
         return special + "empty", "inode/x-empty", "binary"
     if not node.mode & 0o400:

@@ -152,7 +152,9 @@ class Layout:
 
     def _mark(self, node: Node) -> str:
         mark = type_mark(node)
-        return mark if mark in {"slash": "/", "file-type": "/@", "classify": "/@*"}.get(self.options.marks, "") else ""
+        return (
+            mark if mark in {"slash": "/", "file-type": "/@|", "classify": "/@|*"}.get(self.options.marks, "") else ""
+        )
 
     def _line_width(self) -> float:
         columns = self.call.env.get("COLUMNS", "")
