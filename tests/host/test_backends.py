@@ -221,10 +221,18 @@ def test_there_is_a_network_when_asked_for(settings):
 
 
 @containers_only
-def test_memory_and_processes_are_limited(shell):
+def test_memory_is_limited(shell):
     assert shell.run("dd if=/dev/zero of=/dev/null bs=200M count=1").status != 0
-    assert "can't fork" in shell.run("for i in $(seq 400); do sleep 60 & done").stderr
     assert outcome(shell.run("echo ok")) == ("ok\n", "", 0)
+
+
+@containers_only
+def test_processes_are_limited(settings, monkeypatch):
+    for module in ("docker", "oci"):
+        monkeypatch.setattr(f"vcli.host.container.{module}.PROCESSES", 24)
+    with Shell(**settings) as shell:
+        assert "can't fork" in shell.run("for i in $(seq 40); do sleep 60 & done").stderr
+        assert outcome(shell.run("echo ok")) == ("ok\n", "", 0)
 
 
 @containers_only

@@ -40,7 +40,7 @@ class Jail(Protocol):
     search_path: list[str]
     env: dict[str, str]
 
-    def lay_out(self, scratch: Scratch) -> Layout: ...
+    def lay_out(self) -> Layout: ...
     def start(self, scratch: Scratch, layout: Layout, command: Command, *streams: int) -> Jailed: ...
 
 
@@ -148,7 +148,7 @@ class Programs:
             self._idle.sort(key=lambda mirror: mirror.last_tree is tree)
             mirror = uses[0] if uses else self._idle.pop() if self._idle else None
             if mirror is None:
-                mirror = Mirror(scratch := Scratch(), self._jail.lay_out(scratch))
+                mirror = Mirror(Scratch(), self._jail.lay_out())
             self._busy[tree] = [*uses, mirror]
         try:
             yield mirror

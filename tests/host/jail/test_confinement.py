@@ -132,7 +132,8 @@ def test_the_limit_on_output_holds(any_jail, shell_with):
 
 
 @pytest.mark.parametrize(
-    "flood", ["yes >big", "truncate -s 900K a b c", "n=0; while head -c 100000 /dev/zero >f$n; do n=$((n+1)); done"]
+    "flood",
+    ["yes | head -c 9M >big", "truncate -s 900K a b c", "for n in $(seq 99); do head -c 99K /dev/zero >f$n; done"],
 )
 def test_the_limit_on_files_holds(shell_with, flood):
     shell = shell_with(limits=Limits(file_bytes=1 << 20))
@@ -150,9 +151,11 @@ def test_the_limit_on_memory_holds(any_jail, shell_with):
 
 
 @slow
-def test_the_limit_on_processes_holds(any_jail, shell_with, nap):
-    result = shell_with().run(f"sh -c 'for n in $(seq 400); do {nap} & done; sleep 20; echo all ran'")
-    assert result.status and not result.stdout and ("fork" if any_jail else "more than 256 processes") in result.stderr
+def test_the_limit_on_processes_holds(any_jail, shell_with, nap, monkeypatch):
+    for module in ("jail.bubblewrap", "container.docker"):
+        monkeypatch.setattr(f"vcli.host.{module}.PROCESSES", 16)
+    result = shell_with().run(f"sh -c 'for n in $(seq 32); do {nap} & done; sleep 20; echo all ran'")
+    assert result.status and not result.stdout and ("fork" if any_jail else "more than 16 processes") in result.stderr
     assert not is_running(nap)
 
 

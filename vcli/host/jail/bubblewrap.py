@@ -15,6 +15,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 
+from vcli.fs.nodes import File, Link, Node
 from vcli.fs.tree import Tree
 from vcli.host.container.launch import PROCESSES, THREADS, ContainerError, last_words, memory_for
 from vcli.host.jail.installs import Installs
@@ -28,9 +29,9 @@ from vcli.limits import LimitExceeded, Limits, Stop
 _ISOLATION = """--unshare-user --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --uid 1000 --gid 1000
     --hostname vcli --cap-drop ALL --new-session --die-with-parent --as-pid-1""".split()
 _OWN_SETTINGS = {
-    "passwd": "root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/bash\n",
-    "group": "root:x:0:\nuser:x:1000:\n",
-    "hosts": "127.0.0.1 localhost vcli\n::1 localhost\n",
+    "/etc/passwd": b"root:x:0:0::/root:/bin/sh\nuser:x:1000:1000::/home/user:/bin/bash\n",
+    "/etc/group": b"root:x:0:\nuser:x:1000:\n",
+    "/etc/hosts": b"127.0.0.1 localhost vcli\n::1 localhost\n",
 }
 _SECONDS_BETWEEN_LOOKS = 0.04
 _OWN_MEMORY = re.compile(rb"(?:Rss|Pss_)(?:Anon|Shmem):\s*(\d+)")
@@ -43,7 +44,7 @@ _FORBIDDEN = (
 class Bubblewrap:
     def __init__(self, names: Sequence[str], everything: bool, tree: Tree, network: bool) -> None:
         """Raises ContainerError."""
-        if sys.platform != "linux":
+        if platform.system() != "Linux":
             raise ContainerError("real programs need a jail: install Docker or Podman, and give --image")
         if not (program := shutil.which("bwrap")):
             raise ContainerError(
@@ -58,13 +59,12 @@ class Bubblewrap:
         self._read_only = [mount.path for mount in tree.mounts if mount.read_only]
         self._try()
 
-    def lay_out(self, scratch: Scratch) -> Layout:
-        covers = {path: Cover(path) for path in ("/dev", "/proc", "/.vcli")}
-        for name, text in _OWN_SETTINGS.items():
-            with open(source := os.path.join(scratch.path, name), "w") as file:
-                file.write(text)
-            covers[f"/etc/{name}"] = Cover(f"/etc/{name}", source, is_folder=False)
-        return Layout((covers | self._installs.covers).values(), self._installs.links, self._read_only)
+    def lay_out(self) -> Layout:
+        installs = self._installs
+        extras: dict[str, Node] = {path: Link(target) for path, target in installs.links.items()}
+        extras |= {path: File(0o644, data) for path, data in (_OWN_SETTINGS | installs.settings).items()}
+        covers = [*installs.covers.values(), Cover("/dev"), Cover("/proc"), Cover("/.vcli")]
+        return Layout(covers, extras, self._read_only)
 
     def start(self, scratch: Scratch, layout: Layout, command: Command, *streams: int) -> _Jailed:
         limits = f"ulimit -c 0; ulimit -f {self._limits.file_bytes // 512 + 1}"

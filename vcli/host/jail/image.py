@@ -55,7 +55,7 @@ class Image:
         self.search_path = path.split(":")
         self.env: dict[str, str] = {}
 
-    def lay_out(self, scratch: Scratch) -> Layout:
+    def lay_out(self) -> Layout:
         return Layout([], {}, self._read_only)
 
     def start(self, scratch: Scratch, layout: Layout, command: Command, *streams: int) -> _Jailed:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from glob import escape, glob
 
 from vcli.fs.mounts import Mount, Original
@@ -27,6 +28,7 @@ class Installs:
     def __init__(self, mounts: Sequence[Mount], network: bool, temporary: str) -> None:
         self.covers: dict[str, Cover] = {}
         self.links: dict[str, str] = {}
+        self.settings: dict[str, bytes] = {}  # files of /etc, which cost less to copy than to mount
         self.env: dict[str, str] = {}  # what an install needs to find itself with another HOME
         self._home = os.path.realpath(os.path.expanduser("~"))
         self._mounts = {
@@ -39,7 +41,11 @@ class Installs:
             self._show(path)
         for pattern in _SETTINGS + _NETWORK_SETTINGS * network:
             for path in glob(f"/etc/{pattern}"):
-                self.covers[path] = Cover(path, os.path.realpath(path), os.path.isdir(path))
+                if os.path.isdir(path):
+                    self.covers[path] = Cover(path, os.path.realpath(path))
+                else:
+                    with suppress(OSError), open(path, "rb") as file:
+                        self.settings[path] = file.read()
         for place, mount in self._mounts.items():
             if place != mount.path and not any(other.holds(place) for other in mounts):
                 self.links[place] = mount.path  # editable installs and #! lines name the host's path
@@ -47,7 +53,6 @@ class Installs:
                 folder = os.path.dirname(settings)
                 if not os.path.islink(folder) and not mount.hiding.hides(os.path.basename(folder)):
                     self._follow(f"{folder}/bin/python")
-        self.covers = {path: cover for path, cover in self.covers.items() if os.path.exists(cover.source or "/")}
 
     @property
     def search_path(self) -> list[str]:

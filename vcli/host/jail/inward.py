@@ -7,6 +7,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from errno import ENAMETOOLONG, ENOENT, ENOTDIR
+from operator import attrgetter
 from typing import BinaryIO, NamedTuple
 from zlib import crc32
 
@@ -19,6 +20,8 @@ from vcli.lib.text import encode
 from vcli.limits import LimitExceeded
 
 _PIECE = 1 << 20
+_KIND = 0o170000
+_FIELDS = attrgetter("st_mode", "st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
 class _Folder(NamedTuple):
@@ -59,19 +62,21 @@ class Inward:
                 self._take_folder(door, folder)
 
     def _scan(self, door: Door, path: str) -> None:
-        layout, prefix = self._layout, join(path, "")
-        seen, found = self._ledger.read(path), door.scan()
-        differing = {
-            name: status for name, status in found.items() if not seen.get(name, b"").startswith(stamp(status))
-        }
-        gone = [name for name in seen if name not in found] if differing or len(seen) != len(found) else []
-        gone += [name for name, status in differing.items() if name in seen and _is_other_kind(seen[name], status)]
-        if differing or gone:
-            self._folders.append(_Folder(path, gone, differing))
-        for name in [name for name, status in found.items() if stat.S_ISDIR(status.st_mode)]:
-            inner = prefix + name
+        ledger, layout, found = self._ledger, self._layout, door.scan()
+        digest = hash((*found, *map(_FIELDS, found.values())))
+        if ledger.digests.get(path) != digest:
+            seen = ledger.read(path)
+            differing = {name: now for name, now in found.items() if not seen.get(name, b"").startswith(stamp(now))}
+            gone = [name for name in seen if name not in found]
+            gone += [name for name, now in differing.items() if name in seen and _is_other_kind(seen[name], now)]
+            if differing or gone:
+                self._folders.append(_Folder(path, gone, differing))
+            else:
+                ledger.digests[path] = digest
+        for name in [name for name, now in found.items() if now.st_mode & _KIND == stat.S_IFDIR]:
+            inner = join(path, name)
             if inner not in layout.fixed and inner not in layout.read_only and inner.count("/") <= DEEPEST:
-                with suppress(OSError), Door(door, name) as below:
+                with suppress(OSError), Door(door, name, mode=found[name].st_mode) as below:
                     self._scan(below, inner)
 
     def _follow_renames(self) -> bool:

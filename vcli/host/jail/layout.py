@@ -28,14 +28,14 @@ def within(path: str, folder: str) -> bool:
 
 
 class Layout:
-    """Tells the scratch copy which mount points and links to have, whatever the virtual files say.
+    """Tells the scratch copy which mount points, links and settings to have, whatever the virtual files say.
 
     A runtime that mounts at a path, or from one, follows the links in it, and does so as the operator. So every folder
     above a mount point is `pinned`: it stays a folder in the copy, and each jail mounts it on itself, which keeps the
     programs from renaming it while another jail starts.
     """
 
-    def __init__(self, covers: Iterable[Cover], links: dict[str, str], read_only: Iterable[str]) -> None:
+    def __init__(self, covers: Iterable[Cover], extras: dict[str, Node], read_only: Iterable[str]) -> None:
         self.covers = sorted(covers)
         self.read_only = set(read_only)
         covered = {cover.path for cover in self.covers}
@@ -44,10 +44,9 @@ class Layout:
         self.pinned = {folder for path in [*self.fixed, *self.read_only] for folder in above(path)}
         self.never_links = set(self.read_only)
         self.extra: dict[str, dict[str, Node]] = {}  # by folder: what is added where the virtual files have nothing
-        for path, target in sorted(links.items()):
-            taken = path in self.pinned or any(folder in covered or folder in links for folder in above(path))
-            if not taken:
-                self._add(path, Link(target))
+        for path, node in extras.items():
+            if path not in self.pinned and not any(folder in covered or folder in extras for folder in above(path)):
+                self._add(path, node)
         for path, node in self.fixed.items():
             self._add(path, node)
 
@@ -57,7 +56,7 @@ class Layout:
             self.extra.setdefault(path, {})[name] = node
             node = Directory(0o755)
 
-    def adjust(self, folder: str, entries: dict[str, Node]) -> None:
+    def adjust(self, folder: str, entries: dict[str, Node | None]) -> None:
         """Turn a folder's virtual entries into those of its copy."""
         for name, node in self.extra.get(folder, {}).items():
             path, present = join(folder, name), entries.get(name)

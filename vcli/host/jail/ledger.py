@@ -76,7 +76,7 @@ def link_record(status: os.stat_result, target: str) -> bytes:
 
 
 def origin_of(original: Original | None) -> int:
-    return hash((original.mount.source.root, original.name)) | 1 if original else 0
+    return hash((original.mount.path, original.name)) | 1 if original else 0
 
 
 class Ledger:
@@ -85,6 +85,7 @@ class Ledger:
     def __init__(self) -> None:
         self._folders: dict[str, tuple[str, bytes]] = {}
         self.filled_from: dict[str, object] = {}  # for a folder that is a plain copy of a host's, which one
+        self.digests: dict[str, int] = {}  # of a listing that was found to agree with the records
         self.doubtful: set[str] = set()  # paths to compare with the virtual files, even if those have not changed
 
     def __contains__(self, folder: str) -> bool:
@@ -97,10 +98,12 @@ class Ledger:
 
     def write(self, folder: str, entries: dict[str, bytes]) -> None:
         self._folders[folder] = "/".join(entries), b"".join(entries.values())
+        self.digests.pop(folder, None)
 
     def forget(self, folder: str) -> None:
         self._folders.pop(folder, None)
         self.filled_from.pop(folder, None)
+        self.digests.pop(folder, None)
 
     def move(self, source: str, target: str) -> None:
         """Follow a rename."""

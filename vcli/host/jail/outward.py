@@ -10,6 +10,8 @@ from errno import EEXIST, EINVAL, EIO, EISDIR, ELOOP, ENAMETOOLONG, ENOENT, ENOT
 from itertools import chain
 from zlib import crc32
 
+from vcli.fs.hiding import SMALL
+from vcli.fs.mounts import Original
 from vcli.fs.nodes import Directory, File, Link, Node
 from vcli.fs.tree import join
 from vcli.host.jail.layout import Layout, above
@@ -65,13 +67,12 @@ class Outward:
 
     def _fill(self, path: str, folder: Node) -> None:
         assert isinstance(folder, Directory)
-        ledger = self._ledger
-        wanted, seen = self._entries(path, folder), ledger.read(path)
-        prefix = join(path, "")
+        ledger, prefix, seen = self._ledger, join(path, ""), self._ledger.read(path)
         ledger.filled_from.pop(path, None)
         with self._scratch.folder(path, writing=True) as door:
             try:
-                for name in [*(seen.keys() - wanted.keys()), *wanted]:
+                wanted = self._entries(path, folder, door, seen)
+                for name in [*(seen.keys() - wanted.keys()), *(name for name, node in wanted.items() if node)]:
                     self._budget.tick()
                     try:
                         self._settle(door, prefix + name, name, wanted.get(name), seen)
@@ -82,19 +83,49 @@ class Outward:
         if folder.unlisted:
             ledger.filled_from[path] = folder.unlisted.mount, folder.unlisted.name
 
-    def _entries(self, path: str, folder: Directory) -> dict[str, Node]:
-        entries: dict[str, Node] = {}
+    def _entries(self, path: str, folder: Directory, door: Door, seen: dict[str, bytes]) -> dict[str, Node | None]:
+        """What the folder is to have. None stands for a file that is in place already."""
+        entries: dict[str, Node | None] = {}
         if folder.unlisted:
-            with suppress(OSError):  # verbs cannot list it either
-                shown = folder.unlisted.peek().items()
-                entries = {name: child.node() for name, child in shown if child.kind != "?"}
+            children: dict[str, Original] = {}
+            with suppress(PermissionError):  # verbs cannot list it either
+                children = folder.unlisted.peek()
+            is_plain = path not in self._layout.extra
+            for name, child in children.items():
+                if is_plain and child.kind == "-" and name not in seen and self._copy_small(door, name, child, seen):
+                    entries[name] = None
+                elif child.kind != "?" and not name.startswith(PREFIX):  # the scratch folder is not copied into itself
+                    entries[name] = child.node()
         else:
             prefix, nodes = join(path, ""), self._nodes
-            entries = {name: node for name in folder.names if (node := nodes[prefix + name]).kind in "-dl"}
-        for name in [name for name in entries if name.startswith(PREFIX)]:
-            del entries[name]  # a mount that holds the scratch folder would be copied into itself for ever
+            names = (name for name in folder.names if not name.startswith(PREFIX))
+            entries = {name: node for name in names if (node := nodes[prefix + name]).kind in "-dl"}
         self._layout.adjust(path, entries)
         return entries
+
+    def _copy_small(self, door: Door, name: str, original: Original, seen: dict[str, bytes]) -> bool:
+        """Most of a first copy, in the fewest system calls. Anything unusual is left to `_file`."""
+        self._budget.tick()
+        mount = original.mount
+        if original.kept is not None or not mount.source.root:
+            return False
+        try:
+            entry, data = mount.source.read(original.name, SMALL)
+            if not entry or entry.size != len(data) or mount.hiding.hides_contents(original.name, data):
+                return False
+            seen[name] = UNFINISHED
+            descriptor = door.create(name, entry.mode)
+        except OSError:
+            seen.pop(name, None)
+            return False
+        try:
+            if os.write(descriptor, data) < len(data):
+                return False
+            status = door.finish(name, descriptor, entry.mode, entry.mtime)
+        finally:
+            os.close(descriptor)
+        seen[name] = record(status, len(data), crc32(data), origin_of(original), self._live)
+        return True
 
     def _settle(self, door: Door, path: str, name: str, node: Node | None, seen: dict[str, bytes]) -> None:
         old = None
@@ -170,7 +201,7 @@ class Outward:
                 del seen[name]
             if pieces is None:
                 return
-            descriptor = door.create(name)
+            descriptor = door.create(name, node.mode)
         seen[name] = UNFINISHED
         try:
             for piece in pieces or ():

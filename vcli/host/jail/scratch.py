@@ -25,6 +25,7 @@ if sys.platform == "win32":
 else:
     HAS_MODES = True
     _CAREFUL = os.O_NOFOLLOW | os.O_NONBLOCK
+_NEW = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _CAREFUL
 
 
 class Scratch:
@@ -70,7 +71,8 @@ class Door:
     _mode: int | None
     _prefix: str
 
-    def __init__(self, parent: Door | None, name: str, writing: bool = False) -> None:
+    def __init__(self, parent: Door | None, name: str, writing: bool = False, mode: int = 0) -> None:
+        """`mode` is the folder's, if that is known."""
         self._fd, self._mode, self._prefix = None, None, ""
         if sys.platform == "win32":  # it has no descriptors for folders
             path = parent._at(name) if parent else name
@@ -79,7 +81,7 @@ class Door:
             self._prefix = path + os.sep
         else:
             above = parent._fd if parent else None
-            mode, needed = os.lstat(name, dir_fd=above).st_mode, 0o700 if writing else 0o500
+            mode, needed = mode or os.lstat(name, dir_fd=above).st_mode, 0o700 if writing else 0o500
             if stat.S_ISDIR(mode) and mode & needed != needed:
                 _chmod(name, mode | needed, above)
                 self._mode = stat.S_IMODE(mode)
@@ -95,14 +97,15 @@ class Door:
             os.close(self._fd)
 
     def scan(self) -> dict[str, os.stat_result]:
-        found = {}
-        with os.scandir(self._prefix if self._fd is None else self._fd) as entries:
-            for entry in entries:
-                try:
-                    found[entry.name] = entry.stat(follow_symlinks=False)
-                except FileNotFoundError:
-                    continue  # a running program has just removed it
-        return found
+        try:
+            with os.scandir(self._prefix if self._fd is None else self._fd) as entries:
+                return {entry.name: entry.stat(follow_symlinks=False) for entry in entries}
+        except FileNotFoundError:  # a running program has just removed one
+            found = {}
+            for name in os.listdir(self._prefix if self._fd is None else self._fd):
+                with suppress(FileNotFoundError):
+                    found[name] = self.status(name)
+            return found
 
     def status(self, name: str) -> os.stat_result:
         return os.lstat(self._at(name), dir_fd=self._fd)
@@ -123,14 +126,16 @@ class Door:
             raise os_error(EINVAL)
         return descriptor
 
-    def create(self, name: str) -> int:
-        return os.open(self._at(name), os.O_WRONLY | os.O_CREAT | os.O_EXCL | _CAREFUL, 0o600, dir_fd=self._fd)
+    def create(self, name: str, mode: int) -> int:
+        return os.open(self._at(name), _NEW, mode & 0o777 if HAS_MODES else 0o666, dir_fd=self._fd)
 
     def finish(self, name: str, descriptor: int, mode: int, mtime: float) -> os.stat_result:
         """Give an open file its mode and time."""
-        if HAS_MODES:
-            os.chmod(descriptor, mode & 0o1777)
         os.utime(descriptor if HAS_MODES else self._at(name), (mtime, mtime))
+        status = os.fstat(descriptor)
+        if not HAS_MODES or status.st_mode & 0o7777 == mode & 0o1777:
+            return status
+        os.chmod(descriptor, mode & 0o1777)
         return os.fstat(descriptor)
 
     def mkdir(self, name: str) -> None:
