@@ -22,6 +22,7 @@ env:
 """
 ANCHORS = "base: &b\n  k: 1  # one\nuse: *b\nmix:\n  <<: *b\n  j: 2\n"
 PROJECT = '[a]\nversion = "1"  # same\n\n# About b\n[b]\nversion = "1"\nl = [\n    "x",\n]\n'
+POM = "<p n='1'><!-- <v>1</v> -->\n\t<d><v>1</v></d><d><v>1</v></d></p>"
 PACKAGE = '{\n    "a": [1,2],\n    "b": {\n        "c": 1.0\n    }\n}'
 
 
@@ -77,6 +78,11 @@ def test_yaml_in_place(text, expression, old, new):
         ("f.toml", PROJECT, '.b.l += "y"', '"x",', '"x",\n    "y",'),
         ("f.toml", PROJECT, ".c.d = true", ",\n]\n", ",\n]\n\n[c]\nd = true\n"),
         ("f.toml", PROJECT, "del(.b.version)", 'version = "1"\nl', "l"),
+        ("f.toml", 'l = [\n  "a",  # why\n  "b",\n]\n', '.l += "c"', '"b",', '"b",\n  "c",'),
+        ("f.toml", 'l = [ "a", "b" ]\n', '.l[1] = "c"', "b", "c"),
+        ("f.toml", "[[t]]\nn=1\n[[t]]\nn=1 # c\n", ".t[1].n = 2", "1 #", "2 #"),
+        ("f.xml", POM, '.p.d[1].v = "2 & 3"', "<v>1</v></d></p>", "<v>2 &amp; 3</v></d></p>"),
+        ("f.xml", POM, ".p.+@n = 2", "'1'", "'2'"),
         ("f.csv", "a,b\r\n007,x\r\n", '.[0].b = "y,z"', "x", '"y,z"'),
         ("f.xml", "<a>\n  <b>1</b>\n</a>\n", ".a.b = 2", "1", "2"),
     ],
@@ -97,7 +103,7 @@ def test_other_formats_in_place(name, text, expression, old, new):
         ("f.yaml", CONFIG, "-i .a=1 f.yaml", "once for each"),
         ("f.yaml", "a: 1\r\nb: 2\n", "-i .a=2", "line endings"),
         ("f.yaml", "a: 1\n---\na: [\n", "-i .a=2", "line 4"),
-        ("f.xml", "<a><!-- c --><b>1</b></a>", "-i .a.b=2", "comments"),
+        ("f.xml", "<a><!-- c --><b>1</b></a>", "-i .a.c=2", "comments"),
         ("f.toml", PROJECT, "-i .a.version=null", "cannot hold null"),
         ("f.yaml", CONFIG, "'.name style=\"double\"'", "style is not supported"),
         ("f.yaml", CONFIG, "'.name | line_comment'", "line_comment"),

@@ -6,11 +6,10 @@ import re
 import sqlite3
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import product
 
 from vcli.lib.problems import Failure
-from vcli.lib.text import decode, encode
-from vcli.limits import LimitExceeded, Stop
+from vcli.limits import LimitExceeded
+from vcli.verbs.sqlite.functions import Functions
 from vcli.verbs.sqlite.sql import GAP, NAME, as_unicode, literal, quoted, tokens, unquoted, with_series
 from vcli.verbs.sqlite.storage import DatabaseFile
 from vcli.verbs.sqlite.watch import Watch
@@ -38,7 +37,6 @@ PRAGMAS = frozenset(
 )
 FIXED_PRAGMAS = frozenset("cell_size_check journal_mode max_page_count mmap_size temp_store threads".split())
 HOST_PRAGMAS = frozenset("data_store_directory hard_heap_limit soft_heap_limit temp_store_directory".split())
-HOST_FUNCTIONS = ("load_extension", "fts3_tokenizer")  # the second takes and gives addresses in the process
 JOURNAL_MODES = ("delete", "truncate", "persist", "memory", "wal", "off")
 QUERY = re.compile(r"(?i)(?:select|values|explain|with(?!(?s:.*)\b(?:insert|update|delete|into)\b))\b")
 EMULATED = re.compile(r"(?i)(?:attach|detach|vacuum|pragma)\b")
@@ -46,6 +44,10 @@ PRAGMA = re.compile(rf"(?i)pragma{GAP}(?:({NAME}){GAP}\.{GAP})?({NAME}){GAP}(?:[
 PATIENCE = 10  # seconds that a writer waits for another
 COPIES = 3  # of its input that a statement may hold beyond the limit, to sort or rebuild it
 LONGEST = (1 << 31) - 1
+
+
+def _connect() -> sqlite3.Connection:
+    return sqlite3.connect(ADDRESS, uri=True, isolation_level=None, check_same_thread=False)
 
 
 class Parameters(dict[str, object]):
@@ -62,23 +64,18 @@ class Database:
         self.is_querying = True
         self._call = call
         self._readonly = readonly
-        self._refusal = ""
         self._is_trusted = False
         self._saved_changes = 0
         file = self._open(name, readonly, may_create=True)
-        self.connection = connection = sqlite3.connect(ADDRESS, uri=True, isolation_level=None, check_same_thread=False)
+        self.connection = connection = _connect()
         self.watch = Watch(connection, call.budget)
+        self._functions = Functions(call, connection, self.watch)
         try:
             connection.text_factory = partial(str, encoding="utf-8", errors="surrogateescape")
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, min(call.budget.limits.value_bytes, LONGEST))
             connection.setlimit(sqlite3.SQLITE_LIMIT_WORKER_THREADS, 0)
             connection.executescript("PRAGMA temp_store = FILE; PRAGMA cell_size_check = ON")
             connection.set_authorizer(self._authorize)
-            connection.create_function("regexp", 2, self._regexp, deterministic=True)
-            connection.create_function("readfile", 1, self._readfile)
-            connection.create_function("writefile", 2, self._writefile)
-            for function, count in product(HOST_FUNCTIONS, (1, 2)):  # an authorizer would miss one in a DEFAULT
-                connection.create_function(function, count, partial(self._refuse_function, function))
             self._mount("main", file)
         except BaseException:
             self.watch.end()
@@ -88,7 +85,8 @@ class Database:
     def execute(self, sql: str) -> sqlite3.Cursor:
         """Run one of the user's statements, which starts at its first word."""
         sql = as_unicode(sql)
-        self._refusal, self.is_querying = "", bool(QUERY.match(sql))
+        self._functions.refusal, self.is_querying = "", bool(QUERY.match(sql))
+        self._functions.prepare_for(sql, _connect)
         if not self.is_querying:
             self.lock()
         self.watch.begin()
@@ -117,7 +115,7 @@ class Database:
             raise LimitExceeded("value_bytes", self._call.budget.limits)
         if name == "SQLITE_FULL":
             return f"{error}: a database or a temporary table holds at most 1 GiB, and no more than --max-file-bytes"
-        return self._refusal or str(error)
+        return self._functions.refusal or str(error)
 
     def prepares(self, sql: str) -> bool:
         try:
@@ -165,6 +163,7 @@ class Database:
             for file in self.files.values():
                 file.unlock()
             self.connection.close()
+            self._functions.close()
 
     def image(self, schema: str) -> bytes:
         with self._trusted():
@@ -216,6 +215,8 @@ class Database:
                 page_size = self.rows(f"PRAGMA {quoted(schema)}.page_size")[0][0]
                 most = min(self._call.budget.limits.file_bytes // page_size + 1, LONGEST)
                 self.rows(f"PRAGMA {quoted(schema)}.max_page_count = {most}")
+                for (sql,) in self.rows(f"SELECT sql FROM {quoted(schema)}.sqlite_master WHERE sql NOT NULL"):
+                    self._functions.prepare_for(sql, _connect)
 
     def _emulate(self, sql: str) -> str:
         """Do what a statement asks of files. Gives the statement to run in its place."""
@@ -329,44 +330,5 @@ class Database:
             refusal = f"PRAGMA {name} is not available: it would change the whole process"
         elif action == sqlite3.SQLITE_PRAGMA and name not in PRAGMAS and (name not in FIXED_PRAGMAS or second):
             return sqlite3.SQLITE_IGNORE
-        self._refusal = refusal or self._refusal
+        self._functions.refusal = refusal or self._functions.refusal
         return sqlite3.SQLITE_DENY if refusal else sqlite3.SQLITE_OK
-
-    def _refuse_function(self, name: str, *_: object) -> None:
-        with self._reported(ValueError):
-            raise ValueError(f"{name}() is not available: it would reach the host")
-
-    def _regexp(self, pattern: object, text: object) -> bool | None:
-        from vcli.lib.regex import RegexError, compile_regex
-
-        if pattern is None or text is None:
-            return None
-        with self._reported(RegexError):
-            return compile_regex(_text(pattern), "perl").test(_text(text), self._call.budget)
-
-    def _readfile(self, name: object) -> bytes | None:
-        with self._reported(), suppress(OSError):
-            return self._call.open(_text(name)).read()
-        return None
-
-    def _writefile(self, name: object, content: object) -> int:
-        data = content if isinstance(content, bytes) else encode(_text(content))
-        with self._reported(OSError):
-            self._call.open(_text(name), "w").write(data)
-        return len(data)
-
-    @contextmanager
-    def _reported(self, *expected: type[Exception]) -> Iterator[None]:
-        """SQLite would turn whatever a function raises into one vague message."""
-        try:
-            yield
-        except expected as error:
-            self._refusal = f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else str(error)
-            raise
-        except Stop as stop:
-            self.watch.stop = stop
-            raise
-
-
-def _text(value: object) -> str:
-    return decode(value) if isinstance(value, bytes) else "" if value is None else str(value)

@@ -22,6 +22,7 @@ SEPARATORS = {
     "quote": (",", "\n"),
     "tabs": ("\t", "\n"),
 }
+MODE_NAMES = {"lines": "line", "columns": "column", "tabs": "tabs"} | {mode: mode for mode in MODES}  # first fit wins
 WRAP = 60
 
 
@@ -42,10 +43,7 @@ def _mode(session: Session, name: str = "", *args: str) -> None:
     if not name:
         session.write([f"current output mode: {style.mode}\n"])
         return
-    mode = next(
-        (mode for mode in ("line", "column", *MODES) if (mode + "s" * (mode in ("line", "column"))).startswith(name)),
-        "",
-    )
+    mode = next((mode for full, mode in MODE_NAMES.items() if full.startswith(name)), "")
     if not mode:
         raise Problem(f"mode should be one of: {' '.join(MODES)}")
     wrap = WRAP
@@ -145,6 +143,8 @@ COMMANDS: list[tuple[str, str, Callable[..., None]]] = [
     ("databases", "", _databases),
     ("dump", "[TABLE]...", schema.dump),
     ("echo", "on|off", _switch("echo")),
+    ("eqp", "on|off", _switch("eqp")),
+    ("fullschema", "[--indent]", schema.full_schema),
     ("headers", "on|off", lambda session, word: setattr(session.style, "headers", is_on(word))),
     ("import", "[OPTION]... FILE TABLE", import_file),
     ("indexes", "[TABLE]", schema.indexes),

@@ -23,7 +23,7 @@ USAGE = "Usage: .import [--csv] [--ascii] [--skip N] [--schema NAME] FILE TABLE"
 
 def import_file(session: Session, *args: str) -> None:
     style, operands, settings, rest = session.style, [], {"skip": "0", "schema": ""}, iter(args)
-    separator, newline, has_quotes = style.separator, style.newline.replace("\r\n", "\n"), style.mode != "ascii"
+    separator, newline, has_quotes = style.separator, "", style.mode != "ascii"
     for arg in rest:
         if (flag := arg.lstrip("-")) == arg:
             operands.append(arg)
@@ -31,10 +31,12 @@ def import_file(session: Session, *args: str) -> None:
             settings[flag] = next(rest, "")
         elif flag in ("csv", "ascii"):
             separator, newline, has_quotes = (",", "\n", True) if flag == "csv" else ("\x1f", "\x1e", False)
-        elif flag != "v":
+        else:
             raise Problem(f'unknown option: "{arg}". {USAGE}')
     if len(operands) != 2 or not settings["skip"].isdecimal():
         raise Problem(USAGE)
+    if not newline:  # and as in the real one, CSV is printed without returns from here on
+        newline = style.newline = style.newline.replace("\r\n", "\n")
     if len(separator) != 1 or len(newline) != 1:
         raise Problem("multi-character separators not allowed for import")
     path, table = operands

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 
 from vcli.verbs.sqlite.session import Problem
-from vcli.verbs.sqlite.sql import literal, quoted, quoted_if_need_be, statement_end
+from vcli.verbs.sqlite.sql import literal, quoted, quoted_if_need_be, statement_end, tokens
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,9 +63,44 @@ def schema(session: Session, *args: str) -> None:
             owner = "" if name == "main" else name if name == "temp" else quoted_if_need_be(name)
             if owner:
                 sql = sql.replace(f" {kind.upper()} ", f" {kind.upper()} {owner}.", 1)
+            if "indent" in flags and kind == "table":
+                sql = _indented(sql)
             if kind == "view" or sql.startswith("CREATE VIRTUAL"):
                 sql += _columns_comment(database, name, item, owner and owner + ".")
             session.write([_statement(sql)])
+
+
+def full_schema(session: Session, *args: str) -> None:
+    flags, _ = split_flags(list(args), "indent")
+    query = "SELECT type, name, sql FROM sqlite_master WHERE sql NOT NULL ORDER BY rowid"
+    found = session.database.rows(query)
+    for kind, name, sql in found:
+        if not name.startswith("sqlite_"):
+            session.write([_statement(_indented(sql) if flags and kind == "table" else sql)])
+    statistics = [name for _, name, _ in found if name.startswith("sqlite_stat")]
+    frame = ["ANALYZE sqlite_schema;\n"] if statistics else []
+    session.write(frame or ["/* No STAT tables available */\n"])
+    for name in statistics:
+        session.write(_inserts(session, name, newlines=False))
+    session.write(frame)
+
+
+def _indented(sql: str) -> str:
+    """A table's definition on one line if it is short, and else with a line for each column."""
+    parts: list[tuple[str, int, bool]] = []
+    depth = end = 0
+    for token in tokens(sql):  # without comments
+        word, is_spaced = token[0], token.start() > end and parts[-1][0] != "("
+        depth, end = depth + (word == "(") - (word == ")"), token.end()
+        parts.append((word, depth, is_spaced and word not in "()"))
+    line = "".join(" " * is_spaced + word for word, _, is_spaced in parts)
+    if len(line) < SCREEN - 1:
+        return line
+    text = ""
+    for word, depth, is_spaced in parts:
+        text += "\n" if (word, depth) == (")", 0) else " " * (is_spaced and not text.endswith("\n  "))
+        text += word + "\n  " * (word in "(," and depth == 1)
+    return text
 
 
 def _columns_comment(database: Database, schema: str, name: str, prefix: str) -> str:

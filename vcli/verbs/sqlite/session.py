@@ -44,7 +44,7 @@ class Session:
     def __init__(self, call: Call, name: str, readonly: bool) -> None:
         self.call = call
         self.style = Style()
-        self.switches = {"bail": False, "changes": False, "echo": False, "timer": False}
+        self.switches = dict.fromkeys(["bail", "changes", "echo", "eqp", "timer"], False)
         self.once = False  # whether the output goes back to stdout after the next command
         self._name = name
         self._readonly = readonly
@@ -116,6 +116,12 @@ class Session:
         self.call.stderr.write(encode(message + "\n"))
 
     def run(self, sql: str, rest_of_line: str) -> None:
+        database = self.database
+        if self.switches["eqp"] and database.prepares("QUERY PLAN " + sql):
+            self._run("EXPLAIN QUERY PLAN " + sql, "")
+        self._run(sql, rest_of_line)
+
+    def _run(self, sql: str, rest_of_line: str) -> None:
         database = self.database
         try:
             with closing(database.execute(sql)) as cursor:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+from functools import reduce
 from itertools import count
 from json.encoder import encode_basestring
 
 from vcli.lib.problems import Failure
 from vcli.verbs.yq.meanings import EDITS, FUNCTIONS, NEED_A_VALUE, PLACED, REFUSED, TESTS
-from vcli.verbs.yq.terms import IDENTITY, PARENT, Term, before_key, formed, pipe, rename, string, update
+from vcli.verbs.yq.terms import IDENTITY, PARENT, Term, assignment, before_key, formed, pipe, rename, string, update
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,8 +72,8 @@ class Parser:
         terms = [self._logical()]
         while self._accept(","):
             terms.append(self._logical())
-        if len(terms) == 1:
-            return terms[0]
+        if len(terms) == 1 or all(term.assigns for term in terms):  # `.a = 1, .b = 2` gives one document
+            return reduce(pipe, terms)
         term = formed(", ".join(["{}"] * len(terms)), *terms)
         term.is_path = all(part.is_path for part in terms)
         return term
@@ -93,6 +94,7 @@ class Parser:
         name = next(self._names)
         term = formed(f'_some({{}}) as {name} | _operate("{operator}"; {name}; _some({{}}))', left, right)
         term.is_edit = left.is_edit and operator[0] in "*+-"
+        term.is_new = left.is_new
         return term
 
     def _pipeline(self) -> Term:
@@ -132,7 +134,7 @@ class Parser:
         given = "_present({})" if right.is_path else "{}"
         new = f'_operate("{operator}"; .; $new)' if operator else "$new"
         change = f"{left.text} |= reduce {name}[] as $new (.; {new})".replace("{", "{{").replace("}", "}}")
-        term = Term(f"[{given}] as {name} | {change}".format(right.text), left, right, is_edit=True)
+        term = assignment(f"[{given}] as {name} | {change}".format(right.text), left, right)
         if "select(" in right.text:  # it may pick another document
             term.form = f"= [{{}}] as {name} | {{}} | {change}"
         return term
@@ -273,7 +275,9 @@ class Parser:
             return string(texts[0])
         holes = [f"\\(_some({term.text}) | _text)" for term in inserted]
         body = "".join(encode_basestring(text)[1:-1] + hole for text, hole in zip(texts, [*holes, ""], strict=True))
-        return Term(f'"{body}"', *inserted)
+        term = Term(f'"{body}"', *inserted)
+        term.is_new = True
+        return term
 
     def _call(self, name: str) -> Term:
         arguments = []
@@ -320,5 +324,5 @@ class Parser:
             text = f"values | {text}"
         term = Term(text, *arguments, is_path=name == "select", is_edit=name in EDITS)
         term.placed |= name in PLACED and not arguments
-        term.form = "select" if name == "select" else ""
+        term.form, term.assigns = "select" if name == "select" else "", name == "del"
         return term

@@ -52,19 +52,17 @@ def read(run: Context, data: bytes, form: str) -> list[Value]:
         return [_XmlReader(run).read(data)]
     if re.search("[\ud800-\udfff]", text := text_of(data)):
         raise Failure("not UTF-8")
+    if form == "toml":
+        return [_toml(run, text)]
     if form != "json":
-        return [
-            read_toml(run, text)
-            if form == "toml"
-            else _table(run, text, "\t" if form == "tsv" else run.call.options.csv_separator)
-        ]
+        return [_table(run, text, "\t" if form == "tsv" else run.call.options.csv_separator)]
     try:
         return parse_all(text, run.budget)
     except ParseError as error:
         raise Failure(error.value) from None
 
 
-def read_toml(run: Context, text: str) -> Value:
+def _toml(run: Context, text: str) -> Value:
     import tomllib
 
     def plain(value: Value) -> Value:

@@ -6,10 +6,11 @@ import re
 from contextlib import suppress
 
 from vcli.lib.problems import Failure
-from vcli.verbs.yq.formats import read, read_toml, read_yaml
-from vcli.verbs.yq.nodes import same
+from vcli.verbs.jq.values import CONTAINERS
+from vcli.verbs.yq.formats import read, read_yaml
+from vcli.verbs.yq.nodes import same, scalar_text
 from vcli.verbs.yq.splice import Unspliceable, splice
-from vcli.verbs.yq.writers import to_json, toml_key, toml_value, write
+from vcli.verbs.yq.writers import to_json, toml_key, toml_value, write, xml_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,8 +19,10 @@ if TYPE_CHECKING:
     from vcli.verbs.jq.values import Value
     from vcli.verbs.yq.formats import Context
 
+    Change = tuple[tuple[str, ...], Value, Value]  # a path, what is there, and what should be
+
 STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
-LIST = rf"""\[(?:{STRING}|[^\[\]"'#]++)*+\]"""  # flat, and with no comment in it
+LIST = rf"""\[(?:{STRING}|#[^\n]*+|[^\[\]"'#]++)*+\]"""  # a flat one
 SECTION = re.compile(r"^[ \t]*\[\[?[^\n=,]+\][ \t]*(?:#.*)?$", re.MULTILINE)
 MISSING = object()
 
@@ -34,62 +37,69 @@ def rewritten(run: Context, text: str, form: str, old: list[Value], new: list[Va
         return text
     if form == "json" and len(old) == 1 == len(new):
         step = found[1] if (found := re.search(r"\n([ \t]+)", text)) else "" if old[0] else "  "
-        (document,) = read_yaml(run, text)
-        made = splice(
-            document,
-            new[0],
-            {},
-            run.budget,
-            lambda value, margin: to_json(run, value, step).replace("\n", "\n" + margin),
-        )
-        read(run, made.source.encode(), form)
-        return made.source
+
+        def spell(value: Value, margin: str) -> str:
+            return to_json(run, value, step).replace("\n", "\n" + margin)
+
+        text = splice(read_yaml(run, text)[0], new[0], {}, run.budget, spell).source
+        read(run, text.encode(), form)
+        return text
     if written(old) == text.removesuffix("\n") + "\n" or not text.strip():
         return written(new)
-    if form == "toml" and len(new) == 1 and type(new[0]) is dict:
-        for path, value in list(_changes(old[0], new[0], ())):
-            text = _with_change(run, text, path, value)
-        return text
-    raise Unspliceable(f"writing {form.upper()} again would change its layout or drop its comments")
+    if form not in ("toml", "xml") or len(new) != 1 or type(new[0]) is not dict:
+        raise Unspliceable(f"writing {form.upper()} again would change its layout or drop its comments")
+    for change in list(_changes(old[0], new[0], ())):
+        text = _with_change(run, text, form, change)
+    return text
 
 
-def _changes(old: Value, new: Value, path: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Value]]:
+def _changes(old: Value, new: Value, path: tuple[str, ...]) -> Iterator[Change]:
     if type(old) is dict is type(new):
         for key in old | new:
             yield from _changes(old.get(key, MISSING), new.get(key, MISSING), (*path, key))
-    elif old is MISSING or new is MISSING or not same(old, new):
-        yield path, new
+    elif type(old) is list is type(new) and len(old) == len(new) and dict in map(type, old):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _changes(*pair, (*path, str(index)))
+    elif old is not new and (old is MISSING or new is MISSING or not same(old, new)):
+        yield path, old, new
 
 
-def _with_change(run: Context, text: str, path: tuple[str, ...], value: Value) -> str:
-    """Try each place where the key may stand or go, until TOML's own parser finds that change and no other."""
-    before = read_toml(run, text)
-    for attempt in _attempts(run, text, path, value):
+def _with_change(run: Context, text: str, form: str, change: Change) -> str:
+    """Try each place where the value may stand or go, until the format's parser finds that change and no other."""
+    path, old, new = change
+    if form == "xml" and new is not MISSING and new is not None and type(new) not in CONTAINERS:
+        new = scalar_text(new)
+    (before,) = read(run, text.encode(), form)
+    for attempt in (_toml_attempts if form == "toml" else _xml_attempts)(run, text, (path, old, new)):
         run.tick()
         with suppress(Failure):
-            changes = list(_changes(before, read_toml(run, attempt), ()))
-            if (
-                len(changes) == 1
-                and changes[0][0] == path
-                and not any(_changes(changes[0][1], value, path))
-                or (value is MISSING and changes == [(path, MISSING)])
-            ):
+            found = list(_changes(before, read(run, attempt.encode(), form)[0], ())) or [(path, old, old)]
+            if len(found) == 1 and found[0][0] == path and not any(_changes(found[0][2], new, path)):
                 return attempt
-    raise Unspliceable(f"{'.'.join(path)} cannot be changed without disturbing the layout")
+    raise Unspliceable(f"{'.'.join(path)} cannot be changed without disturbing the layout or the comments")
 
 
-def _attempts(run: Context, text: str, path: tuple[str, ...], value: Value) -> Iterator[str]:
-    new = "" if value is MISSING else toml_value(run, value)
-    key = re.escape(path[-1])
+def _xml_attempts(run: Context, text: str, change: Change) -> Iterator[str]:
+    _, old, new = change
+    if type(old) is str and type(new) is str:
+        for found in re.finditer(rf"""(?:>\s*+|=\s*+["'])({re.escape(old)})(?=["']|\s*+<)""", text):
+            yield text[: found.start(1)] + xml_text(new) + text[found.end() :]
+
+
+def _toml_attempts(run: Context, text: str, change: Change) -> Iterator[str]:
+    path, old, value = change
+    new, key = "" if value is MISSING else toml_value(run, value), re.escape(path[-1])
     for found in re.finditer(rf"""(?<![\w-])(["']?){key}\1[ \t]*=[ \t]*({STRING}|{LIST}|[\w:.+-]++)""", text):
+        head, tail = text[: found.start(2)], text[found.end() :]
         if value is MISSING:
-            yield text[: text.rfind("\n", 0, found.start()) + 1] + text[text.find("\n", found.end()) + 1 or len(text) :]
-        elif type(value) is list and value and (margin := re.match(r"\[(\n[ \t]+)", found[2])):
-            items = "".join(f"{margin[1]}{toml_value(run, item)}," for item in value)
-            yield f"{text[: found.start(2)]}[{items}\n]{text[found.end() :]}"
+            yield head[: head.rfind("\n") + 1] + tail.partition("\n")[2]
+        elif type(value) is list and value and found[2][0] == "[":
+            with suppress(Failure):  # YAML reads such a list too, and knows where its items are
+                (items,) = read_yaml(run, found[2])
+                yield head + splice(items, value, {}, run.budget, lambda item, _: toml_value(run, item)).source + tail
         else:
-            yield text[: found.start(2)] + new + text[found.end() :]
-    if value is MISSING:
+            yield head + new + tail
+    if old is not MISSING:
         return
     if type(value) is dict:
         lines = "".join(f"{toml_key(name)} = {toml_value(run, member)}\n" for name, member in value.items())

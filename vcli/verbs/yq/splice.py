@@ -34,12 +34,15 @@ def splice(
     value: Value,
     origins: dict[int, Node],
     budget: Budget,
-    to_json: Callable[[Value, str], str] | None = None,
+    spell: Callable[[Value, str], str] | None = None,
 ) -> Document:
-    """The document with `value` in it. It is read back, so a fault here is a refusal and never a wrong file."""
+    """The document with `value` in it. It is read back, so a fault here is a refusal and never a wrong file.
+
+    For JSON and TOML, `spell` writes a new value, given the margin of its line.
+    """
     if same(document.root.node.value, value):
         return document
-    text = _Splicer(document, origins, budget, to_json).document(value)
+    text = _Splicer(document, origins, budget, spell).document(value)
     reason = "the change cannot be made without disturbing the layout"
     for attempt in (text, text + "\n"):
         try:
@@ -69,7 +72,7 @@ def _holds(node: Node, value: Value) -> bool:
 
 class _Splicer:
     def __init__(
-        self, document: Document, origins: dict[int, Node], budget: Budget, to_json: Callable[[Value, str], str] | None
+        self, document: Document, origins: dict[int, Node], budget: Budget, spell: Callable[[Value, str], str] | None
     ) -> None:
         step = min(max(document.step or document.list_step or 2, 2), 9)
         layout = Layout(step, step if document.list_step is None else document.list_step)
@@ -78,12 +81,12 @@ class _Splicer:
         self._document = document
         self._text = document.source
         self._tick = budget.tick
-        self._to_json = to_json
+        self._spell = spell
         self._anchored: dict[str, Value] = {}  # what each anchor that was changed now stands for
 
     def document(self, value: Value) -> str:
         document, text, node = self._document, self._text, self._document.root.node
-        if node.style == "[" and node.entries and KINDS.get(type(value)) == node.kind or self._to_json:
+        if node.style == "[" and node.entries and KINDS.get(type(value)) == node.kind or self._spell:
             start, end, new = node.begin, node.end, self._inline(node, value, in_flow=True)
         elif node.is_block and KINDS.get(type(value)) == node.kind and value:
             node.entries[0].lead = node.start  # the comments at the top are the file's
@@ -151,8 +154,8 @@ class _Splicer:
         """What takes the place of a scalar, an alias or a flow collection, with its anchor and tag."""
         if node.entries and KINDS.get(type(value)) == node.kind:
             return self._text[node.begin : node.start] + self._flow(node, value)
-        if self._to_json:
-            return self._to_json(value, self._margin(node.start))
+        if self._spell:
+            return self._spell(value, self._margin(node.start))
         new = self._emitter.inline(self._replacement(node, value), in_flow=in_flow)
         return " " * (node.begin == node.end) + (node.anchor and f"&{node.anchor} ") + new
 
@@ -205,11 +208,11 @@ class _Splicer:
         return "".join(parts) + closing
 
     def _flow_entry(self, neighbour: Entry, key: str | None, value: Value) -> str:
-        if self._to_json:
+        if self._spell:
             name = (
                 "" if key is None else encode_basestring(key) + self._text[neighbour.after - 1 : neighbour.node.start]
             )
-            return name + self._to_json(value, self._margin(neighbour.start))
+            return name + self._spell(value, self._margin(neighbour.start))
         entry = self._emitter.new_entry(key, value)
         if key is None and neighbour.node.kind == SCALAR and not neighbour.node.tag:
             entry.node = self._replacement(neighbour.node, value)

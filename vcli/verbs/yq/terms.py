@@ -12,6 +12,7 @@ class Term:
     text:    in jq, and safe to use as an operand.
     is_path: it gives parts of its input.
     is_edit: it gives its input, changed or not.
+    assigns: and the real one changes that in place.
     placed:  it asks where its input is, which `$here` then has to say.
     form:    for eval-all, how it is made of `parts`: the same in jq, with `{}` for each; or "|" for a pipe.
     """
@@ -23,6 +24,7 @@ class Term:
         self.is_edit = is_edit
         self.form = form
         self.placed: bool = any(part.placed for part in parts)
+        self.assigns = False
         self.is_new = False  # it gives a value that belongs to no document
         self.literal: str | None = None
 
@@ -45,7 +47,7 @@ def pipe(left: Term, right: Term) -> Term:
         )
     is_path, is_edit = left.is_path and right.is_path, left.is_edit and right.is_edit
     term = Term(f"{step} | {right.text}", left, right, is_path=is_path, is_edit=is_edit, form="|")
-    term.is_new = left.is_new or right.is_new
+    term.is_new, term.assigns = left.is_new or right.is_new, is_edit and (left.assigns or right.assigns)
     return term
 
 
@@ -59,7 +61,13 @@ def update(target: Term, change: Term) -> Term:
     if change.placed:
         step = f"($here + $step) as $here | getpath($step) |= first({change.text}, .)"
         text = f"reduce path({target.text}) as $step (.; {step})"
-    return Term(text, target, change, is_edit=True)
+    return assignment(text, target, change)
+
+
+def assignment(text: str, *parts: Term) -> Term:
+    term = Term(text, *parts, is_edit=True)
+    term.assigns = True
+    return term
 
 
 def string(text: str) -> Term:
@@ -81,7 +89,7 @@ def rename(target: Term, is_outright: bool, name: Term) -> Term:
     new = f"{'$input' if is_outright else '.'} | {name.text}"
     step = f"getpath($p[:-1]) |= (_entries | map(if .key == $p[-1] then .key |= ({new}) end) | _unentries)"
     paths = f"[path({target.text}) | select(.[-1] | strings)] | reverse[]"
-    return Term(f". as $input | reduce ({paths}) as $p (.; {step})", target, name, is_edit=True)
+    return assignment(f". as $input | reduce ({paths}) as $p (.; {step})", target, name)
 
 
 def after_edits(term: Term) -> tuple[Term | None, Term]:

@@ -152,16 +152,16 @@ def _xml(members: Value, margin: str, step: str) -> Iterator[str]:
             elif name == DIRECTIVE:
                 yield f"<!{value}>"
             elif name == CONTENT:
-                yield margin + _xml_text(value)
+                yield margin + xml_text(value)
             elif not name.startswith(ATTRIBUTE):
                 inner = value if type(value) is dict else {CONTENT: value}
                 attributes = [key for key in inner if key.startswith(ATTRIBUTE)]
                 tag = _xml_name(name) + "".join(
-                    f' {_xml_name(key[2:])}="' + _xml_text(inner[key]).replace("\n", "&#xA;") + '"'
+                    f' {_xml_name(key[2:])}="' + xml_text(inner[key]).replace("\n", "&#xA;") + '"'
                     for key in attributes
                 )
                 if inner.keys() <= {CONTENT, *attributes} and type(inner.get(CONTENT)) is not list:
-                    yield f"{margin}<{tag}>{_xml_text(inner.get(CONTENT))}</{name}>"
+                    yield f"{margin}<{tag}>{xml_text(inner.get(CONTENT))}</{name}>"
                 else:
                     yield from (f"{margin}<{tag}>", *_xml(inner, margin + step, step), f"{margin}</{name}>")
             elif not margin and step:
@@ -174,7 +174,7 @@ def _xml_name(name: str) -> str:
     return name
 
 
-def _xml_text(value: Value) -> str:
+def xml_text(value: Value) -> str:
     if type(value) in CONTAINERS:
         raise Failure("text or an attribute in XML cannot hold a list or a map")
     return "" if value is None else scalar_text(value).translate(XML_ESCAPES)
