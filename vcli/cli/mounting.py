@@ -27,7 +27,7 @@ def mounts_in(specs: list[str], split_drive: Callable[[str], tuple[str, str]] = 
     mounts: dict[str, str] = {}
     for given in specs:
         spec, access = (given[:-3], given[-3:]) if given.endswith((":ro", ":rw")) else (given, "")
-        drive, rest = split_drive(spec)
+        drive, rest = ("s3://", spec[5:]) if spec.startswith("s3://") else split_drive(spec)
         place, colon, path = rest.rpartition(":/")
         place, path = (drive + place, f"/{path}") if colon else (spec, "/project/")
         if path.endswith("/"):

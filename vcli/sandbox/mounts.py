@@ -25,6 +25,8 @@ def mount_all(fs: FileSystem, mounts: Mounts, exclude: Sequence[str], include: S
             raise ValueError(f"cannot mount at {given}: the path must be absolute")
         path = posixpath.normpath("/" + given.removesuffix(":ro").lstrip("/"))
         check_place(fs.tree, path)
+        if isinstance(place, str) and place.startswith("s3://"):
+            place = _bucket(place)
         if isinstance(place, str | os.PathLike):
             folder, name = open_folder(os.fspath(place))
             recover_around(folder.root)
@@ -42,6 +44,15 @@ def mount_all(fs: FileSystem, mounts: Mounts, exclude: Sequence[str], include: S
         mount.attach(fs.tree)
     first = fs.tree.mounts[0].path
     fs.chdir(first if fs.is_dir(first) else posixpath.dirname(first))
+
+
+def _bucket(place: str) -> Source:
+    from vcli.host.s3 import Prefix
+
+    try:
+        return Prefix(place)
+    except ValueError as error:
+        raise ValueError(f"cannot mount {place}: {error}") from None
 
 
 def refresh(fs: FileSystem) -> list[str]:

@@ -8,7 +8,7 @@ from vcli.verbs.git.changes import file_changes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Callable, Iterator, Mapping
 
     from vcli.lib.git.objects import Entry
     from vcli.verbs.git.objects import Files
@@ -73,7 +73,7 @@ def check_safe(repo: Repository, updates: Updates, action: str, changed: list[st
         if path in staged and worktree.entry(path, staged[path]) not in (None, staged[path]):
             lost.add(path)
         elif path not in staged or (entry and isinstance(worktree.node(path), Directory)):
-            found = _in_the_way(repo, path, entry)
+            found = in_the_way(repo, path, entry)
             lost.update(each for each in found if each not in staged or each not in updates)
     tracked = sorted(path for path in lost if path in staged or path in changed)
     others = sorted(path for path in lost.difference(tracked) if not worktree.ignores.ignores(path, False))
@@ -89,7 +89,7 @@ def check_safe(repo: Repository, updates: Updates, action: str, changed: list[st
         raise GitError(text + "Aborting")
 
 
-def _in_the_way(repo: Repository, path: str, entry: Entry | None) -> Iterator[str]:
+def in_the_way(repo: Repository, path: str, entry: Entry | None) -> Iterator[str]:
     node = repo.worktree.node(path)
     if not isinstance(node, Directory):
         yield from [path] if node else []
@@ -100,8 +100,10 @@ def _in_the_way(repo: Repository, path: str, entry: Entry | None) -> Iterator[st
             yield path
 
 
-def local_changes(repo: Repository, base: Files) -> list[str]:
+def local_changes(repo: Repository, base: Files, shown: Callable[[str], str] = str) -> list[str]:
     """A line for each working file that differs from `base`."""
-    conflicts = repo.index.conflicts
-    pairs = file_changes(base, repo.worktree.files())
-    return [f"{'U' if pair.path in conflicts else pair.status}\t{repo.quoted(pair.path)}" for pair in pairs]
+    conflicts, staged = repo.index.conflicts, repo.index.entries
+    # One that differs from the index counts too, since git does not read it.
+    files = {path: now if now == staged.get(path) else now._replace(oid="") for path, now in repo.worktree.files().items()}
+    pairs = file_changes(base, files)
+    return [f"{'U' if pair.path in conflicts else pair.status}\t{shown(pair.path)}" for pair in pairs]

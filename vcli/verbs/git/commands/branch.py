@@ -67,7 +67,10 @@ def create_branch(run: Run, name: str, start: str, oid: str) -> None:
     repo = run.repo
     how = "Reset to" if repo.refs.get(HEADS + name) else "Created from"
     ref = repo.refs.target(ref_named(repo, start) or "")
-    repo.refs.set(HEADS + name, oid, f"branch: {how} {start}")
+    if name == repo.refs.branch:
+        repo.refs.advance(oid, f"branch: {how} {start}")
+    else:
+        repo.refs.set(HEADS + name, oid, f"branch: {how} {start}")
     remote, _, theirs = ref.removeprefix(REMOTES).partition("/")
     if ref.startswith(REMOTES) and f"remote.{remote}.fetch" in repo.config and not run.options.no_track:
         tracking = [(f"branch.{name}.remote", remote), (f"branch.{name}.merge", HEADS + theirs)]

@@ -30,7 +30,8 @@ def checkout(run: Run) -> None:
     is_new = run.options.create or run.options.force_create
     if run.paths is not None and len(args) > 1:
         raise Fatal(f"only one reference expected, {len(args)} given.")
-    is_revision = args and (run.paths is not None or is_new or args[0] == "-" or peeled(repo, args[0], "tree"))
+    args[:1] = ["@{-1}" if arg == "-" else arg for arg in args[:1]]
+    is_revision = args and (run.paths is not None or is_new or run.options.detach or peeled(repo, args[0], "tree"))
     is_revision = is_revision or (len(args) == 1 and _remote_branch(run, args[0]) and not run.call.fs.exists(args[0]))
     name, paths = (args[0], run.operands[1:]) if is_revision else (None, run.operands)
     if not paths:
@@ -140,7 +141,7 @@ def _move(run: Run, name: str | None, may_detach: bool = True) -> None:
     was, old, existed = refs.branch, repo.head, refs.get(f"{HEADS}{branch}")
     if new and oid:
         create_branch(run, new, name or "HEAD", oid)
-    if not stays:
+    if not stays and (was or branch or old != oid):
         refs.set(
             "HEAD",
             f"ref: {HEADS}{branch}" if branch else oid or "",
@@ -172,4 +173,4 @@ def _bring_files(run: Run, oid: str) -> None:
         run.print_all(f"{path}: needs merge" for path in sorted(repo.index.conflicts))
         raise GitError("error: you need to resolve your current index first")
     switch(repo, repo.objects.files(repo.head_tree), files)
-    run.tell(*local_changes(repo, files))
+    run.tell(*local_changes(repo, files, repo.quoted))

@@ -51,9 +51,8 @@ def commit(run: Run) -> int:
     if files == (objects.files(base) if base else {}) and len(parents) < 2 and not options.allow_empty:
         if amended:
             raise GitError("error: amending would make the commit empty: add --allow-empty, or use git reset HEAD^")
-        found = Status(repo, run.pathspec([]))
-        found.staged, found.ignored = [], []
-        run.print_all(found.long(for_commit=True))
+        repo.index.entries = files | {path: repo.index.entries[path] for path in repo.index.intended}  # never saved
+        run.print_all(Status(repo, run.pathspec([])).long(for_commit=True))
         return 1
     author = _author(run, amended)
     made = objects.commit(repo.write_commit(files, parents, _message(run, amended), author))

@@ -46,7 +46,8 @@ def diff(run: Run) -> int:
     conflicts = wanted.among(index.conflicts)
     if options.cached:
         pairs = file_changes(objects.files(trees[0] if trees else repo.head_tree, wanted), wanted.among(index.staged()))
-        return _write(run, differ, [Pair(pair.path, None, None) if pair.path in conflicts else pair for pair in pairs])
+        by_path = {pair.path: pair for pair in pairs} | {path: Pair(path, None, None) for path in conflicts}
+        return _write(run, differ, [by_path[path] for path in sorted(by_path)])
     files = repo.worktree.files(wanted)
     differ.unstaged = lambda path: files.get(path) != index.entries.get(path)
     if trees:

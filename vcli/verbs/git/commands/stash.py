@@ -14,12 +14,13 @@ from vcli.verbs.git.output.diffs import DIFF_OPTIONS, Differ
 from vcli.verbs.git.refs import STASH
 from vcli.verbs.git.revisions import peeled
 from vcli.verbs.git.run import QUIET, Run, command, unsupported
-from vcli.verbs.git.switching import check_safe, stage, write_files
+from vcli.verbs.git.switching import check_safe, in_the_way, stage, write_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.verbs.git.objects import Files
 
+_NOT_RESTORED = "error: could not restore untracked files from stash"
 _NOT_OF_DIFFS = ("message", "keep_index", "index", "quiet", "include_untracked", "all")
 
 
@@ -72,12 +73,12 @@ def _push(run: Run) -> None:
     repo, options, index, worktree, wanted = run.repo, run.options, run.repo.index, run.repo.worktree, run.pathspec()
     if not (head := repo.head):
         raise GitError("You do not have the initial commit yet")
+    has_others = options.include_untracked or options.all
+    if not has_others and (missing := wanted.unmatched(index.paths())):
+        raise GitError(f"error: pathspec '{missing[0].text}' did not match any file(s) known to git")
     if index.conflicts or index.intended:
         run.print_all(f"{path}: needs merge" for path in sorted(index.conflicts))
         raise GitError("Cannot save the current state: it has conflicts, or files from `git add -N`")
-    has_others = options.include_untracked or options.all
-    if not has_others and (missing := wanted.unmatched(index.entries)):
-        raise GitError(f"error: pathspec '{missing[0].text}' did not match any file(s) known to git")
     base, staged = repo.objects.files(repo.head_tree, wanted), wanted.among(index.entries)
     found = [
         top for top, is_ignored in (worktree.others(wanted) if has_others else ()) if options.all or not is_ignored
@@ -93,7 +94,7 @@ def _push(run: Run) -> None:
     place = repo.refs.branch or "(no branch)"
     title = f"{place}: {repo.title(head)}"
     parents = [head, repo.write_commit(index.entries, [head], f"index on {title}\n")]
-    parents += [repo.write_commit(others, [], f"untracked files on {title}\n")] if others else []
+    parents += [repo.write_commit(others, [], f"untracked files on {title}\n")] if has_others else []
     message = f"On {place}: {options.message}" if options.message else f"WIP on {title}"
     oid = repo.write_commit({path: entry for path, entry in (index.entries | now).items() if entry}, parents, message)
     if oid != repo.refs.get(STASH):
@@ -138,30 +139,29 @@ def _apply(run: Run, commit: Commit) -> bool:
         run.print_all(f"{path}: needs merge" for path in sorted(repo.index.conflicts))
         run.say("error: cannot apply a stash in the middle of a merge")
         return False
-    is_clean = False
+    (*tracked, others), is_clean = _parts(run, commit), False
     try:
-        is_clean = _bring_back(run, *_parts(run, commit))
+        is_clean = _bring_back(run, *tracked)
     except GitError as error:
         run.say(str(error))
+    taken = sorted(path for path in others if any(in_the_way(repo, path, others[path])))
+    write_files(repo, {path: others[path] for path in others.keys() - taken})
+    if taken:
+        run.say("".join(f"{path} already exists, no checkout\n" for path in taken) + _NOT_RESTORED)
     if not run.options.quiet:
-        found = Status(repo, run.pathspec([]))
-        found.ignored = []
-        run.print_all(found.long())
-    return is_clean
+        run.print_all(Status(repo, run.pathspec([])).long())
+    return is_clean and not taken
 
 
-def _bring_back(run: Run, working: Files, base: Files, staged: Files, others: Files) -> bool:
+def _bring_back(run: Run, working: Files, base: Files, staged: Files) -> bool:
     repo, ours = run.repo, run.repo.index.staged()
     merge = Merge(repo, base, ours, working)
     restaged = Merge(repo, base, ours, staged) if run.options.index and staged not in (base, ours) else None
     if restaged and restaged.conflicts:
         raise GitError("error: conflicts in index. Try without --index.")
     check_safe(repo, merge.updates, "merge", [])
-    if taken := [path for path in others if merge.updates.get(path, path) and repo.worktree.node(path)]:
-        lines = [f"{path} already exists, no checkout" for path in taken]
-        raise GitError("\n".join([*lines, "error: could not restore untracked files from stash"]))
     run.tell(*["Already up to date."] * (base == working), *merge.notes)
-    write_files(repo, merge.updates | others)
+    write_files(repo, merge.updates)
     if merge.conflicts:
         repo.index.update(dict.fromkeys(merge.conflicts))
         repo.index.conflicts |= merge.conflicts

@@ -49,8 +49,7 @@ def status(run: Run) -> None:
         raise unsupported(f"--porcelain={form}")
     if options.untracked_files not in (None, "no", "normal", "all"):
         raise Fatal(f"Invalid untracked files mode '{options.untracked_files}'")
-    found = Status(repo, run.pathspec(), options.untracked_files, not options.no_renames)
-    found.ignored = found.ignored if options.ignored else []
+    found = Status(repo, run.pathspec(), options.untracked_files, not options.no_renames, options.ignored)
     if form:
         end = "\0" if options.nulls else "\n"
         run.print_all([_branch_line(repo)] if options.branch and repo.is_real else [], end)
@@ -62,7 +61,7 @@ def status(run: Run) -> None:
 
 
 class Status:
-    def __init__(self, repo: Repository, wanted: Pathspec, untracked: str | None = None, renames: bool = True) -> None:
+    def __init__(self, repo: Repository, wanted: Pathspec, untracked: str | None = None, renames: bool = True, ignored: bool = False) -> None:
         self._repo, index = repo, repo.index
         self._mode = untracked or repo.config.get("status.showuntrackedfiles", "normal")
         self.conflicts = {path: _CONFLICTS[tuple(sorted(each))] for path, each in wanted.among(index.conflicts).items()}
@@ -73,7 +72,8 @@ class Status:
             self.untracked = sorted(path for path in index.intended if working.pop(path, None))
         elif self._mode != "no":
             for path, is_ignored in repo.worktree.others(wanted, folded=self._mode != "all"):
-                (self.ignored if is_ignored else self.untracked).append(path)
+                if ignored or not is_ignored:
+                    (self.ignored if is_ignored else self.untracked).append(path)
         gone = {path: index.entries[path] for path in index.intended - working.keys() if repo.is_real}
         self.staged, self.unstaged = (
             self._changes(file_changes(old, new), renames and repo.is_set("diff.renames", True))

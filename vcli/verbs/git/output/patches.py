@@ -44,7 +44,8 @@ class FileDiff:
     @cached_property
     def _lines(self) -> tuple[list[bytes], list[bytes]]:
         old, new = (self.old, self.new) if self._context else without_common_end(self.old, self.new)
-        return lines_of(old), lines_of(new)
+        budget = self._differ.repo.budget
+        return lines_of(old, budget), lines_of(new, budget)
 
     @cached_property
     def changes(self) -> list[Change]:
