@@ -10,7 +10,7 @@ import pytest
 from tests.recorded import ask_bash, ask_vcli, missing
 from vcli import Shell
 from vcli.core import streams
-from vcli.verbs.jq import inputs
+from vcli.verbs.jq import inputs, output, windows
 
 NO_JQ = missing("jq", r"jq-1\.8")
 SCALARS = ["null", "true", "false", "0", "1", "2", "-1", "1.50", "1e2", '"a"', '"b"', '""', '"é,b"']
@@ -60,8 +60,9 @@ def differences(script, first, second):
     return [row for row in rows if row[1] != row[2]]
 
 
-def test_single_outputs_and_edits_in_place_give_what_generators_give():
-    script, forking = script_for(range(800)), script_for(range(800), "(({}), empty)")
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (200, 400, 600))])
+def test_single_outputs_and_edits_in_place_give_what_generators_give(seed):
+    script, forking = script_for(range(seed, seed + 200)), script_for(range(seed, seed + 200), "(({}), empty)")
     assert differences(script, ask_vcli(script), ask_vcli(forking)) == []
 
 
@@ -83,6 +84,37 @@ def test_the_json_module_reads_what_the_scanner_reads(monkeypatch):
             result = shell.run("jq -c . /in")
             answers.append((result.stdout, result.stderr, result.status))
         assert answers[0] == answers[1] == answers[2], text
+
+
+def test_windows_read_what_one_call_reads(monkeypatch):
+    rng = random.Random(1)
+    for _ in range(150):
+        scalars = [*SCALARS, '"},{"', '"], ["', r'"\",\""', "12345"] * 9 + rng.sample(ODD_SCALARS, 1)
+        blank, row = rng.choice(["", " ", "\n"]), document(rng, 2)
+        rows = [rng.choice([row, document(rng, 3, scalars, blank)]) for _ in range(12)]
+        pairs = [f'"k{rng.randrange(20)}":{blank}{row}' for row in rows]
+        text = rng.choice(["[" + f",{blank}".join(rows) + "]", '{"a": {' + f"{blank},".join(pairs) + "}} [1]"])
+        at = rng.randrange(4 * len(text))
+        shell, answers = Shell(files={"/in": text[:at] + text[at + 1 :]}), []
+        for long_text, window in ((1 << 20, 1 << 20), (0, 8), (0, 60)):
+            monkeypatch.setattr(inputs, "LONG_TEXT", long_text)
+            monkeypatch.setattr(windows, "WINDOW", window)
+            result = shell.run("jq -c . /in")
+            answers.append((result.stdout, result.stderr, result.status))
+        assert answers[0] == answers[1] == answers[2], text
+
+
+def test_values_written_together_are_as_those_written_alone(monkeypatch):
+    rng = random.Random(1)
+    for _ in range(60):
+        shapes = [document(rng, 4, [*SCALARS, '"%s\x7f"', '{"%": 1}']) for _ in range(rng.randint(1, 4))]
+        shell = Shell(files={"/in": "[" + ",".join(rng.choices(shapes, k=8)) + "]"})
+        command, answers = f"jq {rng.choice(['', '-c', '-S', '-C', '-a --tab', '-r'])} '., .[]' /in", set()
+        for many in (1, 1000):
+            monkeypatch.setattr(output, "MANY", many)
+            answers.add(shell.run(command).stdout)
+        assert len(answers) == 1
+        assert "" not in answers
 
 
 def test_a_document_of_many_blocks_is_read_whole():

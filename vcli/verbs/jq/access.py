@@ -40,8 +40,8 @@ def index(run: Run, value: Value, key: Value) -> Value:
 
 
 def _occurrences(run: Run, items: list[Value], wanted: list[Value]) -> list[int]:
-    starts = [at for at, item in enumerate(items) if equal(run, item, wanted[0])] if wanted else []
-    return [at for at in starts if equal(run, items[at : at + len(wanted)], wanted)]
+    starts = [at for at, item in enumerate(run.paced(items)) if equal(run, item, wanted[0])] if wanted else []
+    return [at for at in run.paced(starts) if equal(run, items[at : at + len(wanted)], wanted)]
 
 
 def _bounds(length: int, key: dict[str, Value]) -> slice:
@@ -196,13 +196,15 @@ def _store(run: Run, container: Value, key: Value, new: Value) -> None:
 def delete_paths(run: Run, value: Value, paths: Sequence[Path], depth: int = 0) -> Value:
     """`value` without what the paths name, from their key at `depth` on. Indices all refer to the value as it was."""
     run.tick()
-    if any(len(path) == depth for path in paths):
-        return None
-    doomed = [path[depth] for path in paths if len(path) == depth + 1]
+    doomed = []
     deeper: dict[Value, list[Path]] = {}
-    for path in paths:
-        if len(path) > depth + 1:
-            key = path[depth]
+    for path in run.paced(paths):
+        if len(path) == depth:
+            return None
+        key = path[depth]
+        if len(path) == depth + 1:
+            doomed.append(key)
+        else:
             deeper.setdefault(key if type(key) is str or type(key) is int else (repr(key),), []).append(path)
     if deeper:
         draft, whole_keys = Draft(run, value), {key for key in doomed if type(key) is str or type(key) is int}
@@ -226,7 +228,7 @@ def _without(run: Run, value: Value, keys: list[Value]) -> Value:
             rest.pop(key, None)
         return rest
     doomed: set[int] = set()
-    for key in keys:
+    for key in run.paced(keys):
         if type(key) is dict:
             run.tick()
             doomed.update(range(len(value))[_bounds(len(value), key)])
@@ -234,4 +236,4 @@ def _without(run: Run, value: Value, keys: list[Value]) -> Value:
             raise JqError(f"Cannot delete {type_name(key)} element of array")
         elif key == key:
             doomed.add(whole(key) + (len(value) if key < 0 else 0))
-    return [item for at, item in enumerate(value) if at not in doomed]
+    return [item for at, item in enumerate(run.paced(value)) if at not in doomed]

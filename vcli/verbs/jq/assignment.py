@@ -65,12 +65,14 @@ def editing(edit: Edit) -> Filter:
 
 def _paths(target: Filter, draft: Draft, env: Env) -> Iterable[Path]:
     """The paths are all found before the first change."""
-    value, run = draft.value, env[0]
     if target.steps is not None:
-        yield tuple([step(value, env) for step in target.steps])
-        return
-    for path in run.collect(target, target.valid_paths(value, env)):
-        run.step(target, draft.value)
+        return (tuple([step(draft.value, env) for step in target.steps]),)
+    return _stepping(env[0].collect(target, target.valid_paths(draft.value, env)), target, draft)
+
+
+def _stepping(paths: list[Path], target: Filter, draft: Draft) -> Iterable[Path]:
+    for path in paths:
+        draft.run.step(target, draft.value)
         yield path
 
 

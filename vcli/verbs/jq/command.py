@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from itertools import groupby
+
 from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.verbs.jq.compiler import Compiler, NeedsLibrary, compile_cached
+from vcli.verbs.jq.filters import NOTHING
 from vcli.verbs.jq.inputs import RECORD_SEPARATOR, Inputs, ParseError, parse_all, parse_one
 from vcli.verbs.jq.lexer import CompileError
-from vcli.verbs.jq.output import COLORS, Encoder, to_json
+from vcli.verbs.jq.output import AT_ONCE, COLORS, Encoder, to_json
 from vcli.verbs.jq.run import Halt, Run
 from vcli.verbs.jq.values import JqError, decode_lossily, from_argument, is_true
 
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 VERSION = "jq-1.8.2"
 HINT = "Use jq --help for help with command-line options,\nor see the jq manpage, or online docs at https://jqlang.org"
 BUFFER = 32 << 10
+MOST_HELD = 256 << 10  # bytes that may be allocated while outputs wait
 FALSE_OUTPUT, BAD_USAGE, BAD_PROGRAM, NO_OUTPUT, FAILED = 1, 2, 3, 4, 5
 
 OPTIONS = (
@@ -157,35 +161,56 @@ class Printer:
             chosen = tuple(filter(None, setting.split(":")))
             colors = chosen + COLORS[len(chosen) :]
         self._run = run
-        self._encode = Encoder(indent, options.sort_keys, options.ascii_output, colors).encode
+        self._encoder = Encoder(indent, options.sort_keys, options.ascii_output, colors)
         self._raw = (options.raw_output or options.join_output or options.raw_output0) and not options.ascii_output
         self._before = RECORD_SEPARATOR if options.seq else ""
         self._after = "\0" if options.raw_output0 else "" if options.join_output else "\n"
-        self._capacity = 0 if options.unbuffered else BUFFER
+        self._capacity, self._most_values = (0, 1) if options.unbuffered else (BUFFER, AT_ONCE)
+        self._values: list[Value] = []  # those that have no text yet
+        self._allowance = run.allowance
         self._texts: list[str] = []
         self._size = 0
         self.status = NO_OUTPUT  # for --exit-status
 
     def print_all(self, values: Iterable[Value]) -> None:
-        for value in values:
-            if self._raw and type(value) is str:
-                text = value
-                if self._after == "\0" and "\0" in text:
+        """Values wait to be written together, but only while they cannot take much room."""
+        run, held, value = self._run, self._values, NOTHING
+        try:
+            for value in values:
+                if self._after == "\0" and self._raw and type(value) is str and "\0" in value:
                     raise JqError("Cannot dump a string containing NUL with --raw-output0 option")
-            else:
-                text = self._before + self._encode(self._run, value)
-            self._texts.append(text)
-            self.status = 0 if is_true(value) else FALSE_OUTPUT
-            self._size += len(text) + 1
-            if self._size > self._capacity:
-                self.flush()
-                self._run.tick()
+                held.append(value)
+                if len(held) >= self._most_values or not 0 <= self._allowance - run.allowance < MOST_HELD:
+                    self._encode()
+                    run.tick()
+        finally:
+            if value is not NOTHING:
+                self.status = 0 if is_true(value) else FALSE_OUTPUT
 
-    def flush(self) -> None:
+    def _encode(self) -> None:
+        values, self._allowance = self._values[:], self._run.allowance
+        self._values.clear()
+        for kind, group in groupby(values, type) if self._raw else [(object, iter(values))]:
+            texts = (
+                group if kind is str else map(self._before.__add__, self._encoder.encode_all(self._run, list(group)))
+            )
+            for text in texts:
+                self._texts.append(text)
+                self._size += len(text) + 1
+                if self._size > self._capacity:
+                    self._write()
+
+    def _write(self) -> None:
         """Does not tick: the output so far is written even when a limit has stopped the run."""
         if self._texts:
             text, self._texts, self._size = self._after.join(self._texts) + self._after, [], 0
             self._run.call.stdout.stream.write(text.encode(), self._run.budget)
+
+    def flush(self) -> None:
+        try:
+            self._encode()
+        finally:
+            self._write()
 
 
 def _compile(call: Call, text: str, variables: tuple[str, ...]) -> Filter:
@@ -243,6 +268,7 @@ def jq(call: Call) -> int:
     variables = arguments.named | {"ARGS": {"positional": arguments.positional, "named": arguments.named}}
     program = _compile(call, text, tuple(variables))
     run = Run(call, Inputs(call, arguments.files))
+    run.inputs.report = run.allocate
     printer = Printer(run)
     try:
         status = _run_on_inputs(program, (run, *variables.values()), printer)

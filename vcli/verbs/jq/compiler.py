@@ -148,8 +148,8 @@ class Compiler:
         compiled, self._names = self.compile(rest), outer
         return compiled
 
-    def pipe(self, left: Node, right: Node) -> Filter:
-        return pipe(self.compile(left), self.compile(right))
+    def pipe(self, stages: list[Node]) -> Filter:
+        return filters.associated(pipe, list(map(self.compile, stages)))
 
     def comma(self, nodes: list[Node]) -> Filter:
         branches = list(map(self.compile, nodes[:-1]))
@@ -183,14 +183,15 @@ class Compiler:
             return constant(negative(operand.constant))
         return apply(lambda run, value: negative(value), [operand], UNREACHED)
 
-    def binary(self, symbol: str, left: Node, right: Node) -> Filter:
-        return expressions.binary(symbol, self.compile(left), self.compile(right))
+    def chain(self, symbols: list[str], operands: list[Node]) -> Filter:
+        return expressions.chain(symbols, list(map(self.compile, operands)))
 
     def assignment(self, symbol: str, target: Node, source: Node) -> Filter:
         return assign(symbol, self.compile(target), self.compile(source))
 
-    def conditional(self, *parts: Node) -> Filter:
-        return control.conditional(*map(self.compile, parts))
+    def conditional(self, conditions: list[Node], branches: list[Node]) -> Filter:
+        parts = [self.compile(node) for pair in zip(conditions, branches, strict=False) for node in pair]
+        return control.first_that_holds(parts[::2], [*parts[1::2], self.compile(branches[-1])])
 
     def attempt(self, body: Node, handler: Node | None) -> Filter:
         return control.attempt(self.compile(body), self.compile(handler) if handler else control.EMPTY)

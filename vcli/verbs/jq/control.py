@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from vcli.verbs.jq.access import Draft, index
-from vcli.verbs.jq.filters import NOTHING, Filter
+from vcli.verbs.jq.filters import LONGEST_NESTED, NOTHING, Filter
 from vcli.verbs.jq.values import JqError, is_true
 
 TYPE_CHECKING = False
@@ -46,6 +46,31 @@ def conditional(condition: Filter, chosen: Filter, otherwise: Filter) -> Filter:
         paths=paths,
         edit=lambda draft, env: (chosen if is_true(test(draft.value, env)) else otherwise).edit(draft, env),
         reach=min(chosen.reach, otherwise.reach),
+    )
+
+
+def first_that_holds(conditions: Sequence[Filter], branches: Sequence[Filter]) -> Filter:
+    """`if ... elif ... else ... end`, which has one more branch than conditions."""
+    if len(conditions) <= LONGEST_NESTED:
+        rest = first_that_holds(conditions[1:], branches[1:]) if conditions[1:] else branches[1]
+        return conditional(conditions[0], branches[0], rest)
+
+    def taken(value: Value, env: Env) -> Iterator[Filter]:
+        pending = [iter(conditions[0].each(value, env))]
+        while pending:
+            env[0].tick()
+            if (answer := next(pending[-1], NOTHING)) is NOTHING:
+                pending.pop()
+            elif is_true(answer) or len(pending) == len(conditions):
+                yield branches[len(pending) - is_true(answer)]
+            else:
+                pending.append(iter(conditions[len(pending)].each(value, env)))
+
+    return Filter(
+        lambda value, env: (output for branch in taken(value, env) for output in branch.each(value, env)),
+        paths=lambda path, value, env: (
+            found for branch in taken(value, env) for found in branch.paths(path, value, env)
+        ),
     )
 
 

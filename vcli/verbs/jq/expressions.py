@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from vcli.lib.relations import RELATIONS
 from vcli.verbs.jq.access import IN_PLACE
 from vcli.verbs.jq.control import conditional
-from vcli.verbs.jq.filters import IDENTITY, NOTHING, UNREACHED, Filter, apply, constant, singles
+from vcli.verbs.jq.filters import (
+    IDENTITY,
+    LONGEST_NESTED,
+    NOTHING,
+    UNREACHED,
+    Filter,
+    apply,
+    associated,
+    constant,
+    singles,
+)
 from vcli.verbs.jq.numbers import Literal
 from vcli.verbs.jq.operators import ARITHMETIC
 from vcli.verbs.jq.ordering import compare, equal
@@ -22,6 +34,24 @@ if TYPE_CHECKING:
 
 # For the type of a constant, the types that Python compares with it as jq does. A plain float may be nan.
 COMPARABLE: dict[type, set[type]] = {str: {str}, int: {int, Literal}, Literal: {int, Literal}}
+
+
+def chain(symbols: Sequence[str], operands: Sequence[Filter]) -> Filter:
+    """Operators of one precedence, from left to right."""
+    if symbols[0] in ("//", "and", "or"):
+        return associated(partial(binary, symbols[0]), operands)
+
+    def fold(run: Run, result: Value, *others: Value) -> Value:
+        for symbol, other in zip(symbols, others, strict=True):
+            result = ARITHMETIC[symbol](run, result, other)
+        return result
+
+    if len(symbols) > LONGEST_NESTED:
+        return apply(fold, operands)
+    made = operands[0]
+    for symbol, operand in zip(symbols, operands[1:], strict=True):
+        made = binary(symbol, made, operand)
+    return made
 
 
 def binary(symbol: str, left: Filter, right: Filter) -> Filter:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from time import monotonic
+
 from vcli.verbs.jq.access import index
 from vcli.verbs.jq.values import CONTAINERS, JqError, entries, members, preview
 
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 NOTHING: Any = object()
 UNREACHED = 1 << 20
+LONGEST_NESTED = 12  # a longer chain is not compiled to one closure inside another
 
 
 class Filter:
@@ -111,10 +114,26 @@ def combinations(parts: Sequence[Filter], value: Value, env: Env) -> Iterator[tu
     if not parts:
         yield ()
         return
-    for last in parts[-1].each(value, env):
+    chosen: list[Value] = [None] * len(parts)
+    pending = [iter(parts[-1].each(value, env))]
+    while pending:
         env[0].tick()
-        for others in combinations(parts[:-1], value, env):
-            yield (*others, last)
+        at = len(parts) - len(pending)
+        chosen[at] = next(pending[-1], NOTHING)
+        if chosen[at] is NOTHING:
+            pending.pop()
+        elif at:
+            pending.append(iter(parts[at - 1].each(value, env)))
+        else:
+            yield tuple(chosen)
+
+
+def associated(combine: Callable[[Filter, Filter], Filter], parts: Sequence[Filter]) -> Filter:
+    """For an operator whose brackets may stand anywhere. A long chain is cut in halves, and so stays shallow."""
+    if len(parts) == 1:
+        return parts[0]
+    cut = len(parts) // 2 if len(parts) > LONGEST_NESTED else 1
+    return combine(associated(combine, parts[:cut]), associated(combine, parts[cut:]))
 
 
 def apply(function: Callable[..., Value], parts: Sequence[Filter], reach: int = 0) -> Filter:
@@ -130,8 +149,11 @@ def apply(function: Callable[..., Value], parts: Sequence[Filter], reach: int = 
             return Filter(one=lambda value, env: function(env[0], value), reach=reach)
         return Filter(one=lambda value, env: function(env[0], only(value, env)), reach=reach)
     if len(ones) > 2:
-        return Filter(one=lambda value, env: function(env[0], *[one(value, env) for one in ones]), reach=reach)
+        ones.reverse()
+        return Filter(one=lambda value, env: function(env[0], *[one(value, env) for one in ones][::-1]), reach=reach)
     left, right = ones
+    if parts[0] is IDENTITY and (fixed := parts[1].constant) is not NOTHING:
+        return Filter(one=lambda value, env: function(env[0], value, fixed), reach=reach)
 
     def on_pair(value: Value, env: Env) -> Value:
         second = right(value, env)
@@ -177,18 +199,20 @@ def _for_each(source: Each, body: Filter) -> Each:
     maybe, each = body.maybe, body.each
 
     def forking(value: Value, env: Env) -> Iterator[Value]:
-        tick = env[0].tick
+        budget = env[0].budget
         for middle in source(value, env):
-            tick()
+            if monotonic() >= budget.alarm:
+                budget.tick()
             yield from each(middle, env)
 
     if not maybe:
         return forking
 
     def straight(value: Value, env: Env) -> Iterator[Value]:
-        tick = env[0].tick
+        budget = env[0].budget
         for middle in source(value, env):
-            tick()
+            if monotonic() >= budget.alarm:
+                budget.tick()
             if (output := maybe(middle, env)) is not NOTHING:
                 yield output
 

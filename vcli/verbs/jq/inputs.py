@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from codecs import BOM_UTF8
+from itertools import islice
 from json import JSONDecodeError, JSONDecoder
 
 from vcli.verbs.jq.numbers import literal
-from vcli.verbs.jq.run import SLOT
+from vcli.verbs.jq.run import BATCH, SLOT
 from vcli.verbs.jq.values import JqError, decode_lossily, from_argument
+from vcli.verbs.jq.windows import BLANKS, WindowScanner, footprint, without_collector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,17 +19,16 @@ if TYPE_CHECKING:
     from vcli.core.call import Call
     from vcli.limits import Budget
     from vcli.verbs.jq.values import Value
+    from vcli.verbs.jq.windows import Scan
 
-    Scan = Callable[[str, int], tuple[Value, int]]
-
-BLANKS = re.compile(r"[ \t\r\n]*")
 NEGATIVE_ZERO = re.compile(r"-0(?![\w.-])")
 LONE_SURROGATE = r"(?i)\\ud(?:[89ab]..(?!\\ud[c-f])|[c-f](?<!(?<!\\)\\ud[89ab]..\\ud[c-f]))"
 RECORD_SEPARATOR = "\x1e"
 # What jq decodes as one string, for `decode_lossily`.
 JSON_STRINGS, BARE_LINES, WHOLE_LINES = (r'[^"\\]', '"'), (".", r"\n|\Z"), (r"(?:(?<!\n)(?s:.))", r"(?<=\n)|\Z")
-LONG_TEXT = 2 << 20
-GROWTH = 16  # an unfinished value is read again from its start, with this many times the text
+LONG_TEXT = 4 << 20
+LONG_VALUE = 128 << 10
+GROWTH = 16  # an unfinished value is read again from its start, with this many times the text, or its square
 _scan_plain: Scan = JSONDecoder(parse_float=literal).scan_once  # type: ignore[attr-defined]
 
 
@@ -48,17 +48,6 @@ def _fast_scanner(text: str) -> Scan | None:
         decoder = JSONDecoder(parse_float=literal, parse_int=lambda digits: int(digits) or literal(digits))
         return decoder.scan_once  # type: ignore[attr-defined, no-any-return]
     return _scan_plain
-
-
-def _scan_at_once(scan: Scan, text: str, start: int) -> tuple[Value, int]:
-    """JSON has no cycles, yet the collector would search a growing document for them again and again."""
-    if not gc.isenabled():
-        return scan(text, start)
-    gc.disable()
-    try:
-        return scan(text, start)
-    finally:
-        gc.enable()
 
 
 class Reader:
@@ -114,11 +103,13 @@ class Reader:
                 if self._read_more():
                     continue
                 return
-            if text is not scanned:
+            if is_first := text is not scanned:
                 scanned, scan = text, _fast_scanner(text)
+                if scan and len(text) > LONG_TEXT:
+                    scan = WindowScanner(scan, self._budget).scan
             if scan:
                 try:
-                    value, end = scan(text, start) if len(text) < LONG_TEXT else _scan_at_once(scan, text, start)
+                    value, end = without_collector(scan, text, start) if is_first else scan(text, start)
                 except (StopIteration, ValueError, RecursionError) as error:
                     stopped_at = error.pos if isinstance(error, JSONDecodeError) else getattr(error, "value", 0)
                     if stopped_at == len(text) and self._read_more():
@@ -188,7 +179,8 @@ class Reader:
         """Drop the lines that are done with, and fetch more. False at the end of the last file."""
         parts = [self._text]
         size, lines = len(self._text), self._lines_dropped + self._text.count("\n")
-        wanted = size + GROWTH * (size - self._position)
+        begun = size - self._position
+        wanted = size + min(begun * GROWTH ** (1 + (begun > LONG_VALUE)), self._budget.limits.value_bytes // 2)
         for name, piece in self._pieces:
             if not piece:
                 self._files.append((size, lines, name))
@@ -211,7 +203,18 @@ class Reader:
 
 
 def parse_all(text: str, budget: Budget) -> list[Value]:
-    return list(Reader([("", text)] if text else [], budget).values())
+    if len(text) > LONG_TEXT and not text.startswith('"'):
+        budget.check_size(footprint(text, budget))
+    return _gathered(Reader([("", text)] if text else [], budget).values(), budget)
+
+
+def _gathered(values: Iterator[Value], budget: Budget) -> list[Value]:
+    gathered = list(islice(values, BATCH))
+    while len(gathered) >= BATCH and (more := list(islice(values, BATCH))):
+        budget.tick()
+        gathered += more
+        budget.check_size(SLOT * len(gathered))
+    return gathered
 
 
 def parse_one(text: str, budget: Budget) -> Value:
@@ -232,6 +235,7 @@ class Inputs:
 
     def __init__(self, call: Call, names: list[str]) -> None:
         self.unreadable = False
+        self.report: Callable[[int], None] = lambda size: None  # is told of the room that each piece may take
         self._call = call
         self.reader = Reader(self._pieces(names or ["-"]), call.budget)
         options, reader = call.options, self.reader
@@ -248,7 +252,7 @@ class Inputs:
         yield self.reader.whole_text()
 
     def _slurped(self, values: Iterator[Value]) -> Iterator[Value]:
-        yield list(values)
+        yield _gathered(values, self._call.budget)
 
     def _pieces(self, names: list[str]) -> Iterator[tuple[str, str]]:
         """An empty piece announces each file."""
@@ -267,9 +271,10 @@ class Inputs:
             shown = "<stdin>" if name == "-" else from_argument(name)
             yield shown, ""
             for block in source.blocks():
-                if slurp:
-                    total += len(block) + SLOT // 4 * block.count(b"\n")
-                    call.budget.check_size(total)
                 if text := decode_lossily(block.removeprefix(BOM_UTF8) if may_have_bom else block, *strings):
+                    if slurp:
+                        total += len(block) if raw else footprint(text, call.budget)
+                        call.budget.check_size(total)
+                    self.report(min(4 * len(block), call.budget.limits.value_bytes))
                     yield shown, text
                 may_have_bom = False

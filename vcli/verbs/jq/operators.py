@@ -41,8 +41,8 @@ def subtract(run: Run, left: Value, right: Value) -> Value:
         return double(left) - double(right)
     if kind is list is other:
         keys = sort_keys(run, left + right)
-        unwanted = set(keys[len(left) :])
-        return [item for item, key in zip(left, keys, strict=False) if key not in unwanted or item != item]
+        unwanted = set(run.paced(keys[len(left) :]))
+        return [item for item, key in zip(run.paced(left), keys, strict=False) if key not in unwanted or item != item]
     raise wrong_pair(left, right, "cannot be subtracted")
 
 

@@ -26,8 +26,8 @@ def equal(run: Run, left: Value, right: Value) -> bool:
         return True
     run.tick()
     if kind is list:
-        return all(equal(run, *pair) for pair in zip(left, right, strict=True))
-    return all(key in right and equal(run, member, right[key]) for key, member in left.items())
+        return all(equal(run, *pair) for pair in zip(run.paced(left), right, strict=True))
+    return all(key in right and equal(run, member, right[key]) for key, member in run.paced(left.items()))
 
 
 def compare(run: Run, left: Value, right: Value) -> int:
@@ -39,11 +39,11 @@ def compare(run: Run, left: Value, right: Value) -> int:
         return 0 if left == right else -1 if left < right or left != left else 1
     run.tick()
     if kind is dict:
-        keys, other_keys = sorted(left), sorted(right)
+        keys, other_keys = run.sorted(left), run.sorted(right)
         if keys != other_keys:
             return -1 if keys < other_keys else 1
         left, right = [left[key] for key in keys], [right[key] for key in keys]
-    for pair in zip(left, right, strict=False):
+    for pair in zip(run.paced(left), right, strict=False):
         if difference := compare(run, *pair):
             return difference
     return len(left) - len(right)
@@ -53,13 +53,15 @@ def sort_keys(run: Run, values: Sequence[Value]) -> Sequence[Value]:
     """For each value, a hashable one that Python orders as jq orders the value."""
     run.tick()
     kinds = set(map(type, values))
-    if kinds == {str} or (kinds <= NUMBERS and (float not in kinds or all(value == value for value in values))):
+    if kinds == {str} or (
+        kinds <= NUMBERS and (float not in kinds or all(value == value for value in run.paced(values)))
+    ):
         return values
     if kinds & CONTAINERS:
         run.weigh(list(values))
     if kinds == {list} and set(map(len, values)) in ({1}, {2}, {3}):
         return list(zip(*[sort_keys(run, column) for column in zip(*values, strict=True)], strict=True))
-    return [_sort_key(run, value) for value in values]
+    return [_sort_key(run, value) for value in run.paced(values)]
 
 
 def _sort_key(run: Run, value: Value) -> tuple[Value, ...]:
@@ -68,6 +70,6 @@ def _sort_key(run: Run, value: Value) -> tuple[Value, ...]:
         return (RANKS[kind], value) if value == value else (NAN_RANK,)
     run.tick()
     if kind is list:
-        return (RANKS[list], *[_sort_key(run, member) for member in value])
+        return (RANKS[list], *[_sort_key(run, member) for member in run.paced(value)])
     keys = tuple(sorted(value))
     return (RANKS[dict], keys, *[_sort_key(run, value[key]) for key in keys])

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from itertools import chain, compress, islice, repeat
 from json.encoder import encode_basestring, encode_basestring_ascii
+from operator import is_, itemgetter
 
 from vcli.verbs.jq.ordering import RANKS
+from vcli.verbs.jq.run import SLOT
 from vcli.verbs.jq.values import SCALAR_TEXT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
 
     from vcli.verbs.jq.run import Run
     from vcli.verbs.jq.values import Value
@@ -18,6 +21,12 @@ if TYPE_CHECKING:
 COLORS = ("0;90", "0;39", "0;39", "0;39", "0;32", "1;39", "1;39", "1;34")
 ARRAY, OBJECT, KEY = 5, 6, 7
 SUSPICIOUS = 4 << 20  # a text this long may come from a value that is huge through sharing
+MANY = 16  # this many values are written quicker together than one by one
+AT_ONCE = 512
+
+
+class _TooLarge(Exception):
+    pass
 
 
 class Encoder:
@@ -52,6 +61,50 @@ class Encoder:
             text = self._container(run, value, self._newline, SUSPICIOUS) or self._large(run, value)
         return text.replace("\x7f", "\\u007f")
 
+    def encode_all(self, run: Run, values: list[Value]) -> Iterable[str]:
+        if texts := self._together(values, self._newline):
+            return map(str.replace, texts, repeat("\x7f"), repeat("\\u007f"))
+        return map(self.encode, repeat(run), values)
+
+    def _together(self, values: list[Value], newline: str) -> list[str] | None:
+        """The texts of many values, if they are small."""
+        try:
+            return self._columns(values, newline, [SUSPICIOUS]) if len(values) >= MANY else None
+        except _TooLarge:
+            return None
+
+    def _columns(self, values: list[Value], newline: str, room: list[int]) -> list[str]:
+        """Values of one type are written by one `map`, and so are their members, a level or a key at a time."""
+        if len(kinds := set(types := list(map(type, values)))) != 1:
+            of_kind = {kind: list(compress(values, map(is_, types, repeat(kind)))) for kind in kinds}
+            texts = {kind: iter(self._columns(some, newline, room)) for kind, some in of_kind.items()}
+            return list(map(next, map(texts.__getitem__, types)))
+        kind, inner = types[0], newline + self._indent
+        if kind is str or kind not in self._scalars:
+            room[0] -= sum(map(len, values)) * (1 if kind is str else SLOT + len(inner))
+            if room[0] < 0:
+                raise _TooLarge
+        if spell := self._scalars.get(kind):
+            return list(map(spell, values))
+        opening, comma, closing, empty = self._marks[kind]
+        start, between, end = opening + inner, comma + inner, newline + closing
+        if kind is list:
+            members = self._columns(list(chain.from_iterable(values)), inner, room)
+        else:
+            keys = list(chain.from_iterable(map(sorted, values) if self._sort_keys else values))
+            room[0] -= sum(map(len, keys))
+            if room[0] < 0:
+                raise _TooLarge
+            if 0 < len(names := keys[: len(values[0])]) <= len(values) and _have_only(values, names, keys):
+                columns = [self._columns(list(map(itemgetter(name), values)), inner, room) for name in names]
+                labels = [(self._key(name) + self._colon).replace("%", "%%") + "%s" for name in names]
+                return list(map((start + between.join(labels) + end).__mod__, zip(*columns, strict=True)))
+            owners = chain.from_iterable(map(repeat, values, map(len, values)))
+            members = self._columns(list(map(dict.__getitem__, owners, keys)), inner, room)
+            members = list(map(self._colon.join, zip(map(self._key, keys), members, strict=True)))
+        joined = map(between.join, map(islice, repeat(iter(members)), map(len, values)))
+        return [f"{start}{text}{end}" if text else empty for text in joined]
+
     def _large(self, run: Run, value: Value) -> str:
         run.weigh(value)
         limit = run.budget.limits.value_bytes
@@ -69,19 +122,32 @@ class Encoder:
             run.tick()
         room -= len(value) * (len(inner) + 1)
         if type(value) is list:
-            for member in value:
-                text = spell(member) if (spell := scalar(type(member))) else self._container(run, member, inner, room)
-                if not text or (room := room - len(text)) < 0:
-                    return ""
-                parts.append(text)
+            for batch in (value,) if len(value) <= AT_ONCE else run.batches(value, AT_ONCE):
+                if len(batch) >= MANY and (texts := self._together(batch, inner)):
+                    if (room := room - sum(map(len, texts))) < 0:
+                        return ""
+                    parts += texts
+                    continue
+                for member in batch:
+                    spell = scalar(type(member))
+                    text = spell(member) if spell else self._container(run, member, inner, room)
+                    if not text or (room := room - len(text)) < 0:
+                        return ""
+                    parts.append(text)
         else:
             quote, colon = self._key, self._colon
-            for key, member in sorted(value.items()) if self._sort_keys else value.items():
+            pairs = run.sorted(value.items()) if self._sort_keys else value.items()
+            for key, member in pairs if len(value) <= AT_ONCE else run.paced(pairs):
                 text = spell(member) if (spell := scalar(type(member))) else self._container(run, member, inner, room)
                 if not text or (room := room - len(text) - len(key)) < 0:
                     return ""
                 parts.append(f"{quote(key)}{colon}{text}")
         return f"{opening}{inner}{(comma + inner).join(parts)}{newline}{closing}"
+
+
+def _have_only(objects: list[Value], names: list[str], keys: list[str]) -> bool:
+    """Whether each has just these names, in this order. `keys` are theirs, end to end."""
+    return len(keys) == len(names) * len(objects) and keys == names * len(objects) and len(set(map(len, objects))) == 1
 
 
 COMPACT = Encoder()

@@ -35,6 +35,10 @@ PRECEDENCE = {
 STRING_TEXT = re.compile(r'(?:[^"\\]++|\\[^(])*+')
 
 
+def _piped(stages: list[Node]) -> Node:
+    return ("pipe", stages) if len(stages) > 1 else stages[0]
+
+
 class Parser(Lexer):
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -100,11 +104,13 @@ class Parser(Lexer):
         return query
 
     def _query(self) -> Node:
-        branches = [self._branch()]
-        while self.accept(","):
-            branches.append(self._branch())
-        left = branches[0] if len(branches) == 1 else ("comma", branches)
-        return ("pipe", left, self._query()) if self.accept("|") else left
+        stages: list[Node] = []
+        while not stages or self.accept("|"):
+            branches = [self._branch()]
+            while self.accept(","):
+                branches.append(self._branch())
+            stages.append(branches[0] if len(branches) == 1 else ("comma", branches))
+        return _piped(stages)
 
     def _branch(self) -> Node:
         if self.kind == "def":
@@ -124,8 +130,14 @@ class Parser(Lexer):
         left = self._term()
         while (level := PRECEDENCE.get(self.kind, 0)) >= weakest:
             operator = self.advance()
-            right = self._expression(level if level == ALTERNATIVE else level + 1)
-            left = ("assignment" if level == ASSIGNMENT else "binary", operator, left, right)
+            right = self._expression(level + 1)
+            if level == ASSIGNMENT:
+                left = ("assignment", operator, left, right)
+            elif left[0] == "chain" and PRECEDENCE[left[1][0]] == level != COMPARISON:
+                left[1].append(operator)
+                left[2].append(right)
+            else:
+                left = ("chain", [operator], [left, right])
             if level in (ASSIGNMENT, COMPARISON) and PRECEDENCE.get(self.kind) == level:
                 raise self.unexpected()
         return left
@@ -207,20 +219,22 @@ class Parser(Lexer):
         return ("variable", name, span)
 
     def _conditional(self, start: int) -> Node:
-        condition = self._query()
-        self.expect("then", "then or '|' or ','")
+        parts: list[Node] = []
+        has_begun = False
         try:
-            chosen = self._query()
-            if self.accept("elif"):
-                return ("conditional", condition, chosen, self._conditional(start))
+            while not parts or self.accept("elif"):
+                parts.append(self._query())
+                self.expect("then", "then or '|' or ','")
+                has_begun = True
+                parts.append(self._query())
             otherwise = self._query() if self.accept("else") else None
             self.expect("end", "end or '|' or ','" if otherwise else "")
         except CompileError as error:
-            if len(error.messages) > 1:
+            if len(error.messages) > 1 or not has_begun:
                 raise
             hint = located("Possibly unterminated 'if' statement", self.text, start, self.end)
             raise CompileError(*error.messages, hint) from None
-        return ("conditional", condition, chosen, otherwise or IDENTITY)
+        return ("conditional", parts[::2], [*parts[1::2], otherwise or IDENTITY])
 
     def _fold(self) -> Node:
         kind, source, patterns = self.advance(), self._expression(), self._patterns()
@@ -277,8 +291,10 @@ class Parser(Lexer):
         return key, ("index", IDENTITY, key, False)
 
     def _field_value(self) -> Node:
-        value = self._expression()
-        return ("pipe", value, self._field_value()) if self.accept("|") else value
+        stages = [self._expression()]
+        while self.accept("|"):
+            stages.append(self._expression())
+        return _piped(stages)
 
     def _key(self) -> Node:
         if self.kind == "IDENT" or self.kind in KEYWORDS:
@@ -303,7 +319,7 @@ class Parser(Lexer):
         while self.text.startswith("\\(", self.end):
             self.end += 2
             self.advance()
-            insertions.append(("pipe", self._query(), formatter))
+            insertions.append(_piped([self._query(), formatter]))
             if self.kind != ")":
                 raise self.unexpected("QQSTRING_INTERP_END or '|' or ','")
             texts.append(self._string_text())

@@ -87,8 +87,10 @@ class Scanner:
 
     def scan(self, text: str, position: int, final: bool = True) -> tuple[Value, int]:
         """The value that starts at `position`, and its end. Unless `text` is `final`, a word at its end may go on."""
+        size = 0
         while token := TOKEN.match(text, position):
             self._budget.tick()
+            self._budget.check_size(size := size + SLOT // 4)
             mark, body, closed, word = token.groups()
             position = token.end()
             at_end = position == len(text) and word is not None

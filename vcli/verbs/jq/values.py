@@ -10,7 +10,7 @@ from vcli.verbs.jq.numbers import Literal, float_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Collection, Iterable, Iterator
     from typing import Any
 
     Value = Any
@@ -55,7 +55,7 @@ def is_true(value: Value) -> bool:
     return value is not None and value is not False
 
 
-def members(value: Value) -> Iterable[Value]:
+def members(value: Value) -> Collection[Value]:
     """What `.[]` gives."""
     if type(value) is list:
         return value

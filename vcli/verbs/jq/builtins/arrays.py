@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from itertools import product
 
 from vcli.verbs.jq.access import index
@@ -23,35 +24,33 @@ if TYPE_CHECKING:
     from vcli.verbs.jq.run import Run
     from vcli.verbs.jq.values import Value
 
-    Arrange = Callable[[list[Value], Sequence[Value]], Value]  # takes the items, and their sort keys
+    Arrange = Callable[[Run, list[Value], Sequence[Value]], Value]  # takes the items, and their sort keys
 
 
-def _order(keys: Sequence[Value]) -> list[int]:
-    return sorted(range(len(keys)), key=keys.__getitem__)
+def _sorted(run: Run, items: list[Value], keys: Sequence[Value]) -> list[Value]:
+    if keys is items:
+        return run.sorted(items)
+    return list(map(items.__getitem__, run.sorted(range(len(keys)), keys.__getitem__)))
 
 
-def _sorted(items: list[Value], keys: Sequence[Value]) -> list[Value]:
-    return [items[at] for at in _order(keys)]
+def _groups(run: Run, items: list[Value], keys: Sequence[Value]) -> list[list[Value]]:
+    groups: defaultdict[Value, list[Value]] = defaultdict(list)
+    for key, item in zip(run.paced(keys), items, strict=True):
+        groups[key].append(item)
+    return [groups[key] for key in run.paced(run.sorted(groups))]
 
 
-def _groups(items: list[Value], keys: Sequence[Value]) -> list[list[Value]]:
-    groups: dict[Value, list[Value]] = {}
-    for key, item in zip(keys, items, strict=True):
-        groups.setdefault(key, []).append(item)
-    return [groups[key] for key in sorted(groups)]
+def _unique(run: Run, items: list[Value], keys: Sequence[Value]) -> list[Value]:
+    firsts = dict(zip(run.paced(keys[::-1]), reversed(items), strict=True))
+    return [firsts[key] for key in run.paced(run.sorted(firsts))]
 
 
-def _unique(items: list[Value], keys: Sequence[Value]) -> list[Value]:
-    firsts = dict(zip(reversed(keys), reversed(items), strict=True))
-    return [firsts[key] for key in sorted(firsts)]
+def _least(run: Run, items: list[Value], keys: Sequence[Value]) -> Value:
+    return items[min(run.paced(range(len(keys))), key=keys.__getitem__)] if items else None
 
 
-def _least(items: list[Value], keys: Sequence[Value]) -> Value:
-    return items[min(range(len(keys)), key=keys.__getitem__)] if items else None
-
-
-def _greatest(items: list[Value], keys: Sequence[Value]) -> Value:
-    return items[max(reversed(range(len(keys))), key=keys.__getitem__)] if items else None
+def _greatest(run: Run, items: list[Value], keys: Sequence[Value]) -> Value:
+    return items[max(run.paced(range(len(keys))[::-1]), key=keys.__getitem__)] if items else None
 
 
 def _declare_arrangement(name: str, arrange: Arrange) -> None:
@@ -65,7 +64,7 @@ def _declare_arrangement(name: str, arrange: Arrange) -> None:
             complaint = "cannot be sorted, as they are not both arrays" if sorts else "cannot be iterated over"
             raise wrong_pair(items, keys, complaint)
         run.allocate(SLOT * len(items))
-        return arrange(items, sort_keys(run, keys))
+        return arrange(run, items, sort_keys(run, keys))
 
     def by_filter(key: Filter) -> Filter:
         general = apply(by_keys, [IDENTITY, map_members(array_of([key]))])
@@ -117,17 +116,17 @@ def _flatten(run: Run, value: Value, depth: Value = INFINITY) -> list[Value]:
     items = list(members(value))
     while depth != 0 and list in map(type, items):
         run.tick()
-        run.allocate(SLOT * sum(len(item) if type(item) is list else 1 for item in items))
-        items = [inner for item in items for inner in (item if type(item) is list else (item,))]
+        run.allocate(SLOT * sum(len(item) if type(item) is list else 1 for item in run.paced(items)))
+        items = [inner for item in run.paced(items) for inner in (item if type(item) is list else (item,))]
         depth = subtract(run, depth, 1)
     return items
 
 
 @function("transpose/0")
 def _transpose(run: Run, rows: Value) -> list[Value]:
-    width = whole(max((length(run, row) for row in members(rows)), default=0))
+    width = whole(max((length(run, row) for row in run.paced(members(rows))), default=0))
     run.allocate(SLOT * width * len(rows))
-    return [[index(run, row, at) for row in members(rows)] for at in range(width)]
+    return [[index(run, row, at) for row in run.paced(members(rows))] for at in run.paced(range(width))]
 
 
 @generator("combinations/0", "combinations/1")
@@ -138,7 +137,7 @@ def _combinations(run: Run, value: Value, *times: Value) -> Iterator[Value]:
         run.allocate(SLOT * max(whole(times[0]), 0))
         value = [value] * whole(times[0])
     choices = [members(choice) for choice in members(value)] if length(run, value) else []
-    run.allocate(sum(map(len, choices)))  # type: ignore[arg-type]
+    run.allocate(sum(map(len, choices)))
     for combination in product(*choices):
         run.tick()
         run.allocate(SLOT * len(combination))

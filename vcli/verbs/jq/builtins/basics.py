@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from vcli.verbs.jq.access import Draft, index
 from vcli.verbs.jq.builtins import form, function
 from vcli.verbs.jq.control import EMPTY, conditional
@@ -109,7 +111,7 @@ def _keys_unsorted(run: Run, value: Value) -> list[Value]:
 
 @function("keys/0")
 def _keys(run: Run, value: Value) -> list[Value]:
-    return sorted(_keys_unsorted(run, value))
+    return run.sorted(_keys_unsorted(run, value))
 
 
 @function("has/1")
@@ -144,7 +146,7 @@ def _includes(run: Run, value: Value, part: Value) -> bool:
     if kind is list:
         for wanted in part:
             run.tick()
-            if not any(_includes(run, item, wanted) for item in value):
+            if not any(_includes(run, item, wanted) for item in run.paced(value)):
                 return False
         return True
     run.tick()
@@ -160,13 +162,13 @@ def _inside(run: Run, part: Value, value: Value) -> bool:
 def _to_entries(run: Run, value: Value) -> list[Value]:
     keys = _keys_unsorted(run, value)
     run.allocate(3 * SLOT * len(keys))
-    return [{"key": key, "value": value[key]} for key in keys]
+    return [{"key": key, "value": value[key]} for key in run.paced(keys)]
 
 
 @function("from_entries/0")
 def _from_entries(run: Run, value: Value) -> dict[str, Value]:
     made = {}
-    for entry in members(value):
+    for entry in run.paced(members(value)):
         for spelling in ("key", "Key", "name", "Name"):
             if is_true(key := index(run, entry, spelling)):
                 break
@@ -194,6 +196,8 @@ def _sum(run: Run, value: Value) -> Value:
     if kinds == {str}:
         run.allocate(sum(map(len, items)))
         return "".join(items)
+    if len(items) > 1 and kinds <= NUMBERS and int not in kinds:
+        return reduce(float.__add__, run.paced(items))
     draft = Draft(run, None)
     for item in items:
         run.tick()

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 
+from vcli.lib.text import in_blocks
 from vcli.verbs.jq.builtins import function
 from vcli.verbs.jq.output import to_json, to_text
+from vcli.verbs.jq.run import SLOT
 from vcli.verbs.jq.values import CONTAINERS, JqError, describe, wrong
 
 TYPE_CHECKING = False
@@ -22,12 +24,14 @@ def _row(run: Run, row: Value, name: str, separator: str, quote: Callable[[str],
     if type(row) is not list:
         raise wrong(row, f"cannot be {name}-formatted, only array")
     fields, size = [], 0
-    for field in row:
+    for field in run.paced(row):
         if type(field) is str:
             run.budget.check_size(size := size + len(field))
             fields.append(quote(field))
         elif type(field) in CONTAINERS:
             raise wrong(field, "is not valid in a csv row")
+        elif type(field) is int:
+            fields.append(repr(field))
         else:
             fields.append("" if field is None or field != field else to_text(run, field))
     return separator.join(fields)
@@ -46,25 +50,37 @@ def _tsv_field(text: str) -> str:
 
 def _shell(run: Run, value: Value) -> str:
     words = value if type(value) is list else [value]
-    for word in words:
+    for word in run.paced(words):
         if type(word) in CONTAINERS:
             raise wrong(word, "can not be escaped for shell")
     run.weigh(words)
     return " ".join(
-        "'" + word.replace("'", "'\\''") + "'" if type(word) is str else to_json(run, word) for word in words
+        "'" + word.replace("'", "'\\''") + "'" if type(word) is str else to_json(run, word) for word in run.paced(words)
     )
+
+
+def _in_blocks(run: Run, value: Value, change: Callable[[str], str]) -> str:
+    size = 0
+
+    def measured(text: str) -> str:
+        nonlocal size
+        run.budget.check_size(size := size + len(changed := change(text)))
+        return changed
+
+    return in_blocks(to_text(run, value), measured, run.budget)
 
 
 def _uri(run: Run, value: Value) -> str:
     from urllib.parse import quote
 
-    return quote(to_text(run, value), safe="")
+    return _in_blocks(run, value, lambda text: quote(text, safe=""))
 
 
 def _uri_decode(run: Run, value: Value) -> str:
     from urllib.parse import unquote
 
     text = to_text(run, value)
+    run.allocate(4 * SLOT * text.count("%"))  # unquote cuts the text at each
     try:
         if not re.search("%(?![0-9a-fA-F]{2})", text):
             return unquote(text, errors="strict")
@@ -96,7 +112,7 @@ FORMATS: dict[str, Callable[[Run, Value], str]] = {
     "json": to_json,
     "csv": lambda run, row: _row(run, row, "csv", ",", _csv_field),
     "tsv": lambda run, row: _row(run, row, "tsv", "\t", _tsv_field),
-    "html": lambda run, value: to_text(run, value).translate(HTML),
+    "html": lambda run, value: _in_blocks(run, value, lambda text: text.translate(HTML)),
     "sh": _shell,
     "uri": _uri,
     "urid": _uri_decode,

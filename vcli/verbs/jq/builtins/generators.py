@@ -13,7 +13,7 @@ from vcli.verbs.jq.numbers import NUMBERS, Literal
 from vcli.verbs.jq.operators import add, subtract
 from vcli.verbs.jq.ordering import compare
 from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import JqError, is_true
+from vcli.verbs.jq.values import CONTAINERS, JqError, is_true, members
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -139,11 +139,29 @@ def _descend(run: Run, root: Value, children: Callable[[Value], Iterable[Value]]
         run.budget.check_size(16 * SLOT * len(stack))
 
 
+def _everything(value: Value, env: Env) -> Iterator[Value]:
+    """`..`, which makes nothing new."""
+    stack = [iter((value,))]
+    while stack:
+        for node in stack[-1]:
+            yield node
+            if type(node) in CONTAINERS and node:
+                env[0].tick()
+                stack.append(iter(env[0].paced(members(node))))
+                break
+        else:
+            stack.pop()
+
+
 @form("recurse/0", "recurse/1", "recurse/2")
 def recurse(children: Filter = MEMBERS_IF_ANY, condition: Filter | None = None) -> Filter:
     step = pipe(children, select(condition)) if condition else children
+
+    def each(value: Value, env: Env) -> Iterator[Value]:
+        return _descend(env[0], value, lambda node: step.each(node, env), not step.maybe)
+
     return Filter(
-        lambda value, env: _descend(env[0], value, lambda node: step.each(node, env), not step.maybe),
+        _everything if step is MEMBERS_IF_ANY else each,
         paths=lambda path, value, env: _descend(
             env[0], (path, value), lambda found: step.paths(found[0], found[1], env), forks=True
         ),

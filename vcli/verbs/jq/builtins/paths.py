@@ -7,8 +7,8 @@ from vcli.verbs.jq.assignment import editing, update
 from vcli.verbs.jq.builtins import form, function, generator
 from vcli.verbs.jq.filters import IDENTITY, MEMBERS, NOTHING, Filter, apply, pipe
 from vcli.verbs.jq.ordering import compare
-from vcli.verbs.jq.run import SLOT
-from vcli.verbs.jq.values import CONTAINERS, JqError, entries, is_true, type_name
+from vcli.verbs.jq.run import BATCH, SLOT
+from vcli.verbs.jq.values import CONTAINERS, JqError, entries, type_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,22 +25,26 @@ def _path(target: Filter) -> Filter:
     return Filter(lambda value, env: map(list, target.valid_paths(value, env)))
 
 
-def _parts(run: Run, value: Value, path: Path = ()) -> Iterator[tuple[Path, Value]]:
-    if type(value) in CONTAINERS:
-        run.tick()
-        for key, member in entries(value):
-            run.allocate(SLOT * len(path))
-            yield (inner := (*path, key)), member
-            yield from _parts(run, member, inner)
-
-
 @form("paths/0", "paths/1")
 def _paths(condition: Filter | None = None) -> Filter:
     def each(value: Value, env: Env) -> Iterator[Value]:
-        for path, part in _parts(env[0], value):
-            for answer in condition.each(part, env) if condition else (True,):
-                if is_true(answer):
-                    yield list(path)
+        run = env[0]
+        pending: list[tuple[list[Value], Iterator[tuple[Value, Value]]]] = []
+        if type(value) in CONTAINERS:
+            pending.append(([], iter(entries(value))))
+        while pending:
+            path, rest = pending[-1]
+            for key, member in rest:
+                run.tick()
+                for answer in condition.each(member, env) if condition else (True,):
+                    if answer is not None and answer is not False:
+                        yield [*path, key]
+                if type(member) in CONTAINERS:
+                    run.allocate(SLOT * len(pending) * min(len(member), BATCH))
+                    pending.append(([*path, key], iter(entries(member))))
+                    break
+            else:
+                pending.pop()
 
     return Filter(each)
 
@@ -86,9 +90,14 @@ def _delpaths(run: Run, value: Value, paths: Value) -> Value:
 
 @form("del/1")
 def _del(target: Filter) -> Filter:
-    return Filter(
-        one=lambda value, env: delete_paths(env[0], value, env[0].collect(target, target.valid_paths(value, env)))
-    )
+    def one(value: Value, env: Env) -> Value:
+        if target.steps is None:
+            return delete_paths(env[0], value, env[0].collect(target, target.valid_paths(value, env)))
+        path = tuple([step(value, env) for step in target.steps])
+        get_path(env[0], value, path)  # for its errors
+        return delete_paths(env[0], value, [path])
+
+    return Filter(one=one)
 
 
 @form("pick/1")
@@ -115,9 +124,11 @@ def _walk(change: Filter) -> Filter:
             return value
         env[0].tick()
         if type(value) is list:
-            return env[0].collect(change, (new for item in value for new in change.each(rebuilt(item, env), env)))
+            return env[0].collect(
+                change, (new for item in env[0].paced(value) for new in change.each(rebuilt(item, env), env))
+            )
         env[0].allocate(SLOT * len(value))
-        changed = ((key, change.first(rebuilt(member, env), env)) for key, member in value.items())
+        changed = ((key, change.first(rebuilt(member, env), env)) for key, member in env[0].paced(value.items()))
         return {key: new for key, new in changed if new is not NOTHING}
 
     def one(value: Value, env: Env) -> Value:

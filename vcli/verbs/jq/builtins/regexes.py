@@ -135,11 +135,12 @@ def _substitution(extra_flags: str, patterns: Filter, replacement: Filter, modif
         regex, matches = _search(run, text, pattern, add(run, flags, extra_flags or None))
         results: list[list[str]] = []
         for match in matches:
+            run.tick()
             for position, new in enumerate(replacement.each(_named(regex, match), env)):
                 if position == len(results):
                     results.append([])
                 results[position].append(piece := add(run, text[done : match.start()], new))
-                run.budget.check_size(size := size + len(piece) + SLOT // 4)
+                run.budget.check_size(size := size + len(piece) + SLOT // 2)
             done = match.end()
         run.allocate(size + len(results) * (len(text) - done))
         return ["".join(pieces) + text[done:] for pieces in results] or [text]

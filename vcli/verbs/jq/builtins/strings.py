@@ -33,9 +33,8 @@ def _made(run: Run, text: str) -> str:
 
 @function("join/1")
 def _join(run: Run, value: Value, separator: Value) -> str:
-    texts = [
-        "" if item is None else item if type(item) in CONTAINERS else to_text(run, item) for item in members(value)
-    ]
+    items = run.paced(members(value))
+    texts = ["" if item is None else item if type(item) in CONTAINERS else to_text(run, item) for item in items]
     if type(separator) is str and set(map(type, texts)) <= {str}:
         run.allocate(sum(map(len, texts)) + len(separator) * len(texts))
         return separator.join(texts)
@@ -108,7 +107,7 @@ def _explode(run: Run, text: Value) -> list[int]:
 def _implode(run: Run, codes: Value) -> str:
     if type(codes) is not list:
         raise JqError("implode input must be an array")
-    return _made(run, "".join(map(_character, codes)))
+    return _made(run, "".join(map(_character, run.paced(codes))))
 
 
 def _character(code: Value) -> str:
@@ -133,5 +132,5 @@ def _tojson(run: Run, value: Value) -> str:
 def _fromjson(run: Run, text: Value) -> Value:
     if type(text) is not str:
         raise wrong(text, "only strings can be parsed")
-    run.allocate(len(text) + SLOT * text.count(","))
+    run.allocate(len(text) + min(SLOT * text.count(","), run.budget.limits.value_bytes - len(text)))
     return parse_one(text, run.budget)

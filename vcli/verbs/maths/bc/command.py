@@ -38,8 +38,10 @@ def bc(call: Call) -> int:
 
 def _run(interpreter: Interpreter, name: str, data: bytes) -> None:
     """As in GNU bc, an error costs only its line, and does not change the status."""
-    parser = Parser(decode(data), lambda line, message: interpreter.complain(f"{name} {line}: {message}"))
-    for statements in parser.lines(interpreter.budget):
+    parser = Parser(
+        decode(data), lambda line, message: interpreter.complain(f"{name} {line}: {message}"), interpreter.budget
+    )
+    for statements in parser.lines():
         interpreter.run(statements)
 
 

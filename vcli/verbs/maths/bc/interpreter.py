@@ -72,8 +72,11 @@ class Interpreter:
             case ("print", items):
                 for item in items:
                     self._print(item)
-            case ("if", condition, then, otherwise):
-                return self._execute(then if self._evaluate(condition) else otherwise)
+            case ("if", cases, otherwise):
+                for condition, then in cases:
+                    if self._evaluate(condition):
+                        return self._execute(then)
+                return self._execute(otherwise)
             case ("loop", start, condition, step, body):
                 self._execute(start)
                 while self._evaluate(condition):
@@ -100,12 +103,14 @@ class Interpreter:
                 return numbers.read_number(text, base, self.budget)
             case ("group", inner):
                 return self._evaluate(inner)
-            case ("binary", "&&", left, right):
-                return Decimal(bool(self._evaluate(left) and self._evaluate(right)))
-            case ("binary", "||", left, right):
-                return Decimal(bool(self._evaluate(left) or self._evaluate(right)))
-            case ("binary", symbol, left, right):
-                return self._operate(symbol, self._evaluate(left), self._evaluate(right))
+            case ("chain", first, rest):
+                value = self._evaluate(first)
+                for symbol, operand in rest:
+                    if symbol in ("&&", "||"):
+                        value = Decimal(bool(value if bool(value) == (symbol == "||") else self._evaluate(operand)))
+                    else:
+                        value = self._operate(symbol, value, self._evaluate(operand))
+                return value
             case ("assign", symbol, target, source):
                 holder, key = self._locate(target)
                 before, value = holder.get(key, ZERO), self._evaluate(source)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _TOKEN = re.compile(
     r"(?P<blank>[ \t]+|\\\n|#[^\n]*|/\*.*?\*/)|(?P<unclosed>/\*.*)|(?P<name>[a-z][a-z0-9_]*)|(?P<string>\"[^\"]*\")"
-    r"|(?P<number>[0-9A-Z](?:[0-9A-Z]|\\\n)*(?:\.(?:[0-9A-Z]|\\\n)*)?|\.[0-9A-Z](?:[0-9A-Z]|\\\n)*)"
+    r"|(?P<number>[0-9A-Z](?:[0-9A-Z]+|\\\n)*+(?:\.(?:[0-9A-Z]+|\\\n)*+)?|\.[0-9A-Z](?:[0-9A-Z]+|\\\n)*+)"
     r"|(?P<operator>[-+*/%^<>=!]=|&&|\|\||\+\+|--|[-+*/%^<>=!(){}\[\],;.\n])|(?P<illegal>.)",
     re.DOTALL,
 )
@@ -32,6 +32,7 @@ _PRECEDENCE = {
 _ASSIGNMENTS = ("=", "+=", "-=", "*=", "/=", "%=", "^=")
 _STATEMENT_ENDS = (";", "\n", "}", "else", "end")
 _ESCAPES = dict(zip("abfnqrt\\", '\a\b\f\n"\r\t\\', strict=True))
+_TOKEN_BYTES = 32  # what a token of one line counts for against the value limit
 _NOTHING: Tree = ("block", [])
 
 
@@ -46,7 +47,9 @@ class _Mistake(Exception):
 class Parser:
     """`report` takes a line's number and a message."""
 
-    def __init__(self, text: str, report: Callable[[int, str], None]) -> None:
+    def __init__(self, text: str, report: Callable[[int, str], None], budget: Budget) -> None:
+        self._budget = budget
+        self._size = 0
         self._matches = _TOKEN.finditer(text)
         self._report = report
         self._kind, self._text = "\n", ""
@@ -55,10 +58,10 @@ class Parser:
         self._loops = 0
         self._in_function = False
 
-    def lines(self, budget: Budget) -> Iterator[list[Tree]]:
+    def lines(self) -> Iterator[list[Tree]]:
         """The statements of each line that is free of errors. The next is not read until they have run."""
         while self._kind != "end":
-            budget.tick()
+            self._size = 0
             self._spoiled, self._loops, self._in_function = False, 0, False
             self._advance()
             try:
@@ -78,6 +81,9 @@ class Parser:
         passed = self._text
         for match in self._matches:
             kind, text = match.lastgroup or "", match[0]
+            self._budget.tick()
+            self._size += _TOKEN_BYTES
+            self._budget.check_size(self._size)
             self._line += text.count("\n")
             if kind == "illegal":
                 self._complain(f"illegal character: {text if text >= ' ' else '^' + chr(ord(text) + 64)}")
@@ -158,10 +164,19 @@ class Parser:
         if kind == "print":
             return ("print", self._separated(self._printed))
         if kind == "if":
-            self._expect("(")
-            condition, then = self._expression_before(")"), self._body()
-            return ("if", condition, then, self._body() if self._accept("else") else _NOTHING)
+            return self._if()
         return self._loop(kind) if kind in ("while", "for") else self._jump(kind)
+
+    def _if(self) -> Tree:
+        cases = []
+        while True:
+            self._expect("(")
+            cases.append((self._expression_before(")"), self._body()))
+            if not self._accept("else"):
+                return ("if", cases, _NOTHING)
+            self._accept("\n")
+            if not self._accept("if"):
+                return ("if", cases, self._statement())
 
     def _jump(self, kind: str) -> Tree:
         if kind == "return":
@@ -202,10 +217,10 @@ class Parser:
         return tree
 
     def _expression(self, lowest: int = _OR) -> Tree:
-        left = self._operand()
+        first, rest = self._operand(), []
         while (level := _PRECEDENCE.get(self._kind, -1)) >= lowest:
-            left = ("binary", self._advance(), left, self._expression(level + (level != _POWER)))
-        return left
+            rest.append((self._advance(), self._expression(level + (level != _POWER))))
+        return ("chain", first, rest) if rest else first
 
     def _operand(self) -> Tree:
         if self._kind == "number":
@@ -213,9 +228,9 @@ class Parser:
         if self._accept("("):
             return ("group", self._expression_before(")"))
         if self._accept("-"):
-            return ("binary", "-", ("number", "0"), self._expression(_NEGATE))
+            return ("chain", ("number", "0"), [("-", self._expression(_NEGATE))])
         if self._accept("!"):
-            return ("binary", "==", ("number", "0"), self._expression(_NOT))
+            return ("chain", ("number", "0"), [("==", self._expression(_NOT))])
         if self._kind in ("++", "--"):
             return ("step", self._advance(), self._target(self._name()), False)
         name = self._name()
