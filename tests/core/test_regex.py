@@ -42,6 +42,7 @@ def plain_matches(regex, line, budget):
         at, last_end = marks[1] + (marks[0] == marks[1]), marks[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_one_text(seed, budget):
     rng = random.Random(seed)
@@ -54,22 +55,27 @@ def test_one_text(seed, budget):
             assert len(regex.split(line, budget)) == 1 + sum(start < end for start, end in spans), (text, line)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("large", [0, 1 << 30])
 def test_selecting_lines(seed, large, budget, monkeypatch):
     monkeypatch.setattr(line_matching, "LARGE", large)
     rng = random.Random(seed)
-    for text, regex in regexes(rng, 120):
+    plain = ["a|b", "(a|bc)(1|-|)", "ab|c|1|A ", "é|aa", "[ab]{2}$", r"\w\b$", "(a|[bc]).$", "[ab]{2,}", r"\<[ab]"]
+    plain = [(text, compile_regex(text, "extended", ignore_case=fold)) for text in plain for fold in (False, True)]
+    for text, regex in [*regexes(rng, 120), *plain]:
         block = some_lines(rng, 40) * rng.choice([1, 4, 30])
         matching = {line for line in set(block) if regex.machine.search(line, budget, 0)}
         matcher, joined = LineMatcher(regex), "\n".join(block)
         assert matcher.count(joined, budget) == sum(line in matching for line in block), text
         for invert in (False, True):
             indexes = [at for at, line in enumerate(block) if (line in matching) != invert]
-            assert matcher.numbered(joined, budget, invert) == (indexes, [block[at] for at in indexes], len(block)), text
-            assert matcher.select(joined, budget, invert) == [block[at] for at in indexes], text
+            chosen = [block[at] for at in indexes]
+            assert matcher.numbered(joined, budget, invert) == (indexes, chosen, len(block)), text
+            assert matcher.select(joined, budget, invert) == chosen, text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_finding_and_replacing_in_blocks(seed, budget):
     rng = random.Random(seed)
@@ -90,6 +96,7 @@ def test_finding_and_replacing_in_blocks(seed, budget):
     assert taken > 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_short_matches_in_a_long_line(seed, budget):
     rng = random.Random(seed)

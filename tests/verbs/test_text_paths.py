@@ -9,11 +9,11 @@ from tests.random_text import SEEDS, lines, pattern
 from tests.verbs.test_against_gnu import sed_command, sort_key
 from vcli import Shell
 from vcli.core import streams
-from vcli.verbs.grep import search
+from vcli.verbs.grep import positions, search
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import Search
 from vcli.verbs.sed import run as sed_run
-from vcli.verbs.text import cut, sort, tabs, uniq
+from vcli.verbs.text import common, cut, sort, tabs, uniq
 from vcli.verbs.text import fields as field_picking
 from vcli.verbs.text.sort_keys import Key
 
@@ -58,6 +58,15 @@ def test_grep_across_blocks(seed, monkeypatch):
     flags = ["-n", "-b", "-o", "-v", "-c", "-i", "-w", "-A2", "-B3", "-C1", "-m9"]
     scripts = [f"grep -E {' '.join(rng.sample(flags, 2))} -e {quote(pattern(rng, 1))} f" for _ in range(100)]
     assert_same(scripts, {"/f": "\n".join(lines(rng, 300))}, monkeypatch, (streams, "BLOCK", 50), (search, "BLOCK", 50))
+
+
+def test_grep_cuts_out_sparse_context(seed, monkeypatch):
+    rng = random.Random(seed)
+    flags = ["-n", "-v", "-o", "-x", "-A2", "-B3", "-m9", "--color=always"]
+    scripts = [f"grep -EC1 {' '.join(rng.sample(flags, 2))} -e {quote(pattern(rng, 1))} f" for _ in range(60)]
+    monkeypatch.setattr(streams, "BLOCK", 90)
+    monkeypatch.setattr(search, "BLOCK", 90)
+    assert_same(scripts, {"/f": "\n".join(lines(rng, 100))}, monkeypatch, (positions, "SPARSE", 0))
 
 
 def test_grep_many_lines_at_once(seed, monkeypatch):
@@ -136,6 +145,14 @@ def test_filters_across_blocks(seed, monkeypatch):
     assert_same([f"{command} < f" for command in filters], {"/f": text}, monkeypatch, (streams, "BLOCK", 7))
 
 
+def test_numbers_by_the_hundred(seed):
+    rng = random.Random(seed)
+    for _ in range(60):
+        start, width = rng.choice([-250, 0, 1, 100, 950, 99_801]), rng.randint(1, 7)
+        numbers = range(start, start + rng.randrange(900), rng.choice([1, 1, 2]))
+        assert common.each_number(numbers, width, b"%\n") == b"".join(b"%*d%%\n" % (width, n) for n in numbers)
+
+
 def test_filters_a_block_at_once(seed, monkeypatch):
     """A block that is too long goes the plain way."""
     rng = random.Random(seed)
@@ -145,7 +162,8 @@ def test_filters_a_block_at_once(seed, monkeypatch):
     for name in files:
         for command, plain in {
             "nl -s%": "nl -s% -bp.",
-            "cat -n": "nl -ba",
+            "cat -n": "nl -bp^",
+            "nl -ba": "nl -bp^",
             "cat -b": "nl -bp. | sed 's/^ *$//'",
         }.items():
             one, other = (Shell(files).run(f"<{name} {script}").stdout for script in (command, plain))

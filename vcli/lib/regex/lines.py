@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cached_property, partial
 from itertools import accumulate, compress, count, repeat
-from operator import contains, not_
+from operator import not_
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.pattern import Regex, ascii_lower
@@ -27,13 +27,14 @@ _NARROW = 512  # characters from which on it pays to look for a clue first
 _REVIEW = 1 << 16  # characters for which a choice of method stands
 # Where more than one line in so many matches, testing each is quicker than cutting them out: for a regex, for a word.
 _DENSE, _DENSE_WORD = 2, 5
+_MOST_WORDS = 6  # up to this many, looking for each in a line is quicker than a call of `re`
 _RARE = 3  # a word is worth looking for first if at most one line in this many has it
 _WORD_EDGES = (tree.BOUNDARY, tree.ASCII_BOUNDARY, tree.WORD_START, tree.NO_WORD_BEFORE)
 
 
 def codec_for(env: Mapping[str, str]) -> str:
     """How to decode text, with surrogateescape, so that it has the characters that the locale sees."""
-    return "ascii" if env.get("LC_ALL") in ("C", "POSIX") else "utf-8"
+    return "ascii" if (env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG")) in ("C", "POSIX") else "utf-8"
 
 
 def quick_start(node: Node) -> Node:
@@ -74,6 +75,36 @@ def _trimmed(node: Node) -> Node:
     return tree.concat(items)
 
 
+def _spellings(node: Node, folds: bool) -> list[str]:
+    """All that the pattern matches, if that is a few words: in lower case, if it `folds`. Otherwise none."""
+    if isinstance(node, Chars):
+        char = node.literal
+        if folds and not (char.isascii() and (node.fold or not char.isalpha())):
+            return []
+        return [char.lower() if folds else char] if char else []
+    if isinstance(node, tree.Choice) and len(node.children) <= _MOST_WORDS:
+        branches = [_spellings(branch, folds) for branch in node.children]
+        return [word for words in branches for word in words] if all(branches) else []
+    words = [""] if isinstance(node, (tree.Concat, tree.Group)) and node.size < _NARROW else []
+    for child in node.children if words else ():
+        words = [start + rest for rest in _spellings(child, folds) for start in words]
+        if not 0 < len(words) <= _MOST_WORDS:
+            return []
+    return words
+
+
+def _holding(words: list[str], lines: list[str]) -> list[bool]:
+    """Whether each line has one of the words."""
+    if len(words) == 1:
+        (word,) = words
+        return [word in line for line in lines]
+    one, other, *rest = words
+    marks = [one in line or other in line for line in lines]
+    for word in rest:
+        marks = [mark or word in line for mark, line in zip(marks, lines, strict=True)]
+    return marks
+
+
 class LineMatcher:
     """A `text` is one or more lines with `separator` between them, and none after the last."""
 
@@ -105,6 +136,9 @@ class LineMatcher:
 
     def count(self, text: str, budget: Budget) -> int:
         if len(text) >= _NARROW and not isinstance(self._method_for(text, budget), partial) and self._seen >= LARGE:
+            if not self._method and len(self._words) > 1:
+                lines = (ascii_lower(text) if self._regex.folds else text).split(self._separator)
+                return _holding(self._words, lines).count(True)
             if self._scanner and (found := self._scanner.count(text, budget)) is not None:
                 return found
         return len(self.select(text, budget))
@@ -159,7 +193,9 @@ class LineMatcher:
             self._method = None
 
     def _too_dense(self, scanner: Scanner) -> int:
-        return _DENSE_WORD if self._regex.literal else 1 if scanner.lowers and not self._folded_word else _DENSE
+        if self._words and not self._regex.folds:
+            return _DENSE_WORD
+        return 1 if scanner.lowers and not self._words else _DENSE
 
     @cached_property
     def _scanner(self) -> Scanner | None:
@@ -179,16 +215,15 @@ class LineMatcher:
                 spans.append((text.rfind(separator, 0, at) + 1, end))
                 at = find(word, end + 1)
         spans = sorted(set(spans)) if len(words) > 1 else spans
-        if spans and not self._regex.literal:
+        if spans and (words != self._words or separator in "".join(words)):
             spans = list(compress(spans, self._test_each(text, [text[start:end] for start, end in spans], budget)))
         return [start for start, _ in spans], [end for _, end in spans]
 
     def _test_each(self, text: str, lines: list[str], budget: Budget) -> Iterable[object]:
-        if self._regex.literal:
-            return map(contains, lines, repeat(self._regex.literal))
-        if self._folded_word:
-            return map(contains, map(str.lower if text.isascii() else ascii_lower, lines), repeat(self._folded_word))
         regex = self._regex
+        if self._words:
+            lower = str.lower if text.isascii() else ascii_lower
+            return _holding(self._words, list(map(lower, lines)) if regex.folds else lines)
         batch = len(lines)
         if len(text) > regex.safe_length:
             longest = max(map(len, lines))
@@ -209,13 +244,7 @@ class LineMatcher:
         return Regex(quick_start(self._regex.node))
 
     @cached_property
-    def _folded_word(self) -> str:
-        """The pattern in lower case, if it is plain text whose case is ignored."""
-        letters = ""
-        for item in tree.sequence(self._regex.node):
-            if not (isinstance(item, Chars) and item.literal.isascii() and item.literal):
-                return ""
-            if item.literal.isalpha() and not item.fold:
-                return ""
-            letters += item.literal
-        return letters.lower()
+    def _words(self) -> list[str]:
+        regex = self._regex
+        words = [regex.literal] if regex.literal else _spellings(regex.node, regex.folds)
+        return words if len(words) <= _MOST_WORDS else []

@@ -9,6 +9,7 @@ from operator import sub
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.blocks import confined, piece_bounds
+from vcli.lib.regex.lines import quick_start
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Concat, Node
 
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 _REST_OF_LINE = tree.Repeat(tree.NOT_NEWLINE)  # taking it keeps a line from being found twice
 _NO_TEXT = tree.Group(Concat([]), 1)  # makes `findall` copy nothing
+_BREAK = tree.literal("\n")
 _COUNTED = "\0"
 _MOST_PASSES = 6  # `re` finds a word about this many times as fast as one of a choice
 
@@ -27,9 +29,12 @@ _MOST_PASSES = 6  # `re` finds a word about this many times as fast as one of a 
 class Scanner:
     """Make one with `scanner_for`. A `text` is lines with newlines between them. None means a line is too long."""
 
-    def __init__(self, regex: Regex, passes: list[list[Node]], lowers: bool) -> None:
+    def __init__(self, regex: Regex, passes: list[list[Node]], lowers: bool, takes_break: bool = False) -> None:
+        """With `takes_break`, the one pass matches the newline after a line."""
         self._regex = regex
-        self._passes = [Regex(Concat([*items, _REST_OF_LINE, _NO_TEXT])) for items in passes]
+        self._past = int(takes_break)
+        rest = [] if takes_break else [_REST_OF_LINE]
+        self._passes = [Regex(Concat([*items, *rest, _NO_TEXT])) for items in passes]
         self.lowers = lowers
         self.skips_ahead = all(_is_letter(items[0]) for items in passes)
 
@@ -64,12 +69,12 @@ class Scanner:
             return None
         if not ends:
             return [], []
-        ends = sorted(ends) if isinstance(ends, set) else ends
+        ends = sorted(ends) if isinstance(ends, set) else list(map(sub, ends, repeat(1))) if self._past else ends
         return list(map(padded.rfind, repeat("\n"), repeat(0), ends)), list(map(sub, ends, repeat(1)))
 
     def _prepared(self, text: str) -> str:
         """With a newline before the first line too."""
-        return "\n" + (ascii_lower(text) if self.lowers else text)
+        return "".join(["\n", ascii_lower(text) if self.lowers else text, "\n" * self._past])
 
     def _ends(self, padded: str, text: str, budget: Budget) -> list[int] | set[int] | None:
         bounds: Iterable[tuple[int, int]] | None = [(0, len(text))]
@@ -81,7 +86,8 @@ class Scanner:
         for start, end in bounds:
             for regex in self._passes:
                 budget.tick()
-                ends += map(re.Match.end, regex.compiled(text.isascii()).finditer(padded, start, end + 1))
+                found = regex.compiled(text.isascii()).finditer(padded, start + self._past, end + 1 + self._past)
+                ends += map(re.Match.end, found)
         return ends if len(self._passes) == 1 else set(ends)
 
 
@@ -96,17 +102,28 @@ def scanner_for(regex: Regex) -> Scanner | None:
     if at >= 0 and not _is_letter(passes[0][0]) and len(items[at].children) <= _MOST_PASSES:
         each = [_best_start([*items[:at], *tree.sequence(branch), *items[at + 1 :]]) for branch in items[at].children]
         passes = each if all(branch and _is_letter(branch[0]) for branch in each) else passes
-    return Scanner(regex, passes, lowers) if all(Concat(items).shortest for items in passes) else None
+    if not all(Concat(items).shortest for items in passes):
+        return None
+    if not _is_letter(passes[0][0]):
+        ending = Concat([*items[:-1], _BREAK])
+        if items[-1] is tree.LINE_END and all(map(_has_one_width, items)):
+            return Scanner(regex, [[_BREAK, tree.Look(ending, behind=True, negated=False)]], lowers, takes_break=True)
+        passes = [tree.sequence(quick_start(Concat(items)))]
+    return Scanner(regex, passes, lowers)
 
 
 def _best_start(items: list[Node]) -> list[Node]:
     """A line break is much quicker to find than an anchor."""
     items = _word_first(items)
-    return [tree.literal("\n"), *items[1:]] if items[:1] == [tree.LINE_START] else items
+    return [_BREAK, *items[1:]] if items[:1] == [tree.LINE_START] else items
 
 
 def _is_letter(node: Node) -> bool:
     return isinstance(node, Chars) and bool(node.literal) and not node.fold
+
+
+def _has_one_width(node: Node) -> bool:
+    return node.shortest == node.longest and not tree.has(node, tree.Look)
 
 
 def _ignores_case(chars: Chars) -> bool:
@@ -126,7 +143,7 @@ def _word_first(items: list[Node]) -> list[Node]:
     for at, item in enumerate(items):
         if _is_letter(item):
             best = max(best, slice(start, at + 1), key=lambda word: word.stop - word.start)
-        elif item.shortest == item.longest and not tree.has(item, tree.Look):
+        elif _has_one_width(item):
             start = at + 1
         else:
             break

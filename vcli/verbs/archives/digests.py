@@ -67,7 +67,7 @@ def print_digests(call: Call, algorithm: Algorithm, style: str) -> None:
         except OSError as error:
             call.error(f"{quote_name_if_needed(path)}: {error.strerror}")
             continue
-        name = path if call.options.zero else path.translate(_ESCAPES)
+        name = path if call.options.zero or (path.isprintable() and "\\" not in path) else path.translate(_ESCAPES)
         line = f"{algorithm.tag} ({name}) = {digest}" if style == "tag" else f"{digest} {style}{name}"
         call.print("\\" * (name != path) + line, "\0" if call.options.zero else "\n")
 

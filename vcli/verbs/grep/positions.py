@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from vcli.verbs.grep.search import Search
 
 _GAP = -1  # among the indexes of the lines to show: the next does not follow the last
+SPARSE = 16  # where at most one line in this many is shown, cutting those out is quicker than splitting all
 
 
 class Positions:
@@ -25,14 +26,25 @@ class Positions:
 
     def print_block(self, text: str, offset: int, room: int) -> int:
         search = self._search
-        chosen, _, count = search.patterns.numbered(text, search.budget, search.invert)
-        del chosen[room:]
-        if chosen or self.owed:
-            self.print_chosen(text.split(search.separator), chosen, offset)
-        else:
-            last = text.rsplit(search.separator, search.before)
-            self._hold(self._held + last, len(self._held) + count, 0)
+        chosen, lines, count = search.patterns.numbered(text, search.budget, search.invert)
+        del chosen[room:], lines[room:]
+        is_sparse = (len(chosen) + 2) * (search.before + 1 + search.after) * SPARSE < count and not self._printer.offsets
+        lines = self._lines_near(text, chosen, lines, count) if is_sparse else text.split(search.separator)
+        self.print_chosen(lines, chosen, offset)
         return len(chosen)
+
+    def _lines_near(self, text: str, chosen: list[int], selected: list[str], count: int) -> list[str]:
+        """The block's lines, left blank where they are too far from a chosen one, and from both ends, to be shown."""
+        end, before, after = self._search.separator, self._search.before, self._search.after
+        text, lines, starts = f"{end}{text}{end}", [""] * count, [0]
+        for line in selected:  # a line that equals a selected one is selected too
+            starts.append(text.index(f"{end}{line}{end}", starts[-1] + (len(starts) > 1)))
+        for index, at in zip([0, *chosen, count - 1], [*starts, text.rindex(end, 0, -1)], strict=True):
+            for _ in range(back := min(before, index)):
+                at = text.rindex(end, 0, at)
+            for number in range(index - back, min(index + after + 1, count)):
+                lines[number] = text[at + 1 : (at := text.index(end, at + 1))]
+        return lines
 
     def print_chosen(self, lines: list[str], chosen: list[int], offset: int) -> None:
         """`offset` is that of the first of `lines`."""
@@ -45,7 +57,7 @@ class Positions:
                 self._printer.gap()
             self._print(lines, set(chosen), shown, offset)
             self._printed = self._first + shown[-1]
-        self._hold(lines, len(lines), shown[-1] + 1 if shown else 0)
+        self._hold(lines, shown[-1] + 1 if shown else 0)
 
     def _with_context(self, chosen: list[int], count: int) -> list[int]:
         before, after = self._search.before, self._search.after
@@ -61,10 +73,9 @@ class Positions:
         self.owed = max(stop - count, 0)
         return [*shown, *range(start, min(stop, count))]
 
-    def _hold(self, lines: list[str], count: int, printed: int) -> None:
-        """Move on `count` lines, of which `lines` are the last."""
+    def _hold(self, lines: list[str], printed: int) -> None:
         self._held = held = lines[max(len(lines) - self._search.before, printed) :]
-        self._first += count - len(held)
+        self._first += len(lines) - len(held)
         self._search.budget.check_size(128 * len(held) + sum(map(len, held)))
 
     def _print(self, lines: list[str], chosen: set[int], shown: list[int], offset: int) -> None:
@@ -98,5 +109,5 @@ class Positions:
         elif printer.with_name:
             rows = [gap if at < 0 else names[at in chosen] + lines[at] for at in shown]
         else:
-            rows = list(map([*lines, gap].__getitem__, shown))
+            rows = [gap if at < 0 else lines[at] for at in shown]
         return "\n".join([*rows, ""])

@@ -6,7 +6,7 @@ from vcli.core.options import Option
 from vcli.core.streams import FileStream
 from vcli.core.verb import verb
 from vcli.lib.text import split_lines
-from vcli.verbs.text.common import slices, with_numbers
+from vcli.verbs.text.common import numbered_lines, slices
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ class _Numbering:
         if not self._mid_line and block.endswith(b"\n") and (self._number_blank and not self._squeeze or all(whole)):
             self._after_blank, first = False, self._count + 1
             self._count += len(whole)
-            return with_numbers(b"%6d\t%s\n", range(first, self._count + 1), whole) if self._number_text else block
+            return numbered_lines(range(first, self._count + 1), 6, b"\t", whole) if self._number_text else block
         for line in whole:
             blank = not line and not self._mid_line
             if blank and self._after_blank and self._squeeze:

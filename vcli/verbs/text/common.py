@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 DIGITS = "0123456789"
 BLANKS = b" \t\r\v\f"
 PIECE_BYTES = 64  # what a field or a word takes as an object of its own
+FEW_HUNDREDS = 3
 LINE_END = 1 << 62  # the stop of a range with no end
 CANNOT_OPEN = "cannot open '{name}' for reading: {reason}"
 ZERO_TERMINATED = Option("-z", "--zero-terminated", dest="end", const=b"\0", default=b"\n", help="lines end in NUL")
@@ -67,11 +68,20 @@ def listed_names(source: Channel, end: bytes) -> list[str]:
     return list(map(decode, split_lines(data, end)))
 
 
-def with_numbers(template: bytes, numbers: Iterable[int], lines: Sequence[bytes]) -> bytes:
-    """`template % (number, line)` for each, in one step."""
-    cells: list[object] = [0] * (2 * len(lines))
-    cells[::2], cells[1::2] = numbers, lines
-    return template * len(lines) % tuple(cells)
+def each_number(numbers: range, width: int, after: bytes) -> bytes:
+    """Each number, right-aligned in `width`, then `after`. A whole hundred is its first digits between 00, 01..."""
+    template = b"%%%dd" % width + after.replace(b"%", b"%%")
+    hundreds = range(max(-(-numbers.start // 100), 1), numbers.stop // 100) if numbers.step == 1 else range(0)
+    if len(hundreds) < FEW_HUNDREDS:
+        return template * len(numbers) % tuple(numbers)
+    first, last = range(numbers.start, hundreds.start * 100), range(hundreds.stop * 100, numbers.stop)
+    endings = [b"", *(b"%02d%s" % (number, after) for number in range(100))]
+    middle = [(b"%d" % hundred).rjust(width - 2).join(endings) for hundred in hundreds]
+    return b"".join([template * len(first) % tuple(first), *middle, template * len(last) % tuple(last)])
+
+
+def numbered_lines(numbers: range, width: int, separator: bytes, lines: Sequence[bytes]) -> bytes:
+    return each_number(numbers, width, separator.replace(b"%", b"%%") + b"%s\n") % tuple(lines)
 
 
 def line_batches(call: Call, sources: Iterable[Channel], end: bytes) -> Iterator[list[bytes]]:

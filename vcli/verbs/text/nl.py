@@ -6,7 +6,7 @@ from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode, split_lines
-from vcli.verbs.text.common import whole_number, with_numbers, write_pieces
+from vcli.verbs.text.common import numbered_lines, whole_number, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,12 +51,15 @@ def _numbered(call: Call) -> Iterator[bytes]:
     margin = b" " * (width + len(separator))
     mark = encode(options.section_delimiter)
     mark += b":" * (len(mark) == 1)
-    wanted = _style(call, "body")
-    sections = {mark: _style(call, "footer"), mark * 2: wanted, mark * 3: _style(call, "header")} if mark else {}
+    wanted = body = _style(call, "body")
+    sections = {mark: _style(call, "footer"), mark * 2: body, mark * 3: _style(call, "header")} if mark else {}
+    is_plain = options.number_format == "rn" and step and len(margin) < 100
+    numbers_blanks = options.body_numbering == "a" and options.join_blank_lines == "1"
     for block in (block for source in call.inputs() for block in source.blocks()):
         lines = split_lines(block)
-        if wanted is bool and step and len(margin) < 100 and all(lines) and sections.keys().isdisjoint(lines):
-            yield with_numbers(template, range(number, number := number + step * len(lines), step), lines)
+        takes_all = (wanted is body and numbers_blanks) or (wanted is bool and all(lines))
+        if is_plain and takes_all and (mark[:1] not in block or sections.keys().isdisjoint(lines)):
+            yield numbered_lines(range(number, number := number + step * len(lines), step), width, separator, lines)
             continue
         for line in lines:
             if line in sections:

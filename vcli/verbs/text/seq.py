@@ -8,7 +8,7 @@ from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import encode
-from vcli.verbs.text.common import DIGITS
+from vcli.verbs.text.common import DIGITS, each_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,11 +45,16 @@ def seq(call: Call) -> None:
     elif places or options.equal_width:
         width = max(first.whole_width, last.whole_width) + places + bool(places) if options.equal_width else 0
         show = lambda units: _decimal(units, places).zfill(width)  # noqa: E731
-    numbers, gap = range(start, stop, stride), ""
+    numbers = range(start, stop, stride)
     batch = max(BLOCK // 4 // (len(show(start)) + len(options.separator) + 8), 1)
+    separator = encode(options.separator)
     while numbers:
-        call.print(gap + options.separator.join(map(show, numbers[:batch])), end="" if numbers[batch:] else "\n")
-        numbers, gap = numbers[batch:], options.separator
+        if show is str:
+            text = each_number(numbers[:batch], 1, separator).removesuffix(separator)
+        else:
+            text = encode(options.separator.join(map(show, numbers[:batch])))
+        numbers = numbers[batch:]
+        call.stdout.write(text + (separator if numbers else b"\n"))
 
 
 def _negative_numbers_as_operands(args: list[str]) -> list[str]:

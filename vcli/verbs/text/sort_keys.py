@@ -69,9 +69,8 @@ class Key:
             return self.texts_by_line(lines)
         block = join_lines(lines)
         if delimiter and not self.blanks_at_start and len(block) < _FAR >> 8:
-            if texts := picked_fields(
-                block, delimiter, [slice(field, LINE_END if last_field is None else last_field + 1)]
-            ):
+            span = slice(field, LINE_END if last_field is None else last_field + 1)
+            if texts := picked_fields(block, delimiter, span):
                 return texts
         text = b".*" if last_field is None else self._whole_fields(last_field - field + 1, b"\n")
         return re.findall(b"%s(%s).*\n" % (self._start(field, self.blanks_at_start, 0, b"\n"), text), block)

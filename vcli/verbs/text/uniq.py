@@ -10,7 +10,7 @@ from vcli.core.operands import operands
 from vcli.core.options import Option, UsageError
 from vcli.core.verb import verb
 from vcli.lib.text import join_lines, split_lines
-from vcli.verbs.text.common import ZERO_TERMINATED, one_of, whole_number, with_numbers, write_pieces
+from vcli.verbs.text.common import ZERO_TERMINATED, one_of, whole_number, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,8 +73,12 @@ def uniq(call: Call) -> None:
         if options.repeated or options.unique:
             wanted = [not options.unique if size > 1 else not options.repeated for size in counts]
             lines, counts = list(compress(lines, wanted)), list(compress(counts, wanted))
-        end = options.end
-        output.write(with_numbers(b"%7d %s" + end, counts, lines) if options.count else join_lines(lines, end))
+        output.write(_counted(counts, lines, options.end) if options.count else join_lines(lines, options.end))
+
+
+def _counted(counts: list[int], lines: list[bytes], end: bytes) -> bytes:
+    templates = {count: b"%7d %%s%s" % (count, end) for count in set(counts)}
+    return b"".join(map(templates.__getitem__, counts)) % tuple(lines)
 
 
 def _key_maker(options: Options) -> Keys:
