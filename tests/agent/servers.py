@@ -19,9 +19,10 @@ class Say:
     calls: list = field(default_factory=list)
     thinking: str = ""
     cut_off: bool = False  # by the length limit
-    dropped: bool = False  # the connection closes before the end marker
+    dropped: bool = False  # the connection closes before the server says why the reply ended
     stream: bool | None = None  # None: as the request asks
     pause: float = 0  # seconds between events
+    input_tokens: int = INPUT_TOKENS
 
 
 @dataclass
@@ -61,7 +62,7 @@ def chat_reply(say, turn):
         for id, name, arguments in numbered_calls(say, turn)
     ]
     finish = "length" if say.cut_off else "tool_calls" if calls else "stop"
-    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS, "total_tokens": 110}
+    usage = {"prompt_tokens": say.input_tokens, "completion_tokens": OUTPUT_TOKENS, "total_tokens": 110}
     message = {"role": "assistant", "content": say.text or None}
     message |= {"tool_calls": calls} if calls else {}
     message |= {"reasoning_content": say.thinking} if say.thinking else {}
@@ -93,7 +94,7 @@ def responses_reply(say, turn):
     body = {"id": "r1", "object": "response", "created_at": 1, "model": "m", "status": status, "output": items}
     body |= {"parallel_tool_calls": True, "tool_choice": "auto", "tools": [], "error": None}
     body["usage"] = {
-        "input_tokens": INPUT_TOKENS,
+        "input_tokens": say.input_tokens,
         "output_tokens": OUTPUT_TOKENS,
         "total_tokens": 110,
         "input_tokens_details": {"cached_tokens": 40, "cache_write_tokens": 0},
@@ -121,7 +122,7 @@ def messages_reply(say, turn):
         deltas = [{"type": "input_json_delta", "partial_json": piece} for piece in pieces(arguments)]
         parts.append((start | {"input": json.loads(arguments) if arguments.endswith("}") else {}}, start, deltas))
     stop = "max_tokens" if say.cut_off else "tool_use" if say.calls else "end_turn"
-    usage = {"input_tokens": INPUT_TOKENS - 40, "cache_read_input_tokens": 40, "output_tokens": OUTPUT_TOKENS}
+    usage = {"input_tokens": say.input_tokens - 40, "cache_read_input_tokens": 40, "output_tokens": OUTPUT_TOKENS}
     head = {"id": "m1", "type": "message", "role": "assistant", "model": "m"}
     events = [{"type": "message_start", "message": head | {"content": [], "usage": usage | {"output_tokens": 1}}}]
     for index, (_, start, deltas) in enumerate(parts):
@@ -134,6 +135,7 @@ def messages_reply(say, turn):
 
 
 REPLIES = {"chat": chat_reply, "responses": responses_reply, "messages": messages_reply}
+ENDING_EVENTS = {"chat": 3, "responses": 1, "messages": 2}  # from the one that says why the reply ended
 
 
 @dataclass
@@ -190,11 +192,10 @@ class Handler(BaseHTTPRequestHandler):
             time.sleep(entry.delay)
             return self.respond(entry.status, entry.body, entry.headers)
         say = Say(entry) if isinstance(entry, str) else entry
-        body, events = REPLIES[server.wire](say, len(server.requests))
+        wire = next((wire for wire in PATHS if self.path.partition("?")[0].endswith(PATHS[wire][3:])), server.wire)
+        body, events = REPLIES[wire](say, len(server.requests))
         if seen.body.get("stream") if say.stream is None else say.stream:
-            return self.respond(
-                200, events[: -3 if server.wire == "chat" else -1] if say.dropped else events, {}, say.pause
-            )
+            return self.respond(200, events[: -ENDING_EVENTS[wire]] if say.dropped else events, {}, say.pause)
         return self.respond(200, json.dumps(body)[:-5] if say.dropped else body, {})
 
     do_GET = do_POST

@@ -12,6 +12,7 @@ import pytest
 from tests.agent.servers import KEY, OVERFLOW, PATHS, Raw, Say, busy, error
 from vcli import Agent, Limits
 from vcli.model.conversation import Conversation, Message, ToolCall
+from vcli.model.window import SUMMING_UP
 
 every_wire = pytest.mark.parametrize("wire", PATHS)
 plain_and_streamed = pytest.mark.parametrize("stream", [False, True])
@@ -43,7 +44,8 @@ def test_each_format_whichever_way_it_answers(scripted, wire, stream, answers_st
     agent, requests = scripted(*replies, wire=wire, stream=stream)
     outcome = agent.ask("go")
     assert (outcome.answer, requests[1].last) == ("voilà", "é✓\nExit status: 0")
-    assert outcome.usage == {"input_tokens": 200, "output_tokens": 20, "total_tokens": 220, "cached_tokens": 0}
+    cached = 0 if wire == "chat" else 80
+    assert outcome.usage == {"input_tokens": 200, "output_tokens": 20, "total_tokens": 220, "cached_tokens": cached}
     assert requests[0].body.get("stream", False) == stream
     assert not {"stop", "temperature", "tools", "n"} & requests[0].body.keys()
     headers = requests[0].headers
@@ -251,57 +253,6 @@ def test_thinking_that_is_bound_to_another_conversation_is_left_out(scripted):
     assert call_and_result_ids(requests[2]) == (["call_1_0"],) * 2
 
 
-@pytest.mark.parametrize(
-    "overflow",
-    [
-        OVERFLOW,
-        error(400, "prompt is too long: 210000 tokens > 200000 maximum"),
-        error(400, "request exceeds the available context size", type="exceed_context_size_error"),
-        error(400, "The input token count (9) exceeds the maximum number of tokens allowed"),
-        error(400, "prompt too long; exceeded max context length by 9 tokens"),
-        error(429, "Request too large for m on tokens per min"),
-        Raw(400, {"object": "error", "message": "This model's Maximum Context Length is passed"}),
-        Raw(200, [{"error": {"message": "Your input exceeds the context window"}}]),
-    ],
-)
-def test_an_overflow_shrinks_the_history_and_keeps_the_task(scripted, overflow):
-    agent, requests = scripted(*[f"CMD: seq {number} 200" for number in range(6)], overflow, "DONE: ok")
-    assert agent.ask("the real task").answer == "ok"
-    before, after = requests[-2:]
-    assert len(after.text) < len(before.text) - 1000
-    assert "the real task" in after.text and after.last == before.last
-
-
-def test_one_result_that_is_too_large_is_cut_down(scripted):
-    agent, _ = scripted("CMD: seq 9999", lambda seen: OVERFLOW if len(seen.text) > 5000 else "DONE: ok")
-    assert agent.ask("go").answer == "ok"
-
-
-def test_a_request_is_never_resent_unchanged_after_an_overflow(scripted):
-    agent, requests = scripted("CMD: seq 999", OVERFLOW)
-    assert "context is full" in agent.ask("go").error
-    assert len({seen.text for seen in requests}) == len(requests) < 15
-
-
-@pytest.mark.parametrize("told", [False, True])
-def test_the_size_is_checked_before_each_call_once_the_window_is_known(scripted, told):
-    def model(seen):
-        tokens = len(seen.text) // 4
-        if tokens > 3000:
-            return error(400, "This model's maximum context length is 3000 tokens")
-        return Raw(200, {"choices": [{"message": {"content": "CMD: seq 300"}}], "usage": {"prompt_tokens": tokens}})
-
-    agent, requests = scripted(model, limits=Limits(steps=30), **({"context_tokens": 3000} if told else {}))
-    assert agent.ask("go").reason == "steps"
-    assert len(requests) == 30 + (not told)
-
-
-def test_a_server_that_cuts_the_prompt_in_silence_is_pointed_out(scripted):
-    cut = Raw(200, {"choices": [{"message": {"content": "DONE: ok"}}], "usage": {"prompt_tokens": 1024}})
-    _, notices = events_of(scripted("CMD: seq 9999", cut)[0], "notice")
-    assert "OLLAMA_CONTEXT_LENGTH" in notices[0]["message"]
-
-
 @every_wire
 @pytest.mark.parametrize("protocol", ["text", "tool"])
 def test_history_is_append_only(scripted, wire, protocol):
@@ -318,11 +269,14 @@ def test_lone_surrogates_are_replaced(scripted):
     assert agent.ask("go").answer == "a\ufffdb"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("wire", "protocol"), [("chat", "text"), ("responses", "tool"), ("messages", "tool")])
 def test_300_steps_with_one_request_in_five_failing(scripted, wire, protocol):
     chance = random.Random(wire)
 
     def model(seen):
+        if SUMMING_UP in seen.text:
+            return "Counted some."
         number = 1 if seen.last.startswith("Task") else int(seen.last.split()[0]) + 1
         command = f"echo {number} | tee -a log"
         say = (

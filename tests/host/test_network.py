@@ -234,6 +234,28 @@ def test_certificates_are_checked(secure):
     assert fetch(local(secure.trusted), secure.url, "PUT", body=b"x" * 3_000_000).endswith("x" * 3_000_000)
 
 
+@pytest.mark.slow
+def test_a_private_ca_that_curl_accepts_passes_under_strict_defaults(secure, tmp_path, monkeypatch):
+    """It has no key usage, which the default of Python 3.13 and later demands."""
+    new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    leaf = "-subj /CN=leaf -CA ca -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    for command in (f"{new} -keyout ca.key -out ca -subj /CN=ca", f"{new} -keyout key -out cert {leaf}"):
+        subprocess.run(command.split(), cwd=tmp_path, capture_output=True, check=True)
+
+    def strict(usual=ssl.create_default_context, **keywords):
+        context = usual(**keywords)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert", tmp_path / "key")
+    network = local({"SSL_CERT_FILE": str(tmp_path / "ca")})
+    with serving(tls=context) as server, network.open(Request("GET", server.url), Budget(Limits())) as response:
+        assert response.status < 500
+    assert fault_of(network, secure.url) is Fault.CERTIFICATE
+
+
 def test_a_certificate_is_for_its_own_name(secure):
     network = Network(["a.test"], environ=secure.trusted, resolver=lambda host, port: ["127.0.0.1"])
     assert fault_of(network, f"https://a.test:{secure.server_port}") is Fault.CERTIFICATE

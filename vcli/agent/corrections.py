@@ -38,6 +38,7 @@ REPEATING = (
 SAME_AGAIN = "That command had just given this very output. If it is what the task asks for, give your final answer."
 DONE_ALREADY = "That command had just succeeded, so there is no need to repeat it. Go on, or give your final answer."
 ANSWER_NOW = "You have run this command {times} times with the same result. Run nothing more: give your final answer."
+ENOUGH_TIMES = 3
 # This one is for the operator.
 CONTEXT_HINT = "If the model is local, raise its server's context size (llama-server -c, OLLAMA_CONTEXT_LENGTH)."
 
@@ -63,6 +64,13 @@ def for_failure(command: str, times: int) -> str:
         return REPEATING.format(times=times)
     placeholder = _PLACEHOLDER.search(command)
     return PLACEHOLDER.format(path=placeholder[0]) if placeholder else FAILED
+
+
+def for_success(times: int, has_output: bool) -> str:
+    """`times` counts its runs in a row with the same output."""
+    if times >= ENOUGH_TIMES:
+        return ANSWER_NOW.format(times=times)
+    return "" if times < 2 else SAME_AGAIN if has_output else DONE_ALREADY
 
 
 def for_early_answer(task: str, answer: str, fs: FileSystem) -> str | None:

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import re
+
 from vcli.agent import corrections
 from vcli.agent.instructions import Briefing, manual_of, read_manual
 from vcli.agent.replies import read_call
 from vcli.agent.task import Line, Task
+from vcli.lib.text import encode
+from vcli.limits import LimitExceeded
 from vcli.model.conversation import INTERRUPTED, Conversation, Message
 from vcli.model.protocol import Sender
 from vcli.model.thoughts import without_thoughts
-from vcli.sandbox.reports import report
+from vcli.sandbox.reports import keep, report
 from vcli.sandbox.shell import Shell
+
+_WAITS = re.compile(r"\bsleep\b")  # polling repeats itself for good reason
 
 
 class Dialogue:
@@ -21,6 +27,8 @@ class Dialogue:
         self.conversation = conversation or Conversation()
         self.news = ""  # for the model, ahead of the next task
         self.is_first_task = False
+        self._history = ""  # the file that holds what has left the conversation
+        self._times = 0  # that the last command has run in a row, with the same output
 
     def add_task(self, text: str, shell: Shell, model: Sender, manual: bytes = b"") -> None:
         """`manual` is what the script gave pack for AGENT.md. A saved conversation keeps its instructions, unless
@@ -31,7 +39,7 @@ class Dialogue:
             conversation.instructions, examples = self.briefing.opening(shell, model, manual)
             conversation.messages = conversation.messages or examples
         conversation.add_task(self.news + text)
-        self.news = ""
+        self.news, self._times = "", 0
 
     def add_result(self, task: Task, line: Line, stdout: str, stderr: str, status: int | None) -> None:
         """With a word for a model that fails, or goes round in circles."""
@@ -41,15 +49,30 @@ class Dialogue:
             failures[command] = failures.get(command, 0) + 1
             if stderr or failures[command] > 1:  # a silent status, as of grep or test, is often just the answer
                 remarks.append(corrections.for_failure(command, failures[command]))
+            self._times = 0
         else:
             failures.clear()
-            if stdout and task.last_success == (command, stdout):
-                remarks.append(corrections.SAME_AGAIN)
+            is_again = task.last_success == (command, stdout) and not _WAITS.search(command)
+            self._times = self._times + 1 if is_again else 1
+            remarks.append(corrections.for_success(self._times, bool(stdout)))
             task.last_success = command, stdout
+        self.conversation.wants_answer = self._times >= corrections.ENOUGH_TIMES
         self.conversation.add_result("\n".join(filter(None, [report(stdout, stderr, status), *remarks])))
 
+    def keep(self, shell: Shell, text: str) -> str:
+        """Add to the one file that a summary names, and give its path. Raises OSError."""
+        if not (self._history and shell.fs.is_file(self._history)):
+            self._history = keep(shell, "history", text)
+            return self._history
+        try:
+            shell.fs.append_bytes(self._history, encode(text))
+        except LimitExceeded as error:
+            raise OSError(str(error)) from None
+        shell.backend.push(self._history)
+        return self._history
+
     def reset(self) -> None:
-        self.conversation, self.news = Conversation(), ""
+        self.conversation, self.news, self._history = Conversation(), "", ""
 
     def transcript(self, shell: Shell) -> list[dict[str, str]]:
         """What was really said: AGENT.md's examples are left out."""

@@ -141,6 +141,9 @@ class Loop:
             raise Ended("provider", f"the model refused: {message.text or 'it gave no reason'}")
         if reply.ending == "cut off":
             return [Line("", "model", corrections.CUT_OFF) for _ in range(len(message.calls) or 1)]
+        if reply.ending == "malformed":
+            correction = corrections.for_unread_call(self.model.protocol)
+            return [Line("", "model", correction) for _ in range(len(message.calls) or 1)]
         if message.calls:
             return [read_call(call) for call in message.calls]
         match read_text(message.text, self.model.protocol):

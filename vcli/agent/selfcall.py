@@ -26,7 +26,7 @@ from vcli.model.failures import ProviderError
 from vcli.model.protocol import Sender, Turn
 from vcli.model.settings import SettingsError
 from vcli.model.wire.common import Reply
-from vcli.sandbox.reports import clip_both, keep, report
+from vcli.sandbox.reports import clip_both, report
 from vcli.sandbox.shell import Shell
 
 MOST_REPEATS = 5  # of one failing command
@@ -110,7 +110,7 @@ class SelfCall:
         command, times = max(self.task.failures.items(), key=lambda failure: failure[1], default=("", 0))
         if times >= MOST_REPEATS:
             raise Ended("repeating", f"the model repeated the same failing command {times} times: {command[:200]}")
-        saving = partial(keep, self.shell, "history")
+        saving = partial(self.dialogue.keep, self.shell)
         turn = Turn(waiting, self.hooks.emit, self.budget.spent.count, saving, edits, silence)
         try:
             with self.budget.step():

@@ -90,7 +90,7 @@ class Wiring:
         from vcli.model.client import Client
 
         if self.settings.brought:
-            return Brought(self.settings.brought, self.network.mask)
+            return Brought(self.settings.brought, self.network.mask, self.settings.model.context_tokens)
         assert self._target
         if isinstance(self._target, SettingsError):
             return Missing(self._target)

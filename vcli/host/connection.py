@@ -108,7 +108,10 @@ def tls_context(verify: bool, ca_file: str | None, ca_folder: str | None) -> ssl
 @cache
 def _tls_context(verify: bool, ca_file: str | None, ca_folder: str | None) -> ssl.SSLContext:
     if verify:
-        return ssl.create_default_context(cafile=ca_file, capath=ca_folder)
+        context = ssl.create_default_context(cafile=ca_file, capath=ca_folder)
+        # As curl has them, on every Python: from 3.13 on, the default refuses many a private CA for its form alone.
+        context.verify_flags = context.verify_flags & ~ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context

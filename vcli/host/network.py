@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -18,15 +19,34 @@ from vcli.lib.http import NetworkError, Refused, Request, Response, Url, find_he
 from vcli.limits import Budget
 
 _SHORTEST_MASKED_KEY = 12  # a local server's key is often a word such as "none", and masking that would spoil replies
+# Masking these would spoil every file that holds "application/json", or the name of the operator's own site.
+_PUBLIC_HEADERS = re.compile(r"accept.*|content-type|host|user-agent|(http-)?referer|x-title|anthropic-(version|beta)")
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    """The model's URL. `key` goes in `header`: after "Bearer" in Authorization, and alone in any other."""
+    """The model's URL. `key` goes in `header`: after "Bearer" in Authorization, and alone in any other.
+
+    Each of `headers` replaces any other of its name.
+    """
 
     url: str
     key: str = field(default="", repr=False)
     header: str = "Authorization"
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def secrets(self) -> list[str]:
+        """What is masked. Of a value such as "Bearer TOKEN", that is also the token alone."""
+        values = [value for name, value in self.headers.items() if not _PUBLIC_HEADERS.fullmatch(name.lower())]
+        values += [value.rpartition(" ")[2] for value in values]
+        return [value for value in dict.fromkeys([self.key, *values]) if len(value) >= _SHORTEST_MASKED_KEY]
+
+    def added_to(self, headers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        if self.key:
+            value = f"Bearer {self.key}" if self.header.lower() == "authorization" else self.key
+            headers = [*without_headers(headers, "authorization", self.header.lower()), (self.header, value)]
+        return [*without_headers(headers, *map(str.lower, self.headers)), *self.headers.items()]
 
 
 class Network:
@@ -34,7 +54,7 @@ class Network:
 
     allow:    HOST[:PORT]s that take any request, whatever their address.
     public:   also allow GET and HEAD to public addresses.
-    endpoint: also allow this exact URL, and add its key to a POST.
+    endpoint: also allow this exact URL, and add its key and headers to a POST.
     secrets:  NAME@HOST[:PORT]s. Each allows its host, and fills in the variable NAME for that host alone.
     aws:      HOST[:PORT]s, each allowed, whose requests may be signed with the AWS variables.
     ask:      given a request that would be refused; True allows its host and port from then on.
@@ -73,8 +93,8 @@ class Network:
         self._asking = threading.Lock()
         self._dialer = Dialer(environ, resolver, connector)
         self._hidden = [secret.value for secret in self._secrets]
-        if endpoint and len(endpoint.key) >= _SHORTEST_MASKED_KEY:
-            self._hidden.append(endpoint.key)
+        if endpoint:
+            self._hidden += endpoint.secrets
         if self._aws:
             self._hidden += [self._aws.secret, self._aws.token]
         self._masker = Masker(self._hidden)
@@ -95,7 +115,19 @@ class Network:
         """
         check_request(request)
         addresses = self._admit(request, budget)
-        confidential = self._with_secrets(request)
+        return self._send(request, self._with_secrets(request), addresses, budget)
+
+    def open_to_model(self, request: Request, budget: Budget) -> Response:
+        """As `open`, with the key, for any path of the endpoint's server. It is for the client, never for a verb."""
+        if not (self._endpoint and self._endpoint_url and request.url.origin == self._endpoint_url.origin):
+            raise Refused(f"{request.url.authority} is not the model's server")
+        with_key = request.copy()
+        with_key.headers = self._endpoint.added_to(request.headers)
+        return self._send(request, with_key, None, budget)
+
+    def _send(
+        self, request: Request, confidential: Request | None, addresses: list[str] | None, budget: Budget
+    ) -> Response:
         outgoing = self._authenticated(confidential or request)
         check_request(outgoing)
         response = self._dialer.send(outgoing, addresses, Clock(request, budget))
@@ -152,11 +184,14 @@ class Network:
         filled = fill_in(request, secrets) if secrets else None
         if filled and url.scheme == "http" and not any(secret.server.takes_plain_http for secret in secrets):
             raise Refused(f"a secret for {url.host} is sent only over https, unless --secret names the port")
-        if endpoint and endpoint.key and request.method == "POST" and self._is_for_endpoint(request):
+        if (
+            endpoint
+            and (endpoint.key or endpoint.headers)
+            and request.method == "POST"
+            and self._is_for_endpoint(request)
+        ):
             filled = filled or request.copy()
-            value = f"Bearer {endpoint.key}" if endpoint.header.lower() == "authorization" else endpoint.key
-            others = without_headers(filled.headers, "authorization", endpoint.header.lower())
-            filled.headers = [*others, (endpoint.header, value)]
+            filled.headers = endpoint.added_to(filled.headers)
         if request.sigv4 and self._granted_credentials(url):
             filled = filled or request
         if filled and (not request.verify or find_header(request.headers, "host") not in (None, url.authority)):

@@ -3,39 +3,51 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal
 
 Json = dict[str, Any]
 
-LONG_RESULT = 2000  # characters; shrinking halves such results before it drops any step
-SHORT_RESULT = 200
-DROPPED_NOTE = "\n\n(Earlier steps were dropped to fit the context. Their commands did run: carry on from here.)"
+FRAMING = 24  # characters; what the role and the marks around a message cost
 INTERRUPTED = "Interrupted: this command may not have run to its end."
+_LENIENT = json.JSONDecoder(strict=False)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class ToolCall:
     id: str
     name: str
     arguments: str  # a JSON object, unless the model slipped
 
-    @property
+    @cached_property
     def parsed(self) -> Json | None:
+        """Lenient where there is one reading: a raw newline, a fence, JSON in a string, the same object twice."""
+        rest, found = re.sub(r"\A```\w*|```\Z", "", self.arguments.strip()).strip(), []
         try:
-            arguments = json.loads(self.arguments)
+            while rest:
+                value, end = _LENIENT.raw_decode(rest)
+                found.append(_LENIENT.decode(value) if isinstance(value, str) else value)
+                rest = rest[end:].lstrip()
         except (ValueError, RecursionError):
             return None
-        return arguments if isinstance(arguments, dict) else None
+        first, *others = [value for value in found if value != {}] or [{}]
+        return first if isinstance(first, dict) and all(other == first for other in others) else None
 
-    @property
+    @cached_property
     def replayable(self) -> str:
         """The arguments for the history. Some servers fail on every later request if they do not parse."""
-        return "{}" if self.parsed is None else self.arguments
+        with suppress(ValueError, RecursionError):
+            if isinstance(json.loads(self.arguments), dict):
+                return self.arguments
+        return json.dumps(self.parsed or {}, ensure_ascii=False)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True)
 class Message:
     """A task, a reply of the model, or a result: what came of a reply's command, or of its call `call_id`."""
 
@@ -57,24 +69,39 @@ class Message:
     def role(self) -> str:
         return "assistant" if self.kind == "reply" else "user"
 
-    @property
+    @cached_property
     def size(self) -> int:
-        return len(self.text) + sum(len(call.arguments) for call in self.calls)
+        return FRAMING + len(self.text) + sum(3 * FRAMING + len(call.arguments) for call in self.calls)
+
+    @cached_property
+    def as_json(self) -> Json:
+        """Always the same dict, so that a journal sees at a glance that it has saved it. It must not be changed."""
+        return asdict(self)
 
 
-@dataclass(slots=True)
+@dataclass
 class Conversation:
     """Plain data: `to_json` gives JSON, and `from_json` takes it back."""
 
     instructions: str = ""
     messages: list[Message] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        self.measured = (0, 0)  # the last request's characters, and the tokens that the server counted in them
+        self.wants_answer = False  # the next reply may not call the tool
+
     @classmethod
     def from_json(cls, data: Json) -> Conversation:
         return cls(data["instructions"], [Message.from_json(message) for message in data["messages"]])
 
     def to_json(self) -> Json:
-        return asdict(self)
+        return {"instructions": self.instructions, "messages": list(map(attrgetter("as_json"), self.messages))}
+
+    def over(self, instructions: str, messages: list[Message]) -> Conversation:
+        """A copy with other contents."""
+        twin = Conversation(instructions, list(messages))
+        twin.measured, twin.wants_answer = self.measured, self.wants_answer
+        return twin
 
     def as_chat(self) -> list[dict[str, str]]:
         """Each message as its `role` and `content`, with the instructions first, as most SDKs take them."""
@@ -83,10 +110,11 @@ class Conversation:
 
     @property
     def size(self) -> int:
-        return len(self.instructions) + sum(message.size for message in self.messages)
+        return len(self.instructions) + sum(map(attrgetter("size"), self.messages))
 
     def add_task(self, text: str) -> None:
         self.close_calls()
+        self.wants_answer = False
         if self.messages and self.messages[-1].kind != "reply":
             self.messages.append(Message("reply", "(stopped)"))  # some chat templates insist that the roles alternate
         self.messages.append(Message("task", text))
@@ -116,45 +144,10 @@ class Conversation:
     def forget_reasoning(self) -> bool:
         """Replay the replies as text and calls alone from now on. False if they were so already."""
         had_any = any(message.raw for message in self.messages)
-        for message in self.messages:
-            message.raw = {}
+        self.messages = [replace(message, raw={}) if message.raw else message for message in self.messages]
         return had_any
 
-    def shrink(self) -> bool:
-        """Give up about half of the steps' text, and keep the task and the newest step. False if nothing can go."""
-        before = self.size
-        target = before - sum(message.size for message in self.messages if message.kind != "task") // 2
-        for remove in (self._halve_long_result, self._drop_oldest_step, self._drop_oldest_task):
-            while self.size > target and remove():
-                pass
-        return self.size != before or self._halve_long_result(SHORT_RESULT)
 
-    def _halve_long_result(self, longer_than: int = LONG_RESULT) -> bool:
-        results = [message for message in self.messages if message.kind == "result" and message.size > longer_than]
-        if not results:
-            return False
-        longest = max(results, key=lambda message: message.size)
-        kept = longest.size // 4
-        longest.text = f"{longest.text[:kept]}\n[... cut to fit the context ...]\n{longest.text[-kept:]}"
-        return True
-
-    def _drop_oldest_step(self) -> bool:
-        """Drop a reply together with its results."""
-        tasks, replies = self._positions("task"), self._positions("reply")
-        steps = [at for at in replies if not tasks or at > tasks[-1]]
-        if len(steps) < 2:
-            return False
-        del self.messages[steps[0] : steps[1]]
-        opening = self.messages[steps[0] - 1]
-        opening.text = opening.text.removesuffix(DROPPED_NOTE) + DROPPED_NOTE
-        return True
-
-    def _drop_oldest_task(self) -> bool:
-        tasks = self._positions("task")
-        if len(tasks) < 2:
-            return False
-        del self.messages[: tasks[1]]
-        return True
-
-    def _positions(self, kind: str) -> list[int]:
-        return [at for at, message in enumerate(self.messages) if message.kind == kind]
+def well_formed(text: str) -> str:
+    """With U+FFFD for each lone surrogate: bytes that were not UTF-8, or half of a character in a reply."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -27,7 +27,7 @@ class Turn:
     budget: Budget  # stopping it stops the request
     emit: Callable[[ModelEvent], object]
     count: Callable[[int, int, int], None]  # takes each request's tokens: in, out, and those in that were cached
-    keep: Callable[[str], str]  # saves text in a virtual file and gives its path; raises OSError
+    keep: Callable[[str], str]  # adds text to the conversation's virtual file, and gives its path; raises OSError
     edits: Json | None = None  # the fields that a script changed between pack and curl
     silence: float = NEVER  # the longest wait for a byte, if curl was given one
 

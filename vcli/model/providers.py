@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 from dataclasses import dataclass
 
 from vcli.host.network import Endpoint
-from vcli.lib.http import MASK, NetworkError, Url
+from vcli.lib.http import MASK, NetworkError, Url, without_headers
 from vcli.model.settings import ModelSettings, SettingsError
 from vcli.model.wire import BY_ENDING, messages
 from vcli.model.wire.common import WireFormat
 
 CHAT = "/chat/completions"
 OPENAI = "https://api.openai.com/v1"
+LLAMA_CPP = "http://127.0.0.1:9931/v1"
+OLLAMA_PORT = 11434
+OPENAI_HEADERS = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 HOW_TO_SET = (
     "no model is set: export OPENAI_API_KEY or ANTHROPIC_API_KEY, or point VCLI_ENDPOINT (--endpoint) at a server, "
-    "such as http://127.0.0.1:8080/v1/chat/completions, with VCLI_MODEL and VCLI_API_KEY if it needs them"
+    f"such as {LLAMA_CPP}{CHAT}, with VCLI_MODEL and VCLI_API_KEY if it needs them"
 )
 
 
@@ -27,6 +31,7 @@ class Provider:
     path: str
     key_variable: str
     default_model: str = ""
+    token_variable: str = ""  # holds a Bearer token, which serves if there is no key
 
     @property
     def url(self) -> str:
@@ -35,7 +40,7 @@ class Provider:
 
     @property
     def key(self) -> str:
-        return _variable(self.key_variable)
+        return _variable(self.key_variable) or _variable(self.token_variable)
 
     @property
     def is_set_up(self) -> bool:
@@ -47,15 +52,20 @@ class Provider:
 
 
 PROVIDERS = {
-    "openai": Provider(OPENAI, "OPENAI_BASE_URL", CHAT, "OPENAI_API_KEY", "gpt-5.4-mini"),
+    "openai": Provider(OPENAI, "OPENAI_BASE_URL", CHAT, "OPENAI_API_KEY", "gpt-6-luna"),
     "anthropic": Provider(
-        "https://api.anthropic.com", "ANTHROPIC_BASE_URL", "/v1/messages", "ANTHROPIC_API_KEY", "claude-haiku-5-5"
+        "https://api.anthropic.com",
+        "ANTHROPIC_BASE_URL",
+        "/v1/messages",
+        "ANTHROPIC_API_KEY",
+        "claude-haiku-5-5",
+        "ANTHROPIC_AUTH_TOKEN",
     ),
     "gemini": Provider("https://generativelanguage.googleapis.com/v1beta/openai", "", CHAT, "GEMINI_API_KEY"),
     "openrouter": Provider("https://openrouter.ai/api/v1", "", CHAT, "OPENROUTER_API_KEY"),
     "azure": Provider("", "AZURE_OPENAI_ENDPOINT", "/openai/v1" + CHAT, "AZURE_OPENAI_API_KEY"),
     "ollama": Provider("http://localhost:11434/v1", "", CHAT, ""),
-    "llama.cpp": Provider("http://127.0.0.1:9931/v1", "", CHAT, "LLAMA_API_KEY"),
+    "llama.cpp": Provider(LLAMA_CPP, "", CHAT, "LLAMA_API_KEY"),
     "vllm": Provider("http://localhost:8000/v1", "", CHAT, "VLLM_API_KEY"),
 }
 
@@ -66,10 +76,12 @@ class Target:
     url: Url
     wire: WireFormat
     endpoint: Endpoint
+    other_name: str = ""  # to try if the server does not know `name`
+    is_ollama: bool = False
 
     @property
     def headers(self) -> list[tuple[str, str]]:
-        """All but the key, which the network layer adds."""
+        """All but the key and the operator's own, which the network layer adds."""
         version = [("anthropic-version", messages.VERSION)] if self.wire is messages else []
         return [("Content-Type", "application/json"), *version]
 
@@ -97,14 +109,39 @@ def find_target(settings: ModelSettings) -> Target:
     else:
         provider = named or _provider_that_is_set_up(name, key)
         address = _address(provider, key, settings.protocol)
+    other_name, is_token, headers = "", False, {}
     if provider:
-        name = short_name if provider is named else name or provider.default_model
+        if provider is named:
+            name, other_name = _names(provider, name, short_name)
+        name = name or provider.default_model
+        is_token = not (key or _variable(provider.key_variable)) and bool(provider.key)
         key = key or provider.key
         if not name and not provider.base.startswith("http:"):
             raise SettingsError(f"no model is named for {_parse(address).host}: give one with --model or VCLI_MODEL")
+    if provider is PROVIDERS["openai"]:
+        headers = {header: _variable(variable) for header, variable in OPENAI_HEADERS.items() if _variable(variable)}
+    headers = dict(without_headers([*headers.items()], *map(str.lower, settings.headers))) | settings.headers
     url, wire = _parse(address), _wire(address)
     header = "x-api-key" if wire is messages else "api-key" if url.host.endswith(".azure.com") else "Authorization"
-    return Target(name or "default", url, wire, Endpoint(address, key, header))
+    endpoint = Endpoint(address, key, "Authorization" if is_token else header, headers)
+    return Target(name or "default", url, wire, endpoint, other_name, prefix == "ollama" or url.port == OLLAMA_PORT)
+
+
+def responses_url(chat: Url) -> tuple[Url, str]:
+    """Where the same server takes the Responses format; and the model, if Azure's older form of URL names it."""
+    if older := re.fullmatch(r"(.*/openai)/deployments/([^/]+)/chat/completions/?", chat.path):
+        url, deployment = Url(f"{chat.origin}{older[1]}/v1/responses"), older[2]
+    else:
+        url, deployment = Url(chat.origin + chat.target.replace(CHAT, "/responses", 1)), ""
+    url.login = chat.login
+    return url, deployment
+
+
+def _names(provider: Provider, whole: str, short: str) -> tuple[str, str]:
+    """The model's name, and the one to try next. On other servers than OpenAI's, "openai/" may be part of it."""
+    if provider.base != OPENAI or provider.url.startswith(OPENAI):
+        return short, ""
+    return (whole, short) if short.startswith("gpt-oss") else (short, whole)
 
 
 def _provider_that_is_set_up(model: str, key: str) -> Provider:

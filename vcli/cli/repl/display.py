@@ -14,7 +14,7 @@ from vcli.cli.repl.spinner import Spinner
 from vcli.cli.repl.stdio import Output, is_terminal
 from vcli.cli.repl.streaming import LiveReply
 from vcli.cli.repl.styles import COMMAND, ERROR, OUTPUT, PLAIN, WARNING, harmless, styled
-from vcli.model.client import well_formed
+from vcli.model.conversation import well_formed
 
 SHOWN_LINES = 24  # of the output of a model's command, at a terminal
 SHOWN_WIDTH = 400

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.model.conversation import Conversation, Json, Message, ToolCall
-from vcli.model.wire.common import END_OF_STREAM, CutStream, Ending, ErrorInBody, OnText, Reply, arguments_text, call_id
+from vcli.model.wire.chat_pieces import StreamedCall, call_for, merge, owner
+from vcli.model.wire.common import Ending, ErrorInBody, OnText, Reply, add_call, refusal, until_cut
 
 TOOL = {"type": "function", "function": {"name": TOOL_NAME, "description": TOOL_DESCRIPTION, "parameters": TOOL_SCHEMA}}
-ENDINGS: dict[str | None, Ending] = {"length": "cut off", "content_filter": "refused"}
+# By a word in the finish reason: servers pass on their models' own.
+ENDINGS: dict[str, Ending] = {
+    "malformed|unexpected_tool": "malformed",
+    "context|model_length": "overflow",
+    "length|max_tokens": "cut off",
+    "filter|safety|refusal|sensitive|prohibited|recitation|blocklist|guardrail": "refused",
+}
+BROKE_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
+CACHED_COUNTS = ("prompt_cache_hit_tokens", "cache_read_input_tokens", "cached_tokens")
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
-# These come a piece a chunk. Any other field comes whole, and some servers repeat it.
-PIECEMEAL = {"content", "refusal", "reasoning_content", "reasoning", "arguments", "text", "summary"}
 
 
 def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
@@ -21,6 +31,8 @@ def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
     body: Json = {"messages": system + [_turn(message) for message in conversation.messages]}
     if with_tool:
         body["tools"] = [TOOL]
+        if conversation.wants_answer:
+            body["tool_choice"] = "none"
     if stream:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     return body
@@ -41,68 +53,70 @@ def _call(call: ToolCall) -> Json:
 
 
 def assemble(events: Iterable[Json], on_text: OnText) -> Json:
-    calls: list[Json] = []
+    calls: list[StreamedCall] = []
     details: list[Json] = []
-    message: Json = {"tool_calls": calls, "reasoning_details": details}
-    finish_reason = usage = None
-    for chunk in events:
-        if chunk is END_OF_STREAM:
-            break
-        usage = chunk.get("usage") or usage
-        for choice in (chunk.get("choices") or [])[:1]:
-            finish_reason = choice.get("finish_reason") or finish_reason
-            delta = choice.get("delta") or {}
+    message: Json = {"reasoning_details": details}
+    choice: Json = {"message": message}
+    body: Json = {"choices": [choice]}
+    for chunk in until_cut(events, partial(choice.get, "finish_reason")):
+        body |= {key: chunk[key] for key in ("usage", "system_fingerprint") if chunk.get(key)}
+        for given in (chunk.get("choices") or [])[:1]:
+            delta = given.pop("delta", None) or {}
+            choice |= {key: value for key, value in given.items() if value and key != "message"}
             delta["content"] = _text(delta.get("content"))
-            for piece in delta.pop("tool_calls", None) or ():
-                _merge(_owner(calls, piece), piece)
+            for piece in _calls_in(delta):
+                call_for(piece, calls).add(piece)
             for piece in delta.pop("reasoning_details", None) or ():
-                _merge(_owner(details, piece), piece)
-            _merge(message, delta)
+                merge(owner(details, piece), piece)
+            merge(message, delta)
             on_text(delta["content"])
-    else:
-        raise CutStream
-    return {"choices": [{"message": message, "finish_reason": finish_reason}], "usage": usage}
+    message["tool_calls"] = [call.whole() for call in calls if call.name or call.pieces]
+    return body
 
 
-def _owner(wholes: list[Json], piece: Json) -> Json:
-    """What a piece continues. A new id or type starts another; else its index decides; else it is the latest."""
-    for whole in reversed(wholes):
-        if all(piece.get(key) in (None, "", whole.get(key, piece.get(key))) for key in ("id", "index", "type")):
-            return whole
-    wholes.append({})
-    return wholes[-1]
-
-
-def _merge(whole: Json, piece: Json) -> None:
-    for key, value in piece.items():
-        if isinstance(value, str) and key in PIECEMEAL:
-            whole[key] = (whole.get(key) or "") + value
-        elif isinstance(value, dict):
-            whole[key] = whole.get(key) or {}
-            _merge(whole[key], value)
-        elif whole.get(key) in (None, ""):
-            whole[key] = value
+def _calls_in(message: Json) -> list[Json]:
+    """Takes them out. `function_call` is the older spelling."""
+    older, calls = message.pop("function_call", None), message.pop("tool_calls", None)
+    return [calls] if isinstance(calls, dict) else calls or ([{"function": older}] if older else [])
 
 
 def unpack(body: Json) -> Reply:
     choice = (body["choices"] or [{}])[0]
-    if choice.get("finish_reason") == "error":
+    reason = f"{choice.get('finish_reason')} {choice.get('native_finish_reason')}".lower()
+    ending = next((ending for words, ending in ENDINGS.items() if re.search(words, reason)), "finished")
+    if choice.get("error") or (choice.get("finish_reason") in BROKE_OFF and ending == "finished"):
         raise ErrorInBody(choice)
     given, usage = choice.get("message") or {}, body.get("usage") or {}
-    text = _text(given.get("content")) or given.get("refusal") or ""
-    message = Message("reply", text)
+    if ending == "refused" or given.get("refusal"):
+        ending, message = "refused", refusal(_text(given.get("content")), given.get("refusal") or _filters(choice))
+    else:
+        message = _message(given)
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+    cached = cached or next(filter(None, map(usage.get, CACHED_COUNTS)), 0)
+    tokens = usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0
+    return Reply(message, ending, *tokens, cached, body.get("system_fingerprint") == "fp_ollama")
+
+
+def _message(given: Json) -> Message:
+    text = _text(given.get("content"))
+    calls: list[ToolCall] = []
     turn: Json = {"role": "assistant", "content": text}
     turn |= {key: given[key] for key in REASONING_FIELDS if given.get(key) not in (None, [])}
-    for raw in given.get("tool_calls") or ():
+    for raw in _calls_in(given):
         function = raw.get("function") or {}
-        call = ToolCall(call_id(raw.get("id")), function.get("name") or "", arguments_text(function.get("arguments")))
-        message.calls.append(call)
-        signatures = {key: value for key, value in raw.items() if key != "index"}
-        turn.setdefault("tool_calls", []).append(signatures | _call(call))
-        turn["content"] = text or None
-    message.raw["chat"] = [turn]
-    ending = "refused" if given.get("refusal") else ENDINGS.get(choice.get("finish_reason"), "finished")
-    return Reply(message, ending, usage.get("prompt_tokens") or 0, usage.get("completion_tokens") or 0)
+        if call := add_call(calls, raw.get("id"), function.get("name"), function.get("arguments")):
+            signatures = {key: value for key, value in raw.items() if key != "index"}
+            turn.setdefault("tool_calls", []).append(signatures | _call(call))
+            turn["content"] = text or None
+    message = Message("reply", text, calls)
+    return message if turn == _turn(message) else replace(message, raw={"chat": [turn]})
+
+
+def _filters(choice: Json) -> str:
+    """Why a filter stopped the reply."""
+    results = choice.get("content_filter_results") or {}
+    names = [name for name, result in results.items() if isinstance(result, dict) and result.get("filtered")]
+    return f"({', '.join(names) or choice.get('native_finish_reason') or choice.get('finish_reason')})"
 
 
 def _text(content: Any) -> str:

@@ -6,12 +6,13 @@ import json
 import random
 import string
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Protocol
 
-from vcli.model.conversation import Conversation, Json, Message
+from vcli.lib.http import NetworkError
+from vcli.model.conversation import Conversation, Json, Message, ToolCall
 
-Ending = Literal["finished", "cut off", "refused"]
+Ending = Literal["finished", "cut off", "refused", "malformed", "overflow"]  # the loop never sees the last
 OnText = Callable[[str], None]
 
 
@@ -21,6 +22,8 @@ class Reply:
     ending: Ending
     input_tokens: int
     output_tokens: int
+    cached_tokens: int = 0  # among the input tokens
+    is_ollamas: bool = False
 
 
 class WireFormat(Protocol):
@@ -56,9 +59,35 @@ def read_reply(wire: WireFormat, chunks: Iterable[bytes], on_text: OnText) -> Re
     return wire.unpack(_parse("\n".join([first, *lines])))
 
 
-def call_id(given: str | None) -> str:
-    """The provider's id, or else nine letters and digits, which is all that Mistral takes."""
-    return given or "".join(random.choices(string.ascii_letters + string.digits, k=9))
+def until_cut(events: Iterable[Json], is_whole: Callable[[], object]) -> Iterator[Json]:
+    """Once a server has said why the reply ended, it need not send an end marker, or hang up in good order."""
+    try:
+        for event in events:
+            if event is END_OF_STREAM or event.get("type") == "message_stop":
+                return
+            yield event
+    except (CutStream, NetworkError):
+        if not is_whole():
+            raise
+    if not is_whole():
+        raise CutStream
+
+
+def add_call(calls: list[ToolCall], id: str | None, name: str | None, arguments: Any) -> ToolCall | None:
+    """None for one that came twice. An id that is made up has nine letters and digits: Mistral takes no other."""
+    call = ToolCall(id or "", name or "", arguments_text(arguments))
+    twins = [other for other in calls if other.id == id or not id]
+    if any((twin.name, twin.parsed) == (call.name, call.parsed) for twin in twins):
+        return None
+    if twins or not id:
+        call = replace(call, id="".join(random.choices(string.ascii_letters + string.digits, k=9)))
+    calls.append(call)
+    return call
+
+
+def refusal(*words: str | None) -> Message:
+    """With no calls, and nothing to replay."""
+    return Message("reply", " ".join(filter(None, words)))
 
 
 def arguments_text(arguments: Any) -> str:
@@ -80,16 +109,18 @@ def _events(first: str, rest: Iterator[str]) -> Iterator[Json]:
     data: list[str] = []
     for lines in ([first], rest, [""]):
         for line in lines:
-            if line.startswith("data:"):
-                data.append(line.removeprefix("data:").strip())
-            elif not line and data:
+            piece = line.removeprefix("data:").strip() if line.startswith("data:") else ""
+            lacks_blank_line = data and data[-1].endswith("}") and piece.startswith(("{", "[DONE]"))
+            if data and (not line or lacks_blank_line):
                 yield END_OF_STREAM if data == ["[DONE]"] else _parse("\n".join(data))
                 data = []
+            if piece:
+                data.append(piece)
 
 
 def _parse(text: str) -> Json:
     try:
-        body = json.loads(text)
+        body = json.loads(text, strict=False)
     except ValueError:
         if text.strip()[:1] in ("", "{", "["):
             raise CutStream from None

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
+from functools import partial
 from itertools import groupby
 
 from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.model.conversation import Conversation, Json, Message, ToolCall
-from vcli.model.wire.common import CutStream, Ending, OnText, Reply, arguments_text, call_id
+from vcli.model.wire.common import Ending, OnText, Reply, add_call, refusal, until_cut
 
 VERSION = "2023-06-01"  # still served, and the one that compatible servers know
 REPLY_TOKENS = 16000  # this format requires a cap
+CACHE = {"type": "ephemeral"}
 TOOL = {"name": TOOL_NAME, "description": TOOL_DESCRIPTION, "input_schema": TOOL_SCHEMA}
 ENDINGS: dict[str | None, Ending] = {
     "max_tokens": "cut off",
-    "model_context_window_exceeded": "cut off",
-    "schema_enforcement_failed": "cut off",
+    "model_context_window_exceeded": "overflow",
+    "schema_enforcement_failed": "malformed",
     "pause_turn": "cut off",
     "refusal": "refused",
 }
@@ -28,11 +30,13 @@ def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
         {"role": role, "content": [block for message in messages for block in _blocks(message)]}
         for role, messages in groupby(conversation.messages, key=lambda message: message.role)
     ]
-    body: Json = {"max_tokens": REPLY_TOKENS, "cache_control": {"type": "ephemeral"}, "messages": turns}
+    body: Json = {"max_tokens": REPLY_TOKENS, "cache_control": CACHE, "messages": turns}
     if conversation.instructions:
         body["system"] = conversation.instructions
     if with_tool:
         body["tools"] = [TOOL]
+        if conversation.wants_answer:
+            body["tool_choice"] = {"type": "none"}
     if stream:
         body["stream"] = True
     return body
@@ -54,7 +58,7 @@ def _call(call: ToolCall) -> Json:
 def assemble(events: Iterable[Json], on_text: OnText) -> Json:
     blocks: dict[int, Json] = {}
     body: Json = {"usage": {}}
-    for event in events:
+    for event in until_cut(events, partial(body.get, "stop_reason")):
         kind = event.get("type")
         if kind == "content_block_start":
             blocks[event["index"]] = event["content_block"]
@@ -67,25 +71,26 @@ def assemble(events: Iterable[Json], on_text: OnText) -> Json:
             counts = event.get("message", event).get("usage") or {}
             body["usage"] |= {name: count for name, count in counts.items() if count}  # totals, not increments
             body |= event.get("delta") or {}
-        elif kind == "message_stop":
-            for block in blocks.values():
-                if arguments := block.pop("partial_json", ""):
-                    block["input"] = arguments
-            return body | {"content": list(blocks.values())}
-    raise CutStream
+    for block in blocks.values():
+        if arguments := block.pop("partial_json", ""):
+            block["input"] = arguments
+    return body | {"content": list(blocks.values())}
 
 
 def unpack(body: Json) -> Reply:
-    # An empty text block is refused on replay. An empty thinking block must be kept.
-    blocks = [block for block in body["content"] or () if block.get("type") != "text" or block["text"].strip()]
-    text = "\n".join(block["text"] for block in blocks if block.get("type") == "text")
-    message = Message("reply", text, raw={"messages": blocks})
-    for block in blocks:
+    blocks: list[Json] = []
+    calls: list[ToolCall] = []
+    for block in body["content"] or ():
         if block.get("type") == "tool_use":
-            arguments = arguments_text(block.get("input"))
-            message.calls.append(ToolCall(call_id(block.get("id")), block.get("name") or "", arguments))
-            block |= _call(message.calls[-1])
+            if call := add_call(calls, block.get("id"), block.get("name"), block.get("input")):
+                blocks.append(block | _call(call))
+        elif block.get("type") != "text" or block["text"].strip():  # on replay, only a thinking block may be empty
+            blocks.append(block)
+    text = "\n".join(block["text"] for block in blocks if block.get("type") == "text")
+    message, ending = Message("reply", text, calls, raw={"messages": blocks}), ENDINGS.get(body.get("stop_reason"))
+    if ending == "refused":
+        details = body.get("stop_details") or {}
+        message = refusal(text, details.get("explanation"), details.get("category") and f"({details['category']})")
     usage = body.get("usage") or {}
-    input_tokens = sum(usage.get(name) or 0 for name in INPUT_COUNTS)
-    ending = ENDINGS.get(body.get("stop_reason"), "finished")
-    return Reply(message, ending, input_tokens, usage.get("output_tokens") or 0)
+    tokens = sum(usage.get(name) or 0 for name in INPUT_COUNTS), usage.get("output_tokens") or 0
+    return Reply(message, ending or "finished", *tokens, usage.get("cache_read_input_tokens") or 0)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.model.conversation import Conversation, Json, Message, ToolCall
-from vcli.model.wire.common import CutStream, Ending, ErrorInBody, OnText, Reply, arguments_text, call_id
+from vcli.model.wire.common import CutStream, Ending, ErrorInBody, OnText, Reply, add_call, refusal
 
 TOOL = {
     "type": "function",
@@ -25,6 +25,8 @@ def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
         body["instructions"] = conversation.instructions
     if with_tool:
         body["tools"] = [TOOL]
+        if conversation.wants_answer:
+            body["tool_choice"] = "none"
     if stream:
         body["stream"] = True
     return body
@@ -60,21 +62,24 @@ def assemble(events: Iterable[Json], on_text: OnText) -> Json:
 def unpack(body: Json) -> Reply:
     if body.get("status") in ("failed", "cancelled"):
         raise ErrorInBody(body)
-    items, usage = list(body["output"] or ()), body.get("usage") or {}
+    items: list[Json] = []
+    calls: list[ToolCall] = []
+    for item in body["output"] or ():
+        if item.get("type") != "function_call":
+            items.append(item)
+        elif call := add_call(calls, item.get("call_id"), item.get("name"), item.get("arguments")):
+            items.append(item | _call(call))
     while items and items[-1].get("type") == "reasoning":
         items.pop()  # it is refused without the item that should follow it
-    message = Message("reply", "", raw={"responses": items})
-    texts, refused = [], False
-    for item in items:
-        if item.get("type") == "function_call":
-            arguments = arguments_text(item.get("arguments"))
-            message.calls.append(ToolCall(call_id(item.get("call_id")), item.get("name") or "", arguments))
-            item |= _call(message.calls[-1])
-        elif item.get("type") == "message":
-            parts = item.get("content") or ()
-            texts.append("".join(part.get("text") or part.get("refusal") or "" for part in parts))
-            refused |= any(part.get("type") == "refusal" for part in parts)
-    message.text = "\n".join(texts)
-    refused |= (body.get("incomplete_details") or {}).get("reason") == "content_filter"
-    ending: Ending = "refused" if refused else "cut off" if body.get("status") == "incomplete" else "finished"
-    return Reply(message, ending, usage.get("input_tokens") or 0, usage.get("output_tokens") or 0)
+    contents = [item.get("content") or () for item in items if item.get("type") == "message"]
+    text = "\n".join("".join(part.get("text") or part.get("refusal") or "" for part in parts) for parts in contents)
+    message = Message("reply", text, calls, raw={"responses": items})
+    reason = (body.get("incomplete_details") or {}).get("reason") or ""
+    ending: Ending = (
+        "finished" if body.get("status") != "incomplete" else "overflow" if "context" in reason else "cut off"
+    )
+    if reason == "content_filter" or any(part.get("type") == "refusal" for parts in contents for part in parts):
+        ending, message = "refused", refusal(text, reason and f"({reason})")
+    usage = body.get("usage") or {}
+    cached = (usage.get("input_tokens_details") or {}).get("cached_tokens") or 0
+    return Reply(message, ending, usage.get("input_tokens") or 0, usage.get("output_tokens") or 0, cached)
