@@ -14,7 +14,7 @@ from tests.agent.fixtures import ROOT, environment, no_real_provider, serve  # n
 from tests.agent.servers import Say
 from vcli.cli import flags
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^(<!-- not run: .*\n)?```(python|sh|console)\n((?:.*\n)*?)```", re.MULTILINE)
 EXAMPLES = [
     pytest.param(block[2], block[3], id=f"{page.name}:{text.count(chr(10), 0, block.start()) + 1}")
@@ -32,9 +32,10 @@ def model(seen):
     return Say(calls=["echo 42 | tee answer"]) if seen.body.get("tools") else "CMD: echo 42 | tee answer"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("language", "code"), EXAMPLES)
 def test_an_example(language, code, serve, tmp_path):  # noqa: F811
-    for package in re.findall(r"^(?:from|import) (openai|anthropic|distributed)\b", code, re.MULTILINE):
+    for package in re.findall(r"^(?:from|import) (openai|anthropic|distributed|fsspec)\b", code, re.MULTILINE):
         pytest.importorskip(package, reason=f"{package} is not installed")
     if language != "python" and not (shutil.which("bash") and shutil.which("git")):
         pytest.skip("needs bash and git")
