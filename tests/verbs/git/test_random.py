@@ -16,7 +16,7 @@ n=0; for f in a b.txt src/c.py src/d.py src/deep/e 'doc s/é'; do seq $((n += 10
 git add .; git commit -qm first; git branch one; sed -i 3d a src/c.py; git commit -qam second; git gc -q
 echo more >> b.txt; git commit -qam third; git branch two; echo unstaged >> src/d.py"""
 EDITS = [
-    "mkdir -p \"$(dirname {file})\"; seq {n} {n}0 > {file}",
+    'mkdir -p "$(dirname {file})"; seq {n} {n}0 > {file}',
     "echo {n} >> {file}",
     "sed -i '{n}s/$/ {m}/' {file}",
     "sed -i '{n}d' {file}",
@@ -83,12 +83,19 @@ def test_random_histories_are_walked_and_drawn_as_git_does(tmp_path, seed):
         earlier = range(max(number - 9, 1), number)
         parents = rng.sample(earlier, min(len(earlier), rng.choice([0, *[1] * 12, *[2] * 6, 3, 4])))
         stream += f"reset refs/heads/b{number % 9}\ncommit refs/heads/b{number % 9}\nmark :{number}\n"
-        stream += f"committer A <a@example.com> {10**9 + number // 2 + rng.randint(0, 1)} +0000\ndata <<E\nc{number}\nE\n"
+        stream += (
+            f"committer A <a@example.com> {10**9 + number // 2 + rng.randint(0, 1)} +0000\ndata <<E\nc{number}\nE\n"
+        )
         stream += "".join(f"{'merge' if at else 'from'} :{parent}\n" for at, parent in enumerate(parents))
         text = "\n".join(str(line + 50 * (rng.random() < 0.15)) for line in range(20))
         stream += f"M 644 inline {rng.choice('xyz')}\ndata <<E\n{text}\nE\n\n"
     real(tmp_path, f"git init -qb b6; git fast-import --quiet <<'END'\n{stream}END\ngit reset -q --hard")
     views = ["--all", "", "b1..b5", "b2...b4", "--all -- x", "--all --full-history -- y", "--first-parent b1 b2"]
     forms = ["--oneline", "--graph --oneline", "--graph --stat", "--graph --date-order --format=%s%n%p", "--cc"]
-    others = ["git merge-base --all b1 b2", "git branch --contains b3~1", "git blame x", "git tag t b0~1; git describe --tags"]
+    others = [
+        "git merge-base --all b1 b2",
+        "git branch --contains b3~1",
+        "git blame x",
+        "git tag t b0~1; git describe --tags",
+    ]
     assert_alike(tmp_path, [*(f"git log {form} {view}" for view in views for form in forms), *others])

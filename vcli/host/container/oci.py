@@ -64,7 +64,11 @@ def configuration(settings: Settings, bundle: Path, rootless: tuple[int, int] | 
     rlimits = {"NOFILE": OPEN_FILES, "FSIZE": settings.limits.file_bytes, "CORE": 0}
     linux: dict[str, object] = {
         "seccomp": seccomp_filter(),
-        "maskedPaths": [*(f"/proc/{name}" for name in _MASKED.split()), "/sys/firmware", "/sys/devices/virtual/powercap"],
+        "maskedPaths": [
+            *(f"/proc/{name}" for name in _MASKED.split()),
+            "/sys/firmware",
+            "/sys/devices/virtual/powercap",
+        ],
         "readonlyPaths": [f"/proc/{name}" for name in _READ_ONLY.split()],
     }
     if rootless:  # an ordinary user may not make cgroups, so the limits are each process's own

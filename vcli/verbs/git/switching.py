@@ -104,6 +104,8 @@ def local_changes(repo: Repository, base: Files, shown: Callable[[str], str] = s
     """A line for each working file that differs from `base`."""
     conflicts, staged = repo.index.conflicts, repo.index.entries
     # One that differs from the index counts too, since git does not read it.
-    files = {path: now if now == staged.get(path) else now._replace(oid="") for path, now in repo.worktree.files().items()}
+    files = {
+        path: now if now == staged.get(path) else now._replace(oid="") for path, now in repo.worktree.files().items()
+    }
     pairs = file_changes(base, files)
     return [f"{'U' if pair.path in conflicts else pair.status}\t{shown(pair.path)}" for pair in pairs]

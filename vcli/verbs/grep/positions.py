@@ -28,7 +28,9 @@ class Positions:
         search = self._search
         chosen, lines, count = search.patterns.numbered(text, search.budget, search.invert)
         del chosen[room:], lines[room:]
-        is_sparse = (len(chosen) + 2) * (search.before + 1 + search.after) * SPARSE < count and not self._printer.offsets
+        is_sparse = (len(chosen) + 2) * (
+            search.before + 1 + search.after
+        ) * SPARSE < count and not self._printer.offsets
         lines = self._lines_near(text, chosen, lines, count) if is_sparse else text.split(search.separator)
         self.print_chosen(lines, chosen, offset)
         return len(chosen)

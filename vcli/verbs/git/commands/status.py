@@ -61,7 +61,14 @@ def status(run: Run) -> None:
 
 
 class Status:
-    def __init__(self, repo: Repository, wanted: Pathspec, untracked: str | None = None, renames: bool = True, ignored: bool = False) -> None:
+    def __init__(
+        self,
+        repo: Repository,
+        wanted: Pathspec,
+        untracked: str | None = None,
+        renames: bool = True,
+        ignored: bool = False,
+    ) -> None:
         self._repo, index = repo, repo.index
         self._mode = untracked or repo.config.get("status.showuntrackedfiles", "normal")
         self.conflicts = {path: _CONFLICTS[tuple(sorted(each))] for path, each in wanted.among(index.conflicts).items()}

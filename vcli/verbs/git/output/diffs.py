@@ -152,7 +152,13 @@ class Differ:
             lines += summary_lines(self, pairs)
         if "patch" not in forms:
             return encode("".join(lines))
-        gap = "" if not (lines or forms & {"stat", "numstat", "shortstat"}) or not pairs else "\0" if self.options.nulls else "\n"
+        gap = (
+            ""
+            if not (lines or forms & {"stat", "numstat", "shortstat"}) or not pairs
+            else "\0"
+            if self.options.nulls
+            else "\n"
+        )
         return encode("".join(lines) + gap) + b"".join(file.patch() for file in files)
 
     def _listed(self, pair: Pair) -> str:
