@@ -50,6 +50,7 @@ def run(arguments, text, name="f.yaml"):
         (CONFIG, "del(.env.B[0])", "x,  ", ""),
         ("\ufeff" + CONFIG.replace("\n", "\r\n"), ".env.A = [2]", "A: 1", "A:\r\n    - 2"),
         ("a: 1", ".b = 2", "1", "1\nb: 2"),
+        ("a: 1", ".a = 2, .b = 3, .c = 4", "1", "2\nb: 3\nc: 4"),  # the real one writes the document twice
         ("# only\n", ".a = 1", "\n", "\na: 1\n"),
         ("a: []  # c\nb:\n", '.a += "x" | .b = 1', "[]  # c\nb:", "# c\n  - x\nb: 1"),
         ("- a: 1\n  b: 2\n", "del(.[0].a)", "a: 1\n  ", ""),
