@@ -24,9 +24,10 @@ EDITS = [
     "chmod +x {file}",
     "test -f {file} && cat {file} > {other}",
 ]
-WRITES = """add {path}|add -A|add -u|add -f {file}|add -v .|rm {file}|rm -r --cached {path}|rm -rf {path}|mv {file} {other}
-mv {file} src|commit -m 'work {n}'|commit -am 'work {n}'|commit -am 'work {n}'|commit -m only -- {path}
-commit --amend -m again|restore {path}|restore --staged {path}|restore -SW -s {commit} {path}|checkout -- {path}
+WRITES = """add {path}|add -A|add -u|add -f {file}|add -v .|rm {file}|rm -r --cached {path}|rm -rf {path}
+mv {file} {other}|mv {file} src|commit -m 'work {n}'|commit -am 'work {n}'|commit -am 'work {n}'
+commit -m only -- {path}|commit --amend -m again
+restore {path}|restore --staged {path}|restore -SW -s {commit} {path}|checkout -- {path}
 checkout {commit} -- {path}|checkout {branch}|checkout -b {branch}|switch {branch}|switch -C {branch} {commit}
 checkout -|checkout --detach {commit}|checkout -f {branch}|reset|reset {path}|reset --soft {commit}|reset {commit}
 reset --hard {commit}|stash|stash -u|stash -k|stash push -m kept -- {file}|stash pop|stash pop|stash apply|stash drop

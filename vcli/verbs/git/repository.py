@@ -8,13 +8,13 @@ from functools import cached_property
 from time import time
 
 from vcli.lib.git.config import Settings, check_format, config_data, is_true, read_config
-from vcli.lib.git.history import NOT_CARRIED, STORES
+from vcli.lib.git.history import NOT_CARRIED
 from vcli.lib.git.index import Index, read_index
 from vcli.lib.git.objects import EMPTY_TREE, Fatal, Person
 from vcli.lib.text import encode
 from vcli.verbs.git.objects import Objects
 from vcli.verbs.git.refs import HEADS, REMOTES, Refs
-from vcli.verbs.git.store import Store
+from vcli.verbs.git.store import Store, git_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -140,11 +140,6 @@ class Repository:
 def _escape(found: re.Match[bytes]) -> bytes:
     byte = found[0][0]
     return b"\\%c" % _ESCAPES[byte] if byte in _ESCAPES else b"\\%03o" % byte
-
-
-def git_folder(fs: FileSystem, folder: str) -> str:
-    """In a mount, `.git` would become part of the patch."""
-    return posixpath.join(STORES + folder if fs.tree.mount_of(folder) else folder, ".git")
 
 
 def history_at(fs: FileSystem, folder: str) -> History | None:

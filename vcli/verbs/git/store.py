@@ -2,12 +2,20 @@
 
 from __future__ import annotations
 
+import posixpath
+
 from vcli.fs.nodes import Directory, File
+from vcli.lib.git.history import STORES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.fs.filesystem import FileSystem
     from vcli.lib.git.history import History
+
+
+def git_folder(fs: FileSystem, folder: str) -> str:
+    """In a mount, `.git` would become part of the patch."""
+    return posixpath.join(STORES + folder if fs.tree.mount_of(folder) else folder, ".git")
 
 
 class Store:
@@ -45,7 +53,6 @@ class Store:
             self.write(name, b"")
         elif self._fs.is_file(path):
             self._fs.remove(path)
-            while (path := path.rpartition("/")[0]).count("/") > self.path.count("/") + 2 and not self._fs.listdir(
-                path
-            ):
+            kept = self.path.count("/") + 2  # the depth of refs/heads
+            while (path := path.rpartition("/")[0]).count("/") > kept and not self._fs.listdir(path):
                 self._fs.rmdir(path)

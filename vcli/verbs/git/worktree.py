@@ -11,7 +11,7 @@ from vcli.lib.git.objects import EXECUTABLE, PLAIN, SUBMODULE, SYMLINK, Entry, F
 from vcli.lib.gitignore import Ignores
 from vcli.lib.text import decode, encode
 from vcli.verbs.git.attributes import Attributes
-from vcli.verbs.git.repository import git_folder
+from vcli.verbs.git.store import git_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from vcli.lib.git.config import Settings, canonical_key, config_data, is_true
 from vcli.lib.git.objects import GitError
 from vcli.lib.text import encode
 from vcli.verbs.git.refs import HEADS, check_name
-from vcli.verbs.git.repository import git_folder, history_at
+from vcli.verbs.git.repository import history_at
 from vcli.verbs.git.run import QUIET, Run, command, regex, unsupported
-from vcli.verbs.git.store import Store
+from vcli.verbs.git.store import Store, git_folder
 
 _NEW = {"repositoryformatversion": "0", "filemode": "true", "bare": "false", "logallrefupdates": "true"}
 _ACTIONS = "--get", "--get-all", "--get-regexp", "--add", "--replace-all", "--unset", "--unset-all"
