@@ -5,7 +5,7 @@ It runs beside whichever peers it finds: `pip install bashkit just-bash`, `npm i
 
 import argparse
 
-from tests.bench import backends, costs, crowd, jobs, state
+from tests.bench import backends, costs, crowd, jobs, long_task, mounts, programs, sqlite, state
 
 PARTS = {
     "jobs": jobs.side_by_side,
@@ -13,6 +13,10 @@ PARTS = {
     "stream": costs.stream,
     "steps": costs.steps,
     "start": costs.start,
+    "mounts": mounts.main,
+    "programs": programs.main,
+    "sqlite": sqlite.main,
+    "long-task": long_task.main,
     "state": state.main,
     "crowd": crowd.main,
     "backends": backends.main,

@@ -1,4 +1,4 @@
-"""Thirteen jobs on a 7 MB log, 100,000 rows of CSV, 20,000 JSON objects and 1,000 source files."""
+"""Jobs on a 7 MB log, 100,000 rows of CSV, 20,000 JSON objects and 1,000 source files."""
 
 import json
 import random
@@ -24,6 +24,33 @@ JOBS = {
     "shell-loop": "t=0; for ((i=0; i<9000; i++)); do t=$((t + i % 7)); done; echo $t",
     "while-read": "n=0; head -5000 sales.csv | "
     '{ while IFS=, read -r a b c; do [ "$c" -gt 500 ] && n=$((n+1)); done; echo $n; }',
+    "grep-numbered": "grep -n 'ERROR' app.log | tail -1",
+    "grep-either": "grep -ciE 'warn|error' app.log",
+    "grep-only": "grep -oE 'ms=[0-9]+' app.log | wc -l",
+    "grep-context": "grep -B2 -A2 'u4242 ' app.log | wc -l",
+    "sed-range": "sed -n '50000,50010p' app.log | md5sum",
+    "sed-groups": r"sed -E 's/^([^ ]+) ([A-Z]+) .*ms=([0-9]+)$/\2 \3/' app.log | md5sum",
+    "sed-delete": "sed '/INFO/d; s/ERROR/E/' app.log | wc -c",
+    "awk-filter": "awk '$2 == \"ERROR\" && $5 ~ /500/ {print $3}' app.log | wc -l",
+    "awk-split": "awk '{split($6, a, \"=\"); t += a[2]; if (a[2] > m) m = a[2]} END {print t, m}' app.log",
+    "awk-printf": "awk -F, 'NR > 1 {printf \"%-10s %8.2f\\n\", $2, $3 / 7}' sales.csv | md5sum",
+    "awk-dedup": "awk '!seen[$3]++' app.log | wc -l",
+    "awk-gsub": "awk '{gsub(/[0-9]+/, \"N\"); c[$0]++} END {print length(c)}' app.log",
+    "jq-group": "jq -c 'group_by(.score) | map({s: .[0].score, n: length}) | max_by(.n) | .n' items.json",
+    "jq-csv": "jq -r '.[] | [.id, .score] | @csv' items.json | md5sum",
+    "jq-pretty": "jq . items.json | wc -l",
+    "sort-plain": "sort app.log | md5sum",
+    "sort-unique": "cut -d, -f2,3 sales.csv | sort -u | wc -l",
+    "diff-near": "sed '5000d; 70000s/a/b/' app.log > /tmp/b.$$; diff app.log /tmp/b.$$ | wc -l; rm /tmp/b.$$",
+    "grep-tree-n": "grep -rn 'needle_12[0-9](' src --include='*.py' | wc -l",
+    "find-xargs-wc": "find src -name '*.py' | xargs wc -l | tail -1",
+    "find-exec": "find src/pkg1 src/pkg2 src/pkg3 -name '*.py' -exec grep -c needle_1 {} \\; | wc -l",
+    "tar-round": "tar cf /tmp/t.$$ src; tar tf /tmp/t.$$ | wc -l; rm /tmp/t.$$",
+    "copy-tree": "cp -r src /tmp/c.$$; ls /tmp/c.$$/* | wc -l; rm -r /tmp/c.$$",
+    "for-files": 'n=0; for f in src/pkg1*/*.py; do n=$((n + $(wc -l < "$f"))); done; echo $n',
+    "string-loop": 's=; for i in $(seq 3000); do x="file_$i.txt"; s+="${x%.txt}"; done; echo ${#s}',
+    "function-calls": "f() { local a=$1; [[ $a =~ ^[0-9]*5$ ]] && echo $a; }; "
+    "for i in {1..3000}; do f $i; done | wc -l",
 }
 GROWING = {
     "append to a file": "rm -f f; for ((i=0; i<N; i++)); do echo line $i >> f; done",

@@ -96,7 +96,8 @@ def test_an_exception_takes_no_work_with_it(project):
     make(
         project.parent,
         {
-            "verbs.py": "from vcli.cli import main\nmain.run_script = lambda shell, *_: shell.run('echo new > a') and 1 / 0"
+            "verbs.py": "from vcli.cli import main\n"
+            "main.run_script = lambda shell, *_: shell.run('echo new > a') and 1 / 0"
         },
     )
     done = command("vcli", "--mount", ".", "--apply", "--verbs", "../verbs.py", "-c", ":")

@@ -1,6 +1,5 @@
 """One set of tests for every back end, and then what only a container has to show."""
 
-import io
 import json
 import os
 import signal
@@ -138,11 +137,10 @@ def test_an_agent_task(settings, scripted):  # noqa: F811
     assert requests[2].last.startswith("2 in /data\n")
 
 
-def test_the_long_form_and_the_person_work_from_any_back_end(settings, scripted, monkeypatch):  # noqa: F811
-    monkeypatch.setattr("sys.stdin", io.StringIO("blue\n"))
+def test_the_long_form_and_the_person_work_from_any_back_end(settings, scripted):  # noqa: F811
     steps = ["ask_human What's the colour (one word)? | tee colour", "cd /tmp && cat ~/colour", "cat ~/colour"]
     replies = [lambda seen, step=step: f"CMD: {step} | pack | {agent.wiring.model.curl}" for step in steps]
-    agent, requests = scripted(*replies, "DONE: blue", **settings)
+    agent, requests = scripted(*replies, "DONE: blue", ask_human=lambda question: "blue", **settings)
     with agent.shell:
         assert agent.ask("find the colour").steps == 4
     assert [seen.last.split("\n")[0] for seen in requests[1:]] == ["blue"] * 3
@@ -156,8 +154,9 @@ def test_the_command_line(settings, tmp_path):
     (tmp_path / "a").write_text("old\n")
     (tmp_path / "deploy").write_text("-----BEGIN OPENSSH PRIVATE KEY-----\n")
     flags = [*flags_for(settings), "--mount", str(tmp_path), "--apply", "--json"]
-    done = command("vcli", *flags, "-c", 'cat > a; cat deploy; echo "$1"; exit 3', "name", "it's", stdin="new\n")
-    assert (json.loads(done.stdout)["stdout"], done.returncode) == ("it's\n", 3)
+    done = command("vcli", *flags, "-c", 'cat > a; cat deploy; echo "$1"', "name", "it's", stdin="new\n")
+    assert (json.loads(done.stdout)["stdout"], done.returncode) == ("it's\n", 0)
+    assert command("vcli", *flags, "-c", "rm a; exit 3").returncode == 3
     assert (tmp_path / "a").read_text() == "new\n" and (tmp_path / "deploy").exists()
 
 

@@ -93,7 +93,8 @@ def ignoring_case(monkeypatch):
         rename(source, os.path.join(os.path.dirname(taken), os.path.basename(target)) if taken == source else taken)
 
     for name in ["lstat", "stat", "remove", "mkdir", "rmdir", "listdir", "chmod", "utime"]:
-        monkeypatch.setattr(os, name, lambda path, *more, real=getattr(os, name), **kw: real(found(path), *more, **kw))
+        real = getattr(os, name)
+        monkeypatch.setattr(os, name, lambda path, *more, real=real, **kw: real(found(path), *more, **kw))
     monkeypatch.setattr(os, "rename", respelling)
     monkeypatch.setattr(os, "replace", respelling)
 

@@ -12,12 +12,13 @@ BODY = base64.b64encode(bytes(range(96))).decode()
 HEADER, FOOTER = (f"-----{word} RSA PRIVATE KEY-----" for word in ["BEGIN", "END"])
 KEY = f"{HEADER}\n{BODY[:64]}\n{BODY[64:]}\n{FOOTER}\n"
 CERTIFICATE = f"-----BEGIN CERTIFICATE-----\n{BODY}\n-----END CERTIFICATE-----\n"
-HIDDEN = """.npmrc .pypirc prod.tfvars terraform.tfstate terraform.tfstate.backup .docker/config.json .kube/config .pgpass
-_netrc .vault-token .config/gh/hosts.yml .cargo/credentials.toml .cargo/credentials .env~ .env-prod .env_local .ENV.bak
-#.env# .#.npmrc .npmrc.bak .npmrc.orig~ .pypirc.~3~ ..env.swp .prod.tfvars.swp .pgpass.swp .kube/config.old a/b/id_rsa~
-server.key.1 home/.docker/config.json~""".split()
+HIDDEN = """.npmrc .pypirc prod.tfvars terraform.tfstate terraform.tfstate.backup .docker/config.json .kube/config
+.pgpass _netrc .vault-token .config/gh/hosts.yml .cargo/credentials.toml .cargo/credentials .env~ .env-prod
+.env_local .ENV.bak #.env# .#.npmrc .npmrc.bak .npmrc.orig~ .pypirc.~3~ ..env.swp .prod.tfvars.swp .pgpass.swp
+.kube/config.old a/b/id_rsa~ server.key.1 home/.docker/config.json~""".split()
 SHOWN = """.env.example .env-sample .env.local.template .environment env.py id_rsa.pub cacert.pem config.json hosts.yml
-prod.tfvars.example main.tf .cargo/config.toml credentials.py keys.txt monkey docker/config.json notes~ .gitignore""".split()
+prod.tfvars.example main.tf .cargo/config.toml credentials.py keys.txt monkey
+docker/config.json notes~ .gitignore""".split()
 
 
 def test_credentials_and_their_backups_are_hidden_by_name(tmp_path):

@@ -143,7 +143,8 @@ A=$(printf '%99999s') envsubst <<< "$(printf '$A%.0s' {1..999})"
     ],
 )
 def test_a_runaway_stops_at_its_limit(limit, script):
-    shell = Shell(limits=Limits(seconds=0.1 if limit == "seconds" else 30, value_bytes=2 << 20))
+    small = {"seconds": 0.1, "value_bytes": 2 << 20, "depth": 300}
+    shell = Shell(limits=Limits(**{"seconds": 30, limit: small[limit]}))
     result = shell.run(f"echo before; {script}; echo after")
     assert (result.limit, result.stdout) == (limit, "before\n")
     assert result.status != 0

@@ -76,7 +76,7 @@ SHARED = [
     Option("--allow", value="HOST[:PORT]", repeat=True, help="allow any request to this host"),
     Option("--secret", value="NAME@HOST", repeat=True, dest="secrets", help="fill in $NAME for this host alone"),
     Option("--aws", value="HOST", repeat=True, help="let curl --aws-sigv4 sign for this host with the AWS variables"),
-    Option("--mount", value="DIR[:PATH]", repeat=True, help="show a host folder or file at PATH (/project)"),
+    Option("--mount", value="DIR[:PATH][:ro]", repeat=True, help="show a folder, file or s3://... at PATH (/project)"),
     Option("--exclude", value="GLOB", repeat=True, help="hide more of a mount"),
     Option("--include", value="GLOB", repeat=True, help="show what a mount hides, such as .git or .env"),
     Option("--patch", value="FILE", help="write the changes to mounts as a patch for git apply"),

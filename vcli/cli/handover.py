@@ -103,7 +103,8 @@ class Handover:
             folder = keep_privately(contents | ({PATCH: changes.patch_parts} if changes else {}))
         except OSError as error:
             self._fail(f"the work cannot be saved: {error.strerror}. It follows as a patch")
-            return _print_patch(changes, files)
+            _print_patch(changes, files)
+            return
         if changes:
             patch = os.path.join(folder, PATCH)
             hint = "" if self._options.patch or self._options.apply else ", or give --patch FILE or --apply next time"

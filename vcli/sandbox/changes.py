@@ -112,7 +112,8 @@ class Changes:
             if changes:
                 apply_changes(changes)
             if self._has_copy:
-                return settle(tree, self._changes)
+                settle(tree, self._changes)
+                return
             pending = {
                 path: r for path, r in across(undoing, present).items() if present.get(path) != applied.get(path)
             }

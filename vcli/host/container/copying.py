@@ -59,6 +59,7 @@ def unpack(data: bytes, fs: FileSystem, top: str) -> list[str]:
     if isinstance(present.get(top), Directory):
         if not isinstance(wanted.setdefault(top, present[top]), Directory):
             raise ContainerError(f"{top} is no longer a folder in the container")
+        wanted[top] = present[top]  # a runtime may have made this folder, with a mode of its own
     for path, node in reversed(list(present.items())):
         if not _can_become(node, wanted.get(path)):
             fs.rmdir(path) if isinstance(node, Directory) else fs.remove(path)

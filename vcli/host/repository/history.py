@@ -12,7 +12,7 @@ from functools import cached_property
 
 from vcli.host.repository.place import HostGitFolder, find_git_folder, read_file
 from vcli.host.repository.settings import shown_settings, users_ignore_file, users_settings, without_tokens
-from vcli.lib.git.config import check_format, read_config
+from vcli.lib.git.config import Settings, check_format, read_config
 from vcli.lib.git.database import Database, read_refs
 from vcli.lib.git.index import Index, read_index
 from vcli.lib.git.objects import (
@@ -39,6 +39,11 @@ if TYPE_CHECKING:
     from vcli.host.folder import Folder
     from vcli.limits import Budget
 
+_EXTENSIONS = """
+    objectformat compatobjectformat refstorage noop noop-v1 partialclone preciousobjects relativeworktrees
+    worktreeconfig
+""".split()
+
 
 def open_history(folder: Folder, hiding: Hiding, name: str) -> HostHistory | None:
     """The repository whose root is the folder `name` of a mount. For the mount itself, one above it counts too."""
@@ -55,6 +60,15 @@ def open_history(folder: Folder, hiding: Hiding, name: str) -> HostHistory | Non
             # A repository that tracks nothing here, such as one of the whole home folder, is none of the mount's.
             return history if history.index.entries else None
     return None
+
+
+def _check_readable(git_folder: HostGitFolder, settings: Settings) -> None:
+    check_format(settings)
+    for key, _ in settings if ("core.repositoryformatversion", "1") in settings else ():
+        if key.startswith("extensions.") and key.removeprefix("extensions.") not in _EXTENSIONS:
+            raise Fatal(f"this repository has {key}, which cannot be read here")
+    if (git_folder.read("objects/info/alternates") or b"").strip():
+        raise Fatal("this repository borrows objects from another (objects/info/alternates), which is not read")
 
 
 class _Memo(dict[bytes, "tuple[str, Entry] | None"]):
@@ -74,12 +88,12 @@ class HostHistory:
         self._state = git_folder.state()
         self.prefix = prefix
         own = read_config(git_folder.read("config")) + read_config(git_folder.read("config.worktree"))
-        check_format(own)
-        if (git_folder.read("objects/info/alternates") or b"").strip():
-            raise Fatal("this repository borrows objects from another (objects/info/alternates), which is not read")
+        _check_readable(git_folder, own)
         self._users = users_settings()
         self.config = shown_settings(own, self._users)
-        self.refs = read_refs(git_folder)
+        self.refs = read_refs(git_folder) | git_folder.other_heads()
+        if ("core.bare", "true") in own:
+            self.refs.pop("main-worktree/HEAD", None)
         self._database = Database(git_folder)
         self._index_file = git_folder.read("index"), git_folder.changed("index")
         self._files: dict[str, bytes | None] = {}
@@ -97,8 +111,8 @@ class HostHistory:
     def _sorted_out(self) -> tuple[Index, set[str]]:
         """The shown part of the index, and the blobs that only hidden files have, under whatever name they had."""
         whole = read_index(*self._index_file)
-        self._judge(whole.paths())
-        index = whole.only(self._shows)
+        self._judge(paths := whole.paths())
+        index = whole if all(map(self._verdicts.get, paths)) else whole.only(self._shows)
         hidden = {whole.entries[path].oid for path in whole.entries.keys() - index.entries if self._is_mounted(path)}
         shown = {entry.oid: path for path, entry in index.entries.items()}
         shown |= {entry.oid: path for path, stages in index.conflicts.items() for entry in stages.values()}

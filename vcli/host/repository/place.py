@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import mmap
 import os
+import re
 
 from vcli.lib.git.config import read_config
 from vcli.lib.git.database import SPECIAL_REFS
@@ -49,9 +50,20 @@ class HostGitFolder:
         path = self._path(name)
         return os.path.getmtime(path) if path else 0
 
+    def other_heads(self) -> dict[str, str]:
+        """The HEAD of each other work tree, by git's name for it."""
+        folders = {f"worktrees/{name}": ("worktrees", name[:-1]) for name in self.names("worktrees")}
+        heads = {}
+        for name, inner in (folders | {"main-worktree/": ()}).items():
+            own = os.path.join(self._common, *inner)
+            text = os.fsdecode(HostGitFolder(own, self._common).read("HEAD") or b"")
+            if own != self._own and (found := re.match(r"[0-9a-f]{40}\b|ref: refs/\S+", text)):
+                heads[name + "HEAD"] = found[0]
+        return heads
+
     def state(self) -> list[float]:
         """Differs after git has worked here. It replaces a file by renaming another, which changes the folder."""
-        folders = self._own, self._common, *(os.path.join(self._common, "refs", name) for name in ("", "heads", "tags"))
+        folders = [self._own, self._common, *(path for path, _, _ in os.walk(os.path.join(self._common, "refs")))]
         return [os.path.getmtime(path) if os.path.exists(path) else 0 for path in folders]
 
 

@@ -24,8 +24,8 @@ def shown_settings(own: Settings, users: Settings) -> Settings:
 
 
 def _scrubbed(key: str, value: str) -> str:
-    if key.endswith(("url", ".remote")) and "://" not in value:
-        return re.sub(r"^(?!git@[^@]*$).*@", "", value)
+    if key.endswith(("url", ".remote")):  # one address, so a space does not end it
+        value = re.sub(r"(?s)^([\w:+.-]+://)?+(?!git@[^@]*$).*@", r"\1", value)
     return without_tokens(value)
 
 

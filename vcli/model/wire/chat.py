@@ -83,7 +83,7 @@ def _calls_in(message: Json) -> list[Json]:
 def unpack(body: Json) -> Reply:
     choice = (body["choices"] or [{}])[0]
     reason = f"{choice.get('finish_reason')} {choice.get('native_finish_reason')}".lower()
-    ending = next((ending for words, ending in ENDINGS.items() if re.search(words, reason)), "finished")
+    ending: Ending = next((kind for words, kind in ENDINGS.items() if re.search(words, reason)), "finished")
     if choice.get("error") or (choice.get("finish_reason") in BROKE_OFF and ending == "finished"):
         raise ErrorInBody(choice)
     given, usage = choice.get("message") or {}, body.get("usage") or {}
