@@ -140,12 +140,11 @@ def test_random_documents_have_the_values_that_a_yaml_library_gives():
 
 @pytest.mark.slow
 def test_the_files_of_real_packages():
-    """Of 200 that the library reads, each is read alike or refused, and can be edited without another change."""
+    """Each one that the library reads is read alike or refused, and can be edited without another change."""
     pytest.importorskip("ruamel.yaml")
     if not (folder := os.environ.get("VCLI_TEST_YAML")):
-        pytest.skip("VCLI_TEST_YAML names no folder of YAML files: see .ci/run")
+        pytest.skip("VCLI_TEST_YAML names no folder of YAML files: .ci/yaml.sh makes one")
     paths = sorted(path for path in Path(folder).rglob("*.y*ml") if path.is_file() and path.stat().st_size < 100_000)
-    random.Random(6).shuffle(paths)
     judged, refused = 0, []
     for path in paths:
         wanted = None
@@ -163,7 +162,6 @@ def test_the_files_of_real_packages():
                 result, edited = yq("-i '.vcli = [1]'", text)
                 assert typed(theirs(edited)) == typed([document | {"vcli": [1]} for document in wanted]), path
                 assert edited.count("#") == text.count("#"), path
-        if (judged := judged + 1) == 200 * ROUNDS:
-            break
+        judged += 1
     print(f"{judged} judged; refused:", *refused, sep="\n")
     assert judged >= 200 and len(refused) <= judged // 50

@@ -1,5 +1,6 @@
 """ruamel.yaml, a YAML 1.2 library, as the judge of values."""
 
+import re
 import warnings
 
 from vcli import Limits
@@ -16,6 +17,7 @@ def theirs(text):
     from ruamel.yaml import YAML, MappingNode, SequenceNode
 
     yaml = YAML(typ="safe", pure=True)
+    text = re.sub(r"(?m)^%YAML 1\.1", "%YAML 1.2", text)  # as 1.2 asks; the library would go back to 1.1's booleans
 
     def value(node):
         if isinstance(node, SequenceNode):
