@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from tests.test_containment import breaches
 from vcli import Limits, Shell
 
 CODE = "class A:\n    def f():\n        return 1\n\nclass B:\n    def f():\n        return 1\n"
@@ -42,6 +43,8 @@ def test_a_patch_adds_updates_moves_and_deletes():
         (CODE, "-        return 1\n+        return 2\n*** End of File", CODE[:-2] + "2\n"),
         (CODE, "@@\n         return 1\n\n-class B:\n+class C:\n", CODE.replace("B", "C")),
         ("a\nb\nc\n", "@@ a\n-b\n+B\n@@ a\n-c\n+C", "a\nB\nC\n"),
+        ("f(\n):\n a\n\n b\n", "@@\n- a\n+ A\n@@ f(\n- b\n+ B", "f(\n):\n A\n\n B\n"),
+        ("a\nb\n", "@@ -0,0 +1 @@\n+0\n@@ -1,0 +3 @@\n+1", "0\na\n1\nb\n"),
         ("a\n", "@@\n+b", "a\nb\n"),
         ("", "@@\n+b", "b\n"),
         ("a\n", "@@\n-a", ""),
@@ -65,6 +68,10 @@ def test_hunks(before, hunks, after):
         ("*** Update File: f\n@@\n class B:\n-    def g():", "     5\tclass B:\n     6\t    def f():"),
         ("*** Update File: f\n@@ class Z:\n+x", "the line after @@"),
         ("*** Update File: f\n@@\n-class B:\n@@\n-class A:", "in the file's order"),
+        ("*** Update File: f\n@@ class B:\n+    x\n@@ class A:\n-        return 1", "in the file's order"),
+        ("*** Update File: f\n@@\n-class B:\n@@ class A:\n+    x", "in the file's order"),
+        ("*** Update File: f\n@@ -8,0 +9 @@\n+x", "after line 8"),
+        ("*** Update File: f\n@@\n-class B:\n*** End of File", "at its end"),
         ("*** Update File: f\n@@\nclass A:", "line 6 of the patch"),
         ("*** Update File: f", "no lines"),
         ("*** Update File: none\n@@\n-a", "No such file"),
@@ -94,6 +101,8 @@ def test_random_patches_give_the_file_that_they_were_made_from():
         old = [f"line {number}" for number in range(30)]
         new = [line for kept in old for line in chance.choices([[kept], [], [kept, ""], ["+@@"]], [20, 1, 1, 1])[0]]
         hunks = ["@@" if line[0] == "@" else line for line in difflib.unified_diff(old, new, lineterm="")][2:]
+        if chance.random() < 0.5:  # with line numbers for context
+            hunks = list(difflib.unified_diff(old, new, lineterm="", n=0))[2:]
         newline = chance.choice(["\n", "\r\n"])
         _, files = patch("\n".join(["*** Update File: f", *hunks]), {"f": newline.join([*old, ""])})
         assert files["f"] == newline.join([*new, ""])
@@ -128,6 +137,30 @@ def test_replace(before, old, new, after):
 def test_replace_changes_nothing_without_exactly_one_match(old, said):
     result, text = replace(CODE, old, "x")
     assert result.status and said in result.stderr and text == CODE
+
+
+EDITS = ["replace f b é", "printf '%s\\n' '*** Begin Patch' '*** Update File: f' -b +é '*** End Patch' | apply_patch"]
+
+
+@pytest.mark.parametrize("script", EDITS)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_file_keeps_the_encoding_that_its_bom_names(script, encoding):
+    shell = Shell({"/home/user/f": "\ufeffa\r\nb\r\n".encode(encoding)})
+    assert shell.run(script).stderr == ""
+    assert shell.fs.read_bytes("f") == "\ufeffa\r\né\r\n".encode(encoding)
+
+
+@pytest.mark.parametrize("script", EDITS)
+def test_encodings_are_not_mixed(script):
+    shell = Shell({"/home/user/f": b"caf\xe9\nb\n"})
+    assert "another encoding" in shell.run(script).stderr
+    assert shell.run(script.replace("é", "e")).status == 0
+    assert shell.fs.read_bytes("f") == b"caf\xe9\ne\n"
+
+
+@pytest.mark.slow
+def test_an_edit_that_succeeds_does_not_reach_the_host():
+    assert breaches([(script, "echo b | iconv -t utf-16 > f") for script in EDITS]) == []
 
 
 def test_overlapping_matches_are_two_and_all_replaces_each():

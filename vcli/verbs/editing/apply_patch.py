@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from vcli.core.call import Call
 
 BEGIN, END, END_OF_FILE, MOVE = "*** Begin Patch", "*** End Patch", "*** End of File", "*** Move to:"
+IN_ORDER = "Hunks go in the file's order."
 HEADER = re.compile(r"\*\*\* (Add|Delete|Update) File: *(.+)")
 NUMBERED = re.compile(r"-(\d{1,9})(?:,\d+)? \+\d+(?:,\d+)? @@.*")
 PUNCTUATION = str.maketrans("‐‑‒–—―−‘’‚‛“”„‟\u00a0\u2009\u202f\u3000", "-------''''\"\"\"\"    ")
@@ -49,7 +50,7 @@ The patch is the operand, or else stdin:
 class Hunk:
     def __init__(self) -> None:
         self.anchors: list[str] = []  # lines that come before it, in order
-        self.near = 0  # the line that a unified diff's header gives
+        self.near: int | None = None  # the line that a unified diff's header gives
         self.lines: list[str] = []  # each after its sign, but for a bare empty line
         self.at_end = False
 
@@ -117,10 +118,11 @@ class Editor:
     def __init__(self, call: Call, path: str, data: bytes) -> None:
         self._call = call
         self._path = path
-        self._document = Document(data)
+        self._document = Document(path, data)
         self._lines, self._endings = self._document.lines()
         self._views: dict[Callable[[str], str], list[str]] = {}
         self._done = 0  # how many of the lines have been passed
+        self._headings: list[int] = []  # the lines that the latest anchors named
         self._output: list[tuple[str, str]] = []
 
     def apply(self, hunk: Hunk) -> None:
@@ -130,14 +132,20 @@ class Editor:
         if not self._done and self._document.bom:
             lines = [line[0] + line[2:] if line[1:2] == BOM else line for line in lines]
         old = [line[1:] for line in lines if line[:1] != "+"]
+        headings = []
         for anchor in hunk.anchors:
-            start = self._find_anchor(anchor, start) + 1
-        if not old:
+            headings.append(self._find_anchor(anchor, start))
+            start = max(start, headings[-1] + 1)
+        self._headings = headings or self._headings
+        if not old and hunk.near is not None:
+            if not start <= (at := hunk.near) <= len(self._lines):
+                raise Failure(f"{self._path}: nothing can be added after line {at}, so no file was changed. {IN_ORDER}")
+        elif not old:
             at = start if hunk.anchors and not hunk.at_end else len(self._lines)
         elif (at := self._find(old, start, hunk)) < 0:
             # The anchor may be repeated as the hunk's first line.
             if not hunk.anchors or (at := self._find(old, start - 1, hunk)) < 0:
-                raise self._miss(old, "these lines")
+                raise self._miss(old, "these lines at its end" if hunk.at_end else "these lines")
         self._keep(at)
         for line in lines:
             if line[:1] == "+":
@@ -161,15 +169,25 @@ class Editor:
     def _find_anchor(self, anchor: str, start: int) -> int:
         if (at := self._find([anchor], start, Hunk())) >= 0:
             return at
-        for at in range(start, len(self._lines)):
+        # One that has been passed counts only while the hunks are still under it.
+        for at in [*range(start, len(self._lines)), *self._headings, *self._enclosing(start)]:
             if self._lines[at].lstrip().startswith(anchor.strip()):
                 return at
-        if self._find([anchor], 0, Hunk()) >= 0:  # a second hunk under the same heading
-            return start - 1
         raise self._miss([anchor], "the line after @@")
 
+    def _enclosing(self, end: int) -> list[int]:
+        """The lines that open the blocks that are still open before `end`, going by indentation."""
+        found, least = [], None
+        for at in reversed(range(end)):
+            if text := self._lines[at].lstrip():
+                margin = len(self._lines[at]) - len(text)
+                if text[0] not in ")]{" and (least is None or margin < least):  # those carry on a heading
+                    found.append(at)
+                    least = margin
+        return found
+
     def _find(self, wanted: list[str], start: int, hunk: Hunk) -> int:
-        last = len(self._lines) - len(wanted)
+        last, near = len(self._lines) - len(wanted), hunk.near or 0
         places = range(max(start, last) if hunk.at_end else start, last + 1)
         for lens in LENSES:
             if lens not in self._views:
@@ -179,8 +197,8 @@ class Editor:
                 if view[at] == sought[0]:
                     self._call.tick()
                     if view[at : at + len(sought)] == sought:
-                        best = at if best < 0 or abs(at + 1 - hunk.near) < hunk.near - best - 1 else best
-                        if at + 1 >= hunk.near:
+                        best = at if best < 0 or abs(at + 1 - near) < near - best - 1 else best
+                        if at + 1 >= near:
                             break
             if best >= 0:
                 return best
@@ -188,7 +206,7 @@ class Editor:
 
     def _miss(self, wanted: list[str], what: str) -> Failure:
         if self._find(wanted, 0, Hunk()) >= 0:
-            hint = "They are in the file, but not where the patch has them: hunks go in the file's order."
+            hint = f"They are in the file, but not where the patch has them. {IN_ORDER}"
         else:
             hint = nearest(self._lines, wanted, self._call.tick)
         quoted = "\n".join(wanted)

@@ -2,23 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 
-from vcli.lib.text import decode, encode
+from vcli.lib.problems import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
 BOM = "\ufeff"
+WIDE = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}
+STRAY_BYTE, BEYOND_ASCII = re.compile("[\udc80-\udcff]"), re.compile("[^\0-\x7f\udc80-\udcff]")
 SHOWN_LINES, SHOWN_COLUMNS, SOUGHT_LINES = 12, 200, 40
 
 
 class Document:
     """`newline` is the ending that most lines have, which new lines get."""
 
-    def __init__(self, data: bytes) -> None:
-        text = decode(data)
+    def __init__(self, path: str, data: bytes) -> None:
+        self._path = path
+        self._codec = (WIDE[data[:2]], "strict") if data[:2] in WIDE else ("utf-8", "surrogateescape")
+        try:
+            text = data.decode(*self._codec)
+        except UnicodeError:
+            raise Failure(f"{path}: its UTF-16 is broken, so nothing was changed") from None
         self.bom = BOM if text.startswith(BOM) else ""
         self.text = text.removeprefix(BOM)
         self.newline = "\r\n" if 2 * text.count("\r\n") > text.count("\n") else "\n"
@@ -31,7 +39,12 @@ class Document:
         return ([*lines, last], [*endings, self.newline]) if last else (lines, endings)
 
     def encoded(self, text: str) -> bytes:
-        return encode(self.bom + text)
+        is_legacy = STRAY_BYTE.search(self.text) and not BEYOND_ASCII.search(self.text)
+        if (is_legacy and BEYOND_ASCII.search(text)) or (self._codec[1] == "strict" and STRAY_BYTE.search(text)):
+            raise Failure(
+                f"{self._path}: the new text is in another encoding, so nothing was changed. Use iconv first."
+            )
+        return (self.bom + text).encode(*self._codec)
 
 
 def nearest(lines: list[str], wanted: list[str], tick: Callable[[], None]) -> str:

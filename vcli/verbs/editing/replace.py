@@ -25,7 +25,7 @@ def replace(call: Call) -> int:
     if len(call.args) != 3:
         raise UsageError(f"expected FILE OLD NEW, but got {len(call.args)} operands", 2)
     path, old, new = call.args
-    document = Document(call.open(path).read())
+    document = Document(path, call.open(path).read())
     if document.bom and old.startswith(BOM):
         old, new = old[1:], new.removeprefix(BOM)
     if not old:
