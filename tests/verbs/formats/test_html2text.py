@@ -33,11 +33,18 @@ def text_of(page, flags=""):
             "| a | b |  |\n| --- | --- | --- |\n| a |  | c |\n| d |",
         ),
         ("<table><tr><td>a<td><table><tr><td>b<td>c</table></table>", "a\n\n| b | c |\n| --- | --- |"),
+        ("<table><tfoot><tr><td>c<td>d<tbody><tr><td>a<td>b</table>", "| a | b |\n| --- | --- |\n| c | d |"),
+        ("<a href='?a&region=1&amp;copy=2&times[]=3'>&copy</a>", "[©](?a&region=1&copy=2&times[]=3)"),
+        ("a<br/>b</br>c</p>d", "a\nb\nc\n\nd"),
+        ("<input type=checkbox checked>a <input type=radio>b<button>c</button><button>d", "[x] a [ ] b c d"),
         ("<![if x]>a<![what]>b\x1b[31m&#27;</div><a href='", "ab[31m"),
         ("<div>" * 3000 + "deep<script>x</script>", "deep"),
         ("\ufeffé".encode(), "é"),
         (b"caf\xe9 \x93", "café “"),
         ("<meta charset=koi8-r>да".encode("koi8-r"), "да"),
+        ("<?xml version='1.0' encoding='koi8-r'?>да".encode("koi8-r"), "да"),
+        (b"<meta charset=us-ascii>\x93", "“"),
+        (b"<meta charset=utf-16>a\xe9", "a\ufffd"),
         ("<p>é".encode("utf-16"), "é"),
     ],
     ids=lambda value: ascii(value[:20]),
@@ -50,6 +57,7 @@ def test_flags():
     page = "<a href=a>b</a> <img alt=c src=d>"
     assert text_of(page, "--ignore-links -b 0") == "b c"
     assert text_of(page, "--ignore-images --base http://h/p/q") == "[b](http://h/p/a)"
+    assert text_of("<base href=/d/>" + page, "--ignore-images --base http://h/p/q") == "[b](http://h/d/a)"
 
 
 def test_a_table_cannot_blow_up():

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 BREAK = "\0"  # a line break, while other white space is still to be collapsed
 BLANKS = re.compile(r"[ \t\n\r\f\xa0]+")
 CONTROLS = re.compile(r"[\0-\x08\x0b\x0e-\x1f\x7f-\x9f\xad]")
-CHARSET = re.compile(rb"""<meta[^>]{0,200}charset=["']?([\w-]{1,30})""", re.IGNORECASE)
+CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]{0,200}(?:charset|encoding)=["']?([\w-]{1,30})""", re.IGNORECASE)
+WESTERN = ("iso-8859-1", "latin1", "us-ascii", "ascii")  # which browsers read as cp1252
 LISTS = ("ul", "ol", "menu")
 WIDEST_SPAN = 1000
 
@@ -50,6 +51,10 @@ class Writer:
                 if (words := child.attributes.get("alt") or "").strip() and not self._call.options.ignore_images:
                     target = self._target(child, "src")
                     run.append(CONTROLS.sub("", f"![{words}]({target})" if target else words))
+            elif child.tag == "input" and child.attributes.get("type") in ("checkbox", "radio"):
+                run.append("[x] " if "checked" in child.attributes else "[ ] ")
+            elif child.tag in ("button", "label", "textarea"):
+                self._gather([" ", *child.children, " "], blocks, run)
             elif child.tag in ("code", "del", "s", "sup") or (child.tag == "a" and self._target(child, "href")):
                 self._mark(child, blocks, run)
             else:
@@ -81,7 +86,7 @@ class Writer:
         if self._call.options.ignore_links or url.lower().startswith(("#", "javascript:", "data:")):
             return ""
         try:
-            return url and urljoin(self._base, url)
+            return url and urljoin(urljoin(self._call.options.base, self._base), url)
         except ValueError:
             return url
 
@@ -172,7 +177,7 @@ def _texts(element: Element) -> Iterator[str]:
 
 def _parts(element: Element, tags: tuple[str, ...], strays: list[Element | str]) -> Iterator[Element]:
     """A table's rows or a row's cells. What else it holds goes to `strays`."""
-    for child in element.children:
+    for child in sorted(element.children, key=lambda child: isinstance(child, Element) and child.tag == "tfoot"):
         if isinstance(child, Element) and child.tag in tags:
             yield child
         elif isinstance(child, Element) and child.tag in ("thead", "tbody", "tfoot", "form"):
@@ -201,7 +206,8 @@ def _decode(data: bytes) -> str:
         return data.decode("utf-8-sig")  # a page that was saved again often keeps its old declaration
     except UnicodeDecodeError:
         try:
-            return data.decode("cp1252" if name in ("iso-8859-1", "latin1") or not declared else name, "replace")
+            name = "utf-8" if name.startswith("utf-16") else name  # or it could not have been read as ASCII
+            return data.decode("cp1252" if name in WESTERN or not declared else name, "replace")
         except (LookupError, UnicodeError):
             raise Failure(f"the page is in an unknown encoding: {name}") from None
 
@@ -217,6 +223,6 @@ def _decode(data: bytes) -> str:
 def html2text(call: Call) -> int:
     for source in call.inputs():
         root, base = parse(_decode(source.read()).replace("\r\n", "\n"), call.budget)
-        if blocks := Writer(call, base if "://" in base else call.options.base).blocks([root]):
+        if blocks := Writer(call, base).blocks([root]):
             call.print("\n\n".join(blocks))
     return call.status

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from html.parser import HTMLParser
 
@@ -26,6 +27,7 @@ ENDS = {
     "tr": ("tr td th caption", "table"),
     **dict.fromkeys(["tbody", "thead", "tfoot"], ("tbody thead tfoot tr td th caption", "table")),
 }
+PARAMETER = re.compile(r"&(?=[\w.%\[\]-]++=)")  # the library would read the &reg of &region= as a character
 DEEPEST = 100  # what lies deeper is laid side by side
 ELEMENT_BYTES, PIECE = 200, 1 << 18
 
@@ -67,7 +69,14 @@ class _Builder(HTMLParser):
             self.open.append(element)
             self._counts[tag] += 1
 
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self.handle_starttag(tag, attrs)
+        if tag not in VOID:
+            self.handle_endtag(tag)
+
     def handle_endtag(self, tag: str) -> None:
+        if tag in ("br", "p") and not self._counts[tag]:  # browsers supply the start tag
+            self.handle_starttag(tag, [])
         if self._counts[tag]:
             self._end([tag], [] if tag == "table" else ["table"], outermost=False)
 
@@ -94,7 +103,7 @@ class _Builder(HTMLParser):
 
 def parse(markup: str, budget: Budget) -> tuple[Element, str]:
     """The tree, and the URL that its links are relative to, if it says."""
-    builder = _Builder(budget)
+    builder, markup = _Builder(budget), PARAMETER.sub("&amp;", markup)
     for start in range(0, len(markup), PIECE):
         budget.tick()
         builder.feed(markup[start : start + PIECE])
