@@ -60,6 +60,8 @@ def run(arguments, text, name="f.yaml"):
         (ANCHORS, "(.. | select(. == 1)) = 5", "1", "5"),
         (ANCHORS, ".mix.k = 5", "j: 2\n", "j: 2\n  k: 5\n"),
         (ANCHORS, ".use.k = 5", "use: *b", "use:\n  k: 5"),
+        ("a: &a {k: 1}\nb:\n  <<: *a\n", ".a.k = 5 | .b.k = 1", "1}\nb:\n  <<: *a", "5}\nb:\n  <<: *a\n  k: 1"),
+        ("a: &a 1\nb: *a\n", ".a = 5, .b = 1", "1\nb: *a", "5\nb: 1"),
     ],
 )
 def test_yaml_in_place(text, expression, old, new):
@@ -73,7 +75,7 @@ def test_yaml_in_place(text, expression, old, new):
         ("f.json", PACKAGE, '.a[0] = "x"', "[1,", '["x",'),
         ("f.json", PACKAGE, '.b.d = {"e": null}', "1.0", '1.0,\n        "d": {\n            "e": null\n        }'),
         ("f.json", PACKAGE, "del(.a)", '"a": [1,2],\n    ', ""),
-        ("f.json", '{"a":1}\n{"a":2}\n', ".a |= . * 2", '1}\n{"a":2', '2}\n{"a":4'),
+        ("f.jsonl", '{"a":1}\n{"a":2}\n', ".a |= . * 2", '1}\n{"a":2', '2}\n{"a":4'),
         ("f.toml", PROJECT, '.b.version = "2"', '"1"\nl', '"2"\nl'),
         ("f.toml", PROJECT, ".a.n = 1", "same\n", "same\nn = 1\n"),
         ("f.toml", PROJECT, '.b.l += "y"', '"x",', '"x",\n    "y",'),
@@ -117,6 +119,8 @@ def test_other_formats_in_place(name, text, expression, old, new):
         ("f.yaml", "a: .inf\n", "-o json .", "JSON cannot hold"),
         ("f.xml", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', ".", "entity b"),
         ("f.csv", "a,b\n1\n", ".", "line 2"),
+        ("f.csv", "a;b\n1;2\n", ".[].a", "--csv-separator ';'"),
+        ("f.csv", "a\tb\n1\t2\n", ".[].a", "--csv-separator '\\t'"),
     ],
 )
 def test_refusals_change_nothing(name, text, arguments, said):
@@ -129,6 +133,7 @@ def test_refusals_change_nothing(name, text, arguments, said):
     [
         (ANCHORS, "'explode(.) | .base.k = 5 | del(.mix)'", "base:\n  k: 5 # one\nuse:\n  k: 1 # one\n"),
         (ANCHORS, "'.base.k = 5 | [.use.k, .mix.k]'", "- 5\n- 5\n"),
+        ("a: 1\n---\na: &a 2\nb: *a\n", "'.c = 3 | select(.b)'", "a: &a 2\nb: *a\nc: 3\n"),
         (ANCHORS, ".mix", "k: 1\nj: 2\n"),
         (ANCHORS, "'.mix | keys'", "- k\n- j\n"),
         ("a: &a {x: 1}\nb: &b {x: 2, y: 2}\nc: {y: 3, <<: [*a, *b]}", "-oj -I0 .c", '{"y":3,"x":1}\n'),
@@ -148,10 +153,27 @@ def test_values(text, arguments, output):
     assert (result.stderr, result.stdout) == ("", output)
 
 
+def test_a_code_in_a_table_keeps_its_digits():
+    codes = ["01234", "+4712345678", "0x10", "1_0", "00.5", "0" + "9" * 20]
+    text = "a,b\n" + "".join(f"{code},0.5\n \n" for code in codes)
+    assert run("-oj '.[].a'", text, "f.csv")[0].stdout == "".join(f'"{code}"\n' for code in codes)
+    assert run("-oj '.[0] | .a + .b'", text, "f.csv")[0].stdout == "1234.5\n"
+
+
+@pytest.mark.parametrize("other", [b"e", b"\xe9"])
+def test_xml_stays_in_the_encoding_that_it_declares(other):
+    data = b'<?xml version="1.0" encoding="ISO-8859-1"?>\n<a>\n  <b>%s</b>\n  <c>x</c>\n</a>\n' % other
+    shell = Shell({"/f.xml": data})
+    assert "was not changed" in shell.run("""yq -i '.a.c = "é"' /f.xml""").stderr
+    assert shell.run("""yq -i '.a.c = "y"' /f.xml""").stderr == ""
+    assert shell.fs.read_bytes("/f.xml") == data.replace(b">x<", b">y<")
+
+
 @pytest.mark.parametrize("level", ["[*a{0}, *a{0}, *a{0}]", "{{<<: *a{0}, x{0}: *a{0}, y{0}: *a{0}}}"])
-def test_aliases_cannot_blow_up(level):
+@pytest.mark.parametrize("arguments", ["-o json .", "'explode(.)'", "'[..] | length'", "-i '.b = .a40 | .c = 1'"])
+def test_aliases_cannot_blow_up(level, arguments):
     text = "a0: &a0 {k: v}\n" + "".join(f"a{n + 1}: &a{n + 1} {level.format(n)}\n" for n in range(40))
-    assert run("-o json .", text)[0].limit == "value_bytes"
+    assert run(arguments, text)[0].limit == "value_bytes"
 
 
 def test_nesting_past_the_limit_is_named():

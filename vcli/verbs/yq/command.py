@@ -79,7 +79,7 @@ def _print(run: Context, query: Query, printer: Printer, result: Result, must_ke
         if must_keep:
             raise
         return printer.text(value, result.group)
-    if result.document and result.document.start:
+    if not whole.is_first:
         whole.opening = ""
     node = whole.root.node
     return printer.text(node.value, result.group, node, whole)
@@ -121,7 +121,7 @@ def _format_of(name: str) -> str:
     extension = name.rpartition(".")[2].lower() if "." in name else ""
     if extension in ("properties", "ini", "hcl", "tf", "lua"):
         raise Failure(f"reading .{extension} files is not supported")
-    return extension if extension in READ else "yaml"
+    return "json" if extension in ("jsonl", "ndjson") else extension if extension in READ else "yaml"
 
 
 def _run(call: Call) -> None:

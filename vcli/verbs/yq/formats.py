@@ -8,6 +8,7 @@ from contextlib import suppress
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
 from vcli.verbs.jq.inputs import ParseError, parse_all
+from vcli.verbs.jq.numbers import Literal
 from vcli.verbs.jq.run import Run
 from vcli.verbs.yq.emitter import Layout
 from vcli.verbs.yq.nodes import SCALAR, WORDS, Node, resolve, spelled
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from vcli.verbs.yq.nodes import Document
 
 ATTRIBUTE, CONTENT, INSTRUCTION, DIRECTIVE = "+@", "+content", "+p_", "+directive"
+CODE = re.compile(r"\+\d{7,}$|-?0[\dxob]|.*_")  # a number that is more likely a postcode, a telephone or an id
 TOML_GROWTH = 20  # bytes of values for each of text
 
 
@@ -93,16 +95,27 @@ def _table(run: Context, text: str, separator: str) -> Value:
         if text.startswith(("{", "[")) and text.endswith(("}", "]")):
             with suppress(YamlError):
                 return read_yaml(run, text)[0].root.node.value
-        return text if text in WORDS and text not in ("", "true", "false") else resolve(text)  # or NULL would be lost
+        if text in WORDS and text not in ("", "true", "false"):  # or NULL would be lost
+            return text
+        value = resolve(text)
+        if CODE.match(text):
+            if type(value) is not Literal:
+                return text
+            run.origins[id(value)] = Node(SCALAR, value, text, start=-1)  # JSON would drop its spelling
+        return value
 
     reader, rows = csv.reader(StringIO(text, newline=""), delimiter=separator, strict=True), []
     try:
         heads = next(filter(None, reader), [])
+        if len(heads) == 1 and separator == "," and (other := re.search("[;\t|]", heads[0])):
+            raise csv.Error(f"no comma between the names: give --csv-separator {other[0]!r}")
         if len(set(heads)) < len(heads):
-            raise csv.Error("two columns have the same name")
+            raise csv.Error("two columns have the same name, or this line is not the header")
         for row in filter(None, reader):
             run.tick()
             if len(row) != len(heads):
+                if not "".join(row).strip():
+                    continue
                 raise csv.Error(f"{len(row)} fields, where the first line has {len(heads)}")
             rows.append(dict(zip(heads, map(cell, row), strict=True)))
             run.budget.check_size(len(rows) * (NODE_BYTES + 64 * len(heads)))

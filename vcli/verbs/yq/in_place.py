@@ -6,6 +6,7 @@ import re
 from contextlib import suppress
 
 from vcli.lib.problems import Failure
+from vcli.lib.text import encode
 from vcli.verbs.jq.values import CONTAINERS
 from vcli.verbs.yq.formats import read, read_yaml
 from vcli.verbs.yq.nodes import same, scalar_text
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')"""
 LIST = rf"""\[(?:{STRING}|#[^\n]*+|[^\[\]"'#]++)*+\]"""  # a flat one
 SECTION = re.compile(r"^[ \t]*\[\[?[^\n=,]+\][ \t]*(?:#.*)?$", re.MULTILINE)
+OTHER_ENCODING = re.compile(r"""(?i)<\?xml[^>]*encoding=["'](?!utf-8)""")
 MISSING = object()
 
 
@@ -42,10 +44,12 @@ def rewritten(run: Context, text: str, form: str, old: list[Value], new: list[Va
             return to_json(run, value, step).replace("\n", "\n" + margin)
 
         text = splice(read_yaml(run, text)[0], new[0], {}, run.budget, spell).source
-        read(run, text.encode(), form)
+        read(run, encode(text), form)
         return text
     if written(old) == text.removesuffix("\n") + "\n" or not text.strip():
-        return written(new)
+        if not (text := written(new)).isascii() and OTHER_ENCODING.match(text):
+            raise Unspliceable("the new text would not be in the encoding that the file declares")
+        return text
     if form not in ("toml", "xml") or len(new) != 1 or type(new[0]) is not dict:
         raise Unspliceable(f"writing {form.upper()} again would change its layout or drop its comments")
     for change in list(_changes(old[0], new[0], ())):
@@ -69,11 +73,11 @@ def _with_change(run: Context, text: str, form: str, change: Change) -> str:
     path, old, new = change
     if form == "xml" and new is not MISSING and new is not None and type(new) not in CONTAINERS:
         new = scalar_text(new)
-    (before,) = read(run, text.encode(), form)
+    (before,) = read(run, encode(text), form)
     for attempt in (_toml_attempts if form == "toml" else _xml_attempts)(run, text, (path, old, new)):
         run.tick()
         with suppress(Failure):
-            found = list(_changes(before, read(run, attempt.encode(), form)[0], ())) or [(path, old, old)]
+            found = list(_changes(before, read(run, encode(attempt), form)[0], ())) or [(path, old, old)]
             if len(found) == 1 and found[0][0] == path and not any(_changes(found[0][2], new, path)):
                 return attempt
     raise Unspliceable(f"{'.'.join(path)} cannot be changed without disturbing the layout or the comments")

@@ -77,6 +77,7 @@ class Document:
     def __init__(self, source: str, start: int) -> None:
         self.source = source
         self.start = self.end = start
+        self.is_first = not start
         self.root = Entry(None, start)
         self.opening = ""
         self.below: list[str] = []

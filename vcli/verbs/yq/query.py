@@ -18,8 +18,9 @@ from vcli.verbs.yq.splice import Unspliceable, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
+    from vcli.verbs.jq.filters import Filter
     from vcli.verbs.jq.values import Value
     from vcli.verbs.yq.formats import Context
     from vcli.verbs.yq.nodes import Document, Node
@@ -82,9 +83,9 @@ class Query:
         self._members: dict[Node, dict[str, Node]] = {}
         self._splits = parser.splits
         self._together = together and terms.gathers(term)
-        edits, term = (None, term) if self._together else terms.after_edits(term)
+        edits, term = ([], term) if self._together else terms.after_edits(term)
         self.term = term
-        self._edits = edits and compile_program(edits.text)
+        self._edits = [compile_program(edit.text) for edit in edits]
         # Where the results are parts of the input, their paths lead to the very way that they were written.
         alone = f"path({term.text})" if term.is_path else term.text
         self._program = compile_program(terms.for_all_documents(term) if self._together else alone)
@@ -101,7 +102,10 @@ class Query:
             for output in self._program.each(None, (run, value, [], *facts, [each for each, _ in inputs])):
                 yield Result(output, object() if self._splits or term.is_edit else 0, document)
             return
-        for value, facts, document in self._edited(inputs):
+        subjects: Iterable[Subject] = [(value, facts, document) for (value, *facts), document in inputs]
+        for count, edit in enumerate(self._edits, 1):
+            subjects = self._edited(subjects, edit, precedes_query=count == len(self._edits) and not term.is_edit)
+        for value, facts, document in subjects:
             for output in self._program.each(value, (run, value, [], *facts, [])):
                 group = object() if self._splits else 0 if term.is_new else facts
                 if term.is_path:
@@ -112,14 +116,14 @@ class Query:
                 else:
                     yield Result(output, group, document)
 
-    def _edited(self, inputs: list[tuple[list[Value], Document | None]]) -> Iterator[Subject]:
-        """Changes go through the text, so that the query after them sees aliases follow their anchors."""
+    def _edited(self, subjects: Iterable[Subject], edit: Filter, precedes_query: bool) -> Iterator[Subject]:
+        """Changes go through the text, so that the next step sees aliases follow their anchors."""
         run = self._run
-        for (value, *facts), document in inputs:
-            for new in self._edits.each(value, (run, value, [], *facts, [])) if self._edits else [value]:
+        for value, facts, document in subjects:
+            for new in edit.each(value, (run, value, [], *facts, [])):
                 changed = None
-                if document:
-                    run.weigh([] if new is value else [new])
+                if document and (document.has_aliases or precedes_query):
+                    run.weigh([] if new is document.root.node.value else [new])
                     with suppress(Unspliceable):
                         changed = splice(document, new, run.origins, run.budget)
                 yield changed.root.node.value if changed else new, facts, changed or document

@@ -53,6 +53,7 @@ def splice(
             )
             break
         if len(found) == 1 and _holds(found[0].root.node, value):
+            found[0].is_first = document.is_first
             return found[0]
     raise Unspliceable(reason)
 

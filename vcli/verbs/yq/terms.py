@@ -92,12 +92,13 @@ def rename(target: Term, is_outright: bool, name: Term) -> Term:
     return assignment(f". as $input | reduce ({paths}) as $p (.; {step})", target, name)
 
 
-def after_edits(term: Term) -> tuple[Term | None, Term]:
-    """The changes that a pipeline starts with, if a query follows them; and the rest."""
-    if term.form != "|" or term.is_edit or not term.parts[0].is_edit:
-        return None, term
-    more, rest = after_edits(term.parts[1])
-    return pipe(term.parts[0], more or IDENTITY), rest
+def after_edits(term: Term) -> tuple[list[Term], Term]:
+    """The changes that a pipeline starts with, and the rest, which is at least its last step."""
+    edits = []
+    while term.form == "|" and term.parts[0].is_edit:
+        edit, term = term.parts
+        edits.append(edit)
+    return edits, term
 
 
 def for_each_document(term: Term, chosen: str = "") -> str:

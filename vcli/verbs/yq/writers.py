@@ -67,6 +67,8 @@ def to_json(run: Context, value: Value, indent: str) -> str:
             return list(map(plain, value))
         if not isinstance(value, float) or JSON_NUMBER.fullmatch(text := scalar_text(value)):
             return value
+        if (node := run.origins.get(id(value))) and node.start < 0:  # a table's 01234, which is not 1234
+            return text
         if value - value:
             raise Failure(f"JSON cannot hold {text}")
         return int(value) if INTEGER.fullmatch(text) else float(value)
@@ -157,8 +159,7 @@ def _xml(members: Value, margin: str, step: str) -> Iterator[str]:
                 inner = value if type(value) is dict else {CONTENT: value}
                 attributes = [key for key in inner if key.startswith(ATTRIBUTE)]
                 tag = _xml_name(name) + "".join(
-                    f' {_xml_name(key[2:])}="' + xml_text(inner[key]).replace("\n", "&#xA;") + '"'
-                    for key in attributes
+                    f' {_xml_name(key[2:])}="' + xml_text(inner[key]).replace("\n", "&#xA;") + '"' for key in attributes
                 )
                 if inner.keys() <= {CONTENT, *attributes} and type(inner.get(CONTENT)) is not list:
                     yield f"{margin}<{tag}>{xml_text(inner.get(CONTENT))}</{name}>"
