@@ -234,6 +234,12 @@ def test_a_log_that_the_mount_does_not_show_is_never_passed_over_in_silence(tmp_
     assert "-wal" in Shell(mounts={"/d.db": tmp_path / "d.db"}).run("sqlite3 /d.db 'select * from t'").stderr
 
 
+@pytest.mark.parametrize("data, said", [("a,b\n1,2\n".encode("utf-16"), "iconv"), (b"a,b\r1,2\r", "CR alone")])
+def test_a_file_that_would_be_imported_as_nonsense_is_refused(data, said):
+    result = Shell({"/f": data}).run("sqlite3 d.db '.import --csv /f t' || sqlite3 d.db .tables")
+    assert result.stdout == "" and said in result.stderr
+
+
 def test_a_statement_ends_where_sqlite_says():
     chance = random.Random(1)
     words = ["select 1", ";", ";", "'", '"', "`", "[", "]", "--", "\n", "/*", "*/", "-", "/", " end ", " ; end ;"]

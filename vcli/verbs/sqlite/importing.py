@@ -42,6 +42,11 @@ def import_file(session: Session, *args: str) -> None:
     path, table = operands
     text = decode(session.read(path)).removeprefix("\ufeff")
     name = "<pipe>" if path.startswith("|") else path
+    # The real one makes nonsense of these two, with status 0.
+    if text.startswith(("\udcff\udcfe", "\udcfe\udcff")):
+        raise Problem(f"{name} is in UTF-16: convert it with iconv -f utf-16 -t utf-8")
+    if newline == "\n" and "\n" not in text and "\r" in text[:-1]:
+        raise Problem(f"the lines of {name} end in CR alone: convert it with tr '\\r' '\\n'")
 
     def warn(line: int, message: str) -> None:
         session.complain(f"{name}:{line}: {message}")
