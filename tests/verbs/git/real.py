@@ -17,12 +17,15 @@ _WHY_NOT = missing("git", r"version 2\.39\.")
 needs_git = pytest.mark.skipif(bool(_WHY_NOT), reason=_WHY_NOT or "")
 
 
+def environment():
+    return ENV | {"PATH": os.environ["PATH"], "HOME": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
 def real(folder, script, check=True):
     """The output of a script that runs in `folder`, which is made if need be."""
     os.makedirs(folder, exist_ok=True)
-    env = ENV | {"PATH": os.environ["PATH"], "HOME": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     argv = ["bash", "-e" if check else "+e", "-c", script]
-    done = subprocess.run(argv, cwd=folder, env=env, input=b"", capture_output=True, umask=0o022)
+    done = subprocess.run(argv, cwd=folder, env=environment(), input=b"", capture_output=True, umask=0o022)
     assert not (check and done.returncode), done.stderr
     return done.stdout.decode(errors="surrogateescape")
 

@@ -92,6 +92,7 @@ def test_random_histories_are_walked_and_drawn_as_git_does(tmp_path, seed):
         stream += f"M 644 inline {rng.choice('xyz')}\ndata <<E\n{text}\nE\n\n"
     real(tmp_path, f"git init -qb b6; git fast-import --quiet <<'END'\n{stream}END\ngit reset -q --hard")
     views = ["--all", "", "b1..b5", "b2...b4", "--all -- x", "--all --full-history -- y", "--first-parent b1 b2"]
+    views.append("--first-parent --all -- z")
     forms = ["--oneline", "--graph --oneline", "--graph --stat", "--graph --date-order --format=%s%n%p", "--cc"]
     others = [
         "git merge-base --all b1 b2",

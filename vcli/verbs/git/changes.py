@@ -41,8 +41,13 @@ class Pair(NamedTuple):
 
 
 def file_changes(old: Files, new: Files) -> list[Pair]:
-    paths = sorted({path for path, _ in old.items() ^ new.items()})
-    return [Pair(path, old.get(path), new.get(path)) for path in paths]
+    paths = [path for path, entry in old.items() if new.get(path) != entry]
+    return [Pair(path, old.get(path), new.get(path)) for path in sorted([*paths, *new.keys() - old.keys()])]
+
+
+def staged_changes(objects: Objects, tree: str, staged: Files, wanted: Pathspec) -> list[Pair]:
+    """Working out the ids of the staged folders costs far less than reading all those of `tree`."""
+    return list(tree_changes(objects, tree, objects.write_tree(staged, is_kept=False), wanted))
 
 
 def tree_changes(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from vcli.lib.git.merge import merge_texts
 from vcli.lib.git.objects import Entry, GitError, is_binary
+from vcli.lib.text import encode
 from vcli.verbs.git.changes import file_changes
 from vcli.verbs.git.renames import find_renames
 
@@ -11,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.verbs.git.objects import Files
     from vcli.verbs.git.repository import Repository
+
+    Labels = tuple[str, str]  # for the markers of a conflict
 
 OURS, THEIRS = "Updated upstream", "Stashed changes"
 
@@ -27,11 +30,13 @@ class Merge:
         for pair in find_renames(repo, file_changes(base, theirs)):
             here = moved.get(pair.old_path, pair.old_path)
             mine = ours.get(here)
+            is_renamed = pair.source or here != pair.path
+            labels = (f"{OURS}:{here}", f"{THEIRS}:{pair.path}") if is_renamed else (OURS, THEIRS)
             if not pair.source and (pair.new or here == pair.path):
-                self._merge(here, pair.old, mine, pair.new)
+                self._merge(here, pair.old, mine, pair.new, labels)
             elif pair.source and (here == pair.path or (here == pair.source and mine and pair.path not in ours)):
                 self.updates[here] = None
-                self._merge(pair.path, pair.old, mine, pair.new)
+                self._merge(pair.path, pair.old, mine, pair.new, labels)
             else:
                 raise GitError(
                     f"error: {pair.old_path} was renamed on one side, and is in the way or gone on the other"
@@ -50,12 +55,12 @@ class Merge:
     def notes(self) -> list[str]:
         return [note for _, note in sorted(self._notes, key=lambda each: each[0])]
 
-    def _merge(self, path: str, base: Entry | None, ours: Entry | None, theirs: Entry | None) -> None:
+    def _merge(self, path: str, base: Entry | None, ours: Entry | None, theirs: Entry | None, labels: Labels) -> None:
         if base == ours or ours == theirs or base == theirs:
             self.updates[path] = theirs if base == ours else ours
             return
         if ours and theirs:
-            self.updates[path], is_clean = self._contents(path, base, ours, theirs)
+            self.updates[path], is_clean = self._contents(path, base, ours, theirs, labels)
             note = f"CONFLICT ({'content' if base else 'add/add'}): Merge conflict in {path}"
         else:
             self.updates[path], is_clean = ours or theirs, False
@@ -66,7 +71,9 @@ class Merge:
             self._notes.append((path, note))
             self.conflicts[path] = {stage: entry for stage, entry in enumerate((base, ours, theirs), 1) if entry}
 
-    def _contents(self, path: str, base: Entry | None, ours: Entry, theirs: Entry) -> tuple[Entry, bool]:
+    def _contents(
+        self, path: str, base: Entry | None, ours: Entry, theirs: Entry, labels: Labels
+    ) -> tuple[Entry, bool]:
         objects, old = self._repo.objects, base.oid if base else None
         if not (ours.is_file and theirs.is_file):
             return ours, False
@@ -78,5 +85,5 @@ class Merge:
         texts = objects.contents(base), objects.contents(ours), objects.contents(theirs)
         if any(map(is_binary, texts)):
             return Entry(mode, ours.oid), False
-        data, has_conflicts = merge_texts(*texts, (OURS.encode(), THEIRS.encode()), self._repo.budget)
+        data, has_conflicts = merge_texts(*texts, (encode(labels[0]), encode(labels[1])), self._repo.budget)
         return Entry(mode, objects.hold("blob", data)), is_clean and not has_conflicts

@@ -51,6 +51,10 @@ class Refs:
         names = sorted(name for name in self.values if name.startswith(prefix))
         return {name: oid for name in names if (oid := self.get(name))}
 
+    def of_other_worktrees(self) -> dict[str, str]:
+        """Their HEADs."""
+        return self.under("main-worktree/") | self.under("worktrees/")
+
     def full_name(self, name: str) -> str | None:
         return next((full for spelling in _SPELLINGS if self.get(full := spelling.format(name))), None)
 

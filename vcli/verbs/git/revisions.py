@@ -144,7 +144,9 @@ class Selection:
             if name == "--not":
                 is_negated = not is_negated
             elif name in _GROUPS:
-                tips = repo.refs.under(_GROUPS[name]) | ({"HEAD": repo.head} if repo.head and name == "--all" else {})
+                tips = repo.refs.under(_GROUPS[name])
+                if name == "--all":
+                    tips |= ({"HEAD": repo.head} if repo.head else {}) | repo.refs.of_other_worktrees()
                 self.items += [(ref, oid, is_negated) for ref, oid in tips.items()]
             elif items := self.parse(name):
                 self.items += [(text, oid, is_excluded != is_negated) for text, oid, is_excluded in items]

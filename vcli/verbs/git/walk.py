@@ -110,9 +110,11 @@ class Walk:
         return (commit for commit in self.with_idle() if commit.oid not in self.idle)
 
     def parents(self, commit: Commit) -> list[str]:
-        if kept := self._kept_parent.get(commit.oid):
-            return [kept]
-        return commit.parents[:1] if self._first_parent else commit.parents
+        kept = self._kept_parent.get(commit.oid)
+        return [kept] if kept else commit.parents
+
+    def _followed(self, commit: Commit) -> list[str]:
+        return commit.parents[:1] if self._first_parent else self.parents(commit)
 
     def with_idle(self) -> Iterable[Commit]:
         if not self._bottoms:
@@ -131,7 +133,7 @@ class Walk:
             if commit.oid not in self.excluded:
                 if self._paths:
                     self.simplify(commit)
-                queue.add_new(self.parents(commit))
+                queue.add_new(self._followed(commit))
                 last_time = commit.time
                 yield commit
                 continue
@@ -155,7 +157,7 @@ class Walk:
         return oid not in self.excluded or oid in self._bottoms
 
     def simplify(self, commit: Commit) -> None:
-        parents = self.parents(commit)
+        parents = self._followed(commit)
         changed: dict[bool, bool] = {}  # against the relevant parents, and against the others
         for parent in parents:
             is_relevant = self.is_relevant(parent)
@@ -199,7 +201,7 @@ class Walk:
         for oid in self.parents(commit):
             while oid in self.idle and oid not in self.excluded:
                 self._repo.budget.tick()
-                parents = self.parents(self._repo.objects.commit(oid))
+                parents = self._followed(self._repo.objects.commit(oid))
                 onward = parents if len(parents) < 2 else list(filter(self.is_relevant, parents))
                 if parents and len(onward) != 1:
                     break

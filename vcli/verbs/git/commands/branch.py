@@ -97,8 +97,9 @@ def _list(run: Run, filters: dict[str, str]) -> None:
     if "HEAD" in names:
         names["HEAD"] = f"({detached_text(repo) or 'no branch'})"
     width = max(map(display_width, names.values()), default=0) if options.verbose else 0
+    marks = dict.fromkeys(map(refs.target, refs.of_other_worktrees()), "+") | {refs.target("HEAD"): "*"}
     for ref, name in names.items():
-        line = f"{'*' if ref == refs.target('HEAD') else ' '} {name}{' ' * (width - display_width(name))}"
+        line = f"{marks.get(ref, ' ')} {name}{' ' * (width - display_width(name))}"
         if refs.target(ref) != ref:
             line += f" -> {refs.short_name(refs.target(ref))}"
         elif options.verbose:

@@ -41,7 +41,9 @@ def commit(run: Run) -> int:
     parents = amended.parents if amended else list(filter(None, [repo.head, merged]))
     updates = _updates(run)
     repo.index.update(updates)
-    if repo.index.conflicts and not run.operands:
+    if run.operands:
+        run.print_all(f"{path}: needs merge" for path in sorted(repo.index.conflicts))
+    elif repo.index.conflicts:
         run.print_all(f"U\t{path}" for path in sorted(repo.index.conflicts))
         raise GitError("error: Committing is not possible because you have unmerged files.", 128)
     files = repo.index.staged()

@@ -7,7 +7,7 @@ import re
 from vcli.core.options import Option
 from vcli.lib.git.objects import PLAIN, Entry, Fatal, GitError
 from vcli.lib.text import encode
-from vcli.verbs.git.changes import Pair, file_changes, tree_changes
+from vcli.verbs.git.changes import Pair, file_changes, staged_changes, tree_changes
 from vcli.verbs.git.output.diffs import DIFF_OPTIONS, Differ
 from vcli.verbs.git.revisions import Selection, path_in, required
 from vcli.verbs.git.run import QUIET, Run, command, unsupported
@@ -45,7 +45,7 @@ def diff(run: Run) -> int:
     index = repo.index
     conflicts = wanted.among(index.conflicts)
     if options.cached:
-        pairs = file_changes(objects.files(trees[0] if trees else repo.head_tree, wanted), wanted.among(index.staged()))
+        pairs = staged_changes(objects, trees[0] if trees else repo.head_tree, wanted.among(index.staged()), wanted)
         by_path = {pair.path: pair for pair in pairs} | {path: Pair(path, None, None) for path in conflicts}
         return _write(run, differ, [by_path[path] for path in sorted(by_path)])
     files = repo.worktree.files(wanted)

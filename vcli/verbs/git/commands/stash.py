@@ -88,9 +88,9 @@ def _push(run: Run) -> None:
     if base == staged == working and not others:
         run.tell("No local changes to save")
         return
-    now = {path: working.get(path) for path in staged} | {
-        path: worktree.entry(path, None) for path in base.keys() - staged
-    }
+    # Git keeps what was staged of a new file that has since been deleted.
+    now = {path: working.get(path, None if path in base else entry) for path, entry in staged.items()}
+    now |= {path: worktree.entry(path, None) for path in base.keys() - staged}
     place = repo.refs.branch or "(no branch)"
     title = f"{place}: {repo.title(head)}"
     parents = [head, repo.write_commit(index.entries, [head], f"index on {title}\n")]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.core.options import Option
 from vcli.lib.git.objects import Fatal
-from vcli.verbs.git.changes import Pair, file_changes
+from vcli.verbs.git.changes import Pair, file_changes, staged_changes
 from vcli.verbs.git.refs import STASH
 from vcli.verbs.git.renames import find_renames
 from vcli.verbs.git.run import NULLS, Run, command, unsupported
@@ -83,10 +83,10 @@ class Status:
                     (self.ignored if is_ignored else self.untracked).append(path)
         gone = {path: index.entries[path] for path in index.intended - working.keys() if repo.is_real}
         self.staged, self.unstaged = (
-            self._changes(file_changes(old, new), renames and repo.is_set("diff.renames", True))
-            for old, new in (
-                (repo.objects.files(repo.head_tree, wanted), staged),
-                (staged | wanted.among(gone), working),
+            self._changes(pairs, renames and repo.is_set("diff.renames", True))
+            for pairs in (
+                staged_changes(repo.objects, repo.head_tree, staged, wanted),
+                file_changes(staged | wanted.among(gone), working),
             )
         )
 

@@ -57,12 +57,12 @@ class CommitWriter:
 
     def write(self, commit: Commit, parents: list[str], step: Step | None = None, mark: str = "") -> bool:
         """False where the flags choose commits by their changes, and this one has none of those."""
-        differ, options, is_merge = self.differ, self._options, len(commit.parents) > 1
+        differ, options, is_merge = self.differ, self._options, len(parents) > 1
         is_choosy = differ.is_choosy or self._follows
-        against: list[str | None] = [*commit.parents] or [None]
+        against: list[str | None] = [*parents] or [None]
         if is_merge and not options.each_parent:
             against = against[: options.first_parent]
-            if self._combines and not options.first_parent:
+            if options.cc or (self._combines and not options.first_parent):
                 self._write_merge(commit, parents, step, mark)
                 return True
         is_written = False
@@ -93,7 +93,7 @@ class CommitWriter:
         self._write_message(commit, parents, step, mark)
         if not differ.forms:
             return
-        sides = [{pair.path: pair for pair in self._changes(parent, commit)} for parent in commit.parents]
+        sides = [{pair.path: pair for pair in self._changes(parent, commit)} for parent in parents]
         text = differ.text(list(sides[0].values()), forms=differ.forms & {"stat", "numstat", "shortstat", "summary"})
         shared = [[side[path] for side in sides] for path in sides[0] if all(path in side for side in sides)]
         for pairs in shared if differ.forms & {"name_only", "name_status", "raw"} else ():
