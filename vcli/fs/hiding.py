@@ -44,6 +44,8 @@ _CONTENTS = {
     b'"authorized_user"': rb'\A\s*+\{(?s:.*?)"refresh_token":\s*"[^"]{20}',
     b"uthToken": rb"""(?m)^[ \t]*+(?://\S{1,200}:_authToken=|npmAuthToken: )["']?[\w.=+/-]{30}""",
 }
+# One byte is found many times as fast as several, so each mark's rarest goes first.
+_SOUGHT = [(max(mark, key=b"TKJz".find), mark, pattern) for mark, pattern in _CONTENTS.items()]
 
 
 class Globs:
@@ -103,8 +105,8 @@ class Hiding:
         data = data[:SMALL]
         if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
             data = data.decode("utf-16", "replace").encode()
-        for mark, pattern in _CONTENTS.items():
-            if mark in data and re.search(pattern, data):
+        for rare, mark, pattern in _SOUGHT:
+            if rare in data and mark in data and re.search(pattern, data):
                 return not self._includes(name)
         return False
 

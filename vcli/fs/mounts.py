@@ -214,13 +214,25 @@ class Original:
         """The contents. `keep` holds on to them whatever their size, as the base of a patch."""
         if self._data is not None:
             return self._data
+        last = self.mount.last_read
+        return self._noted(last[1] if last and last[0] is self else self._fetch(), keep)
+
+    def glance(self, most: int) -> tuple[bytes, int] | None:
+        """As `File.glance`. A file that has not been looked at yet takes one visit to the source, and not two."""
+        data = None
+        if self._entry is None:
+            self._entry, data = self.mount.source.read(self.name, most)
+        entry = self._entry or self.entry
+        if entry.size > most or not entry.mode & 0o400:
+            return None
+        return self.read() if data is None else self._noted(self._shown(data), False), self.inode
+
+    def _noted(self, data: bytes, keep: bool) -> bytes:
         mount = self.mount
-        last = mount.last_read
-        data = last[1] if last and last[0] is self else self._fetch()
         if keep or mount.kept_bytes + len(data) <= KEPT_BYTES:
             mount.kept_bytes += len(data)
             self._data = data
-        elif not last or last[0] is not self:
+        elif not mount.last_read or mount.last_read[0] is not self:
             self._checksum, mount.last_read = crc32(data), (self, data)
         return data
 
@@ -295,6 +307,9 @@ class MountedFile(File):
     inode = property(lambda self: self.folder[self.name].inode)
     atime = ctime = mtime = property(lambda self: self.folder[self.name].entry.mtime)
     data = property(lambda self: self.folder[self.name].read())
+
+    def glance(self, most: int) -> tuple[bytes, int] | None:
+        return self.folder[self.name].glance(most)
 
     def clone(self) -> Any:
         return self.folder[self.name].node()

@@ -68,6 +68,10 @@ class File(Node):
             return len(content)
         return self._length if isinstance(content, BytesIO) else content.size
 
+    def glance(self, most: int) -> tuple[bytes, int] | None:
+        """The contents and the inode, if the owner may read the file and it has at most so many bytes."""
+        return (self.data, self.inode) if self.mode & 0o400 and self.size <= most else None
+
     @property
     def held(self) -> int:
         return 0 if self.original else self.size

@@ -13,6 +13,7 @@ from vcli.fs.tree import os_error
 
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _READING = os.O_RDONLY | _NO_FOLLOW | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_IS_WINDOWS = os.sep != "/"
 _JUNCTION = 0xA0000003  # Windows's kind of link that looks like a folder
 
 
@@ -23,7 +24,7 @@ class Folder:
         self._known: dict[str, tuple[int, int]] = {}  # the device and inode of folders reached through no link
 
     def host_path(self, name: str) -> str:
-        return self._prefix + name.replace("/", os.sep) if name else self.root
+        return self._prefix + (name.replace("/", os.sep) if _IS_WINDOWS else name) if name else self.root
 
     def entry(self, name: str) -> Entry:
         path = self.host_path(name)

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 FRAMING = 24  # characters; what the role and the marks around a message cost
 INTERRUPTED = "Interrupted: this command may not have run to its end."
@@ -73,11 +73,6 @@ class Message:
     def size(self) -> int:
         return FRAMING + len(self.text) + sum(3 * FRAMING + len(call.arguments) for call in self.calls)
 
-    @cached_property
-    def as_json(self) -> Json:
-        """Always the same dict, so that a journal sees at a glance that it has saved it. It must not be changed."""
-        return asdict(self)
-
 
 @dataclass
 class Conversation:
@@ -89,13 +84,24 @@ class Conversation:
     def __post_init__(self) -> None:
         self.measured = (0, 0)  # the last request's characters, and the tokens that the server counted in them
         self.wants_answer = False  # the next reply may not call the tool
+        self._tallied: list[Message] = []
+        self._size = 0
+        self._converted: dict[Callable[[Message], Any], list[Any]] = {}
 
     @classmethod
     def from_json(cls, data: Json) -> Conversation:
         return cls(data["instructions"], [Message.from_json(message) for message in data["messages"]])
 
     def to_json(self) -> Json:
-        return {"instructions": self.instructions, "messages": list(map(attrgetter("as_json"), self.messages))}
+        """A message is the same dict each time, so that a journal sees at a glance that it has saved it."""
+        return {"instructions": self.instructions, "messages": self.each(asdict)}
+
+    def each(self, convert: Callable[[Message], T]) -> list[T]:
+        """The messages in another form. Each is converted once, so the items must not be changed."""
+        self._tally()
+        done = self._converted.setdefault(convert, [])
+        done += map(convert, self.messages[len(done) :])
+        return done.copy()
 
     def over(self, instructions: str, messages: list[Message]) -> Conversation:
         """A copy with other contents."""
@@ -110,7 +116,17 @@ class Conversation:
 
     @property
     def size(self) -> int:
-        return len(self.instructions) + sum(map(attrgetter("size"), self.messages))
+        self._tally()
+        return len(self.instructions) + self._size
+
+    def _tally(self) -> None:
+        """Count only the messages that are new, so that a late step costs no more than an early one."""
+        if self.messages == self._tallied:
+            return
+        if self.messages[: len(self._tallied)] != self._tallied:
+            self._tallied, self._size, self._converted = [], 0, {}
+        self._size += sum(message.size for message in self.messages[len(self._tallied) :])
+        self._tallied += self.messages[len(self._tallied) :]
 
     def add_task(self, text: str) -> None:
         self.close_calls()

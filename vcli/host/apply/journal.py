@@ -86,10 +86,12 @@ class Work:
     def end(self) -> None:
         """While the plan is there the apply is neither finished nor undone, so all must stay."""
         is_over = not os.path.exists(self._plan)
-        for place in reversed(self._ours) if is_over else ():
-            with suppress(OSError):
+        try:
+            for place in reversed(self._ours) if is_over else ():
                 for name in set(os.listdir(_in(place))) - {"seal", "lock", "done"}:
                     _remove(_in(place, name))
+        except OSError:
+            is_over = False  # with its seal, the next run can clear what is left
         for descriptor in self._locks:
             os.close(descriptor)
         for place in reversed(self._ours) if is_over else ():

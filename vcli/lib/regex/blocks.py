@@ -6,7 +6,7 @@ from itertools import chain, repeat
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.classes import NEWLINE
-from vcli.lib.regex.lines import quick_start, safe_amount
+from vcli.lib.regex.haste import quick_start, safe_amount
 from vcli.lib.regex.pattern import STRIDE, Regex
 from vcli.lib.regex.tree import Concat, Group, Node
 

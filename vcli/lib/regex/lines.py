@@ -7,6 +7,7 @@ from itertools import accumulate, compress, count, repeat
 from operator import not_
 
 from vcli.lib.regex import tree
+from vcli.lib.regex.haste import quick_start, safe_amount
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Node, Repeat
 
@@ -29,36 +30,11 @@ _REVIEW = 1 << 16  # characters for which a choice of method stands
 _DENSE, _DENSE_WORD = 2, 5
 _MOST_WORDS = 6  # up to this many, looking for each in a line is quicker than a call of `re`
 _RARE = 3  # a word is worth looking for first if at most one line in this many has it
-_WORD_EDGES = (tree.BOUNDARY, tree.ASCII_BOUNDARY, tree.WORD_START, tree.NO_WORD_BEFORE)
 
 
 def codec_for(env: Mapping[str, str]) -> str:
     """How to decode text, with surrogateescape, so that it has the characters that the locale sees."""
     return "ascii" if (env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG")) in ("C", "POSIX") else "utf-8"
-
-
-def quick_start(node: Node) -> Node:
-    """The same pattern with a plain character first, where that can be arranged: `re` skips ahead to one."""
-    head, *rest = tree.sequence(node) or [node]
-    if isinstance(head, tree.Group):
-        return tree.Concat([tree.Group(quick_start(head.body), head.number), *rest])
-    if isinstance(head, Repeat) and head.least and isinstance(head.body, Chars):
-        most = head.most - (head.most != tree.UNBOUNDED)
-        return tree.Concat([head.body, Repeat(head.body, head.least - 1, most, head.mode), *rest])
-    if head in _WORD_EDGES and rest:
-        rest = tree.sequence(quick_start(tree.Concat(rest)))
-        if count := next((at for at, item in enumerate(rest) if not isinstance(item, Chars)), len(rest)):
-            edge = tree.Look(tree.Concat([head, Repeat(tree.ANY, count, count)]), behind=True, negated=False)
-            return tree.Concat([*rest[:count], edge, *rest[count:]])
-    return node
-
-
-def safe_amount(regex: Regex, longest_line: int) -> int:
-    """How many characters of lines no longer than `longest_line` one call of `re` may be given. 0 if not one line."""
-    if longest_line > regex.safe_length:
-        return 0
-    scale: int = (regex.safe_length // (longest_line or 1)) ** (regex.cost.degree - 1)
-    return regex.safe_length * scale
 
 
 def _trimmed(node: Node) -> Node:

@@ -284,11 +284,3 @@ class AwkParser(ExtendedParser):
         else:
             return "\b" if char == "b" else CONTROL_ESCAPES.get(char, char)
         return chr(code if code < 128 else 0xDC00 + code)
-
-
-def parser_for(flavour: str) -> type[ExtendedParser]:
-    if flavour in PERL_FLAVOURS:
-        from vcli.lib.regex.perl import GrepPerlParser, PerlParser
-
-        return PerlParser if flavour == "perl" else GrepPerlParser
-    return {"basic": BasicParser, "extended": ExtendedParser, "awk": AwkParser}[flavour]

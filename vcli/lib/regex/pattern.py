@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property, lru_cache
 
 from vcli.lib.regex import analysis, tree
-from vcli.lib.regex.parser import MOST_PATTERN_LENGTH, TOO_BIG, parser_for
+from vcli.lib.regex.parser import MOST_PATTERN_LENGTH, PERL_FLAVOURS, TOO_BIG, AwkParser, BasicParser, ExtendedParser
 from vcli.lib.regex.translate import compile_source, translate
 from vcli.lib.regex.tree import Node, RegexError
 
@@ -337,3 +337,11 @@ def compile_regex(pattern: str, flavour: str, *, ignore_case: bool = False, mult
     parser = parser_for(flavour)(pattern, ignore_case, multiline)
     node = parser.parse()
     return Regex(node, parser.groups, parser.names, posix=flavour != "perl")
+
+
+def parser_for(flavour: str) -> type[ExtendedParser]:
+    if flavour in PERL_FLAVOURS:
+        from vcli.lib.regex.perl import GrepPerlParser, PerlParser
+
+        return PerlParser if flavour == "perl" else GrepPerlParser
+    return {"basic": BasicParser, "extended": ExtendedParser, "awk": AwkParser}[flavour]

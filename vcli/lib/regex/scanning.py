@@ -9,7 +9,7 @@ from operator import sub
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.blocks import confined, piece_bounds
-from vcli.lib.regex.lines import quick_start
+from vcli.lib.regex.haste import quick_start
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Concat, Node
 

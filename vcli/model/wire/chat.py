@@ -28,7 +28,7 @@ REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extr
 
 def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
     system = [{"role": "system", "content": conversation.instructions}] if conversation.instructions else []
-    body: Json = {"messages": system + [_turn(message) for message in conversation.messages]}
+    body: Json = {"messages": system + conversation.each(_turn)}
     if with_tool:
         body["tools"] = [TOOL]
         if conversation.wants_answer:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 
 from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.model.conversation import Conversation, Json, Message, ToolCall
@@ -27,8 +28,8 @@ INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input
 
 def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
     turns = [
-        {"role": role, "content": [block for message in messages for block in _blocks(message)]}
-        for role, messages in groupby(conversation.messages, key=lambda message: message.role)
+        {"role": role, "content": [block for _, blocks in group for block in blocks]}
+        for role, group in groupby(conversation.each(_with_role), key=itemgetter(0))
     ]
     body: Json = {"max_tokens": REPLY_TOKENS, "cache_control": CACHE, "messages": turns}
     if conversation.instructions:
@@ -40,6 +41,10 @@ def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
     if stream:
         body["stream"] = True
     return body
+
+
+def _with_role(message: Message) -> tuple[str, list[Json]]:
+    return message.role, _blocks(message)
 
 
 def _blocks(message: Message) -> list[Json]:

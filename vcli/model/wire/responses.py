@@ -19,7 +19,7 @@ LAST_EVENTS = {"response.completed": "completed", "response.incomplete": "incomp
 
 
 def request(conversation: Conversation, with_tool: bool, stream: bool) -> Json:
-    items = [item for message in conversation.messages for item in _items(message)]
+    items = [item for some in conversation.each(_items) for item in some]
     body: Json = {"input": items, "store": False, "include": ["reasoning.encrypted_content"]}
     if conversation.instructions:
         body["instructions"] = conversation.instructions

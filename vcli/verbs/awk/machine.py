@@ -254,12 +254,12 @@ class Machine:
 @lru_cache(maxsize=256)
 def _compile_pattern(pattern: str, ignore_case: bool, bytewise: bool) -> Regex:
     from vcli.lib.regex import Regex, RegexError, compile_regex
-    from vcli.lib.regex.parser import parser_for
+    from vcli.lib.regex.parser import AwkParser
 
     try:
         if not bytewise:
             return compile_regex(pattern, "awk", ignore_case=ignore_case)
-        parser = parser_for("awk")(encode(pattern).decode("ascii", "surrogateescape"), ignore_case, bytewise=True)
+        parser = AwkParser(encode(pattern).decode("ascii", "surrogateescape"), ignore_case, bytewise=True)
         return Regex(parser.parse(), parser.groups)
     except RegexError as error:
         raise Fatal(f"invalid regexp: {error}: /{pattern}/") from None

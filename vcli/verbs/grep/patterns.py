@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from vcli.lib.problems import Failure
 from vcli.lib.regex import Regex, RegexError, tree
 from vcli.lib.regex.lines import LineMatcher
-from vcli.lib.regex.parser import PERL_FLAVOURS, TOO_BIG, parser_for
-from vcli.lib.regex.pattern import MOST_NODES, is_plain
+from vcli.lib.regex.parser import PERL_FLAVOURS, TOO_BIG
+from vcli.lib.regex.pattern import MOST_NODES, is_plain, parser_for
 from vcli.lib.text import encode
 
 TYPE_CHECKING = False

@@ -54,12 +54,13 @@ class Search:
     def contents_at_hand(self, entry: Entry) -> bytes | None:
         """What a walk's file holds, if it is small, may be read, and is not the output."""
         node = entry.node
-        if not (isinstance(node, File) and node.mode & 0o400 and entry.parent and entry.parent.node.mode & 0o100):
+        if not (isinstance(node, File) and entry.parent and entry.parent.node.mode & 0o100):
             return None
         try:
-            return None if node.size > BLOCK or node.inode == self._output_inode else node.data
+            seen = node.glance(BLOCK)
         except OSError:
             return None
+        return seen[0] if seen and seen[1] != self._output_inode else None
 
     def run(self, source: Channel) -> int:
         """Print what is wanted, and count the selected lines: with ANY, only as far as to tell none from some."""
