@@ -7,7 +7,7 @@ import pytest
 
 from tests.verbs.git.real import assert_alike, mounted, needs_git, real
 
-pytestmark = needs_git
+pytestmark = [needs_git, pytest.mark.slow]
 HISTORY = r"""git init -qb main; mkdir -p src/deep docs; printf '*.log\nbuild/\n!keep.log\n' > .gitignore
 seq 200 > src/a.py; seq 300 400 > src/deep/b.py; echo hello > 'docs/é x.md'; printf 'a\0b' > image; ln -s src/a.py link
 git add .; git commit -qm 'First' -m 'With a body.'; git tag -am 'The release' v1
@@ -63,7 +63,6 @@ def test_from_a_folder_inside(origin):
     assert_alike(origin, [f"git --no-pager -C src {command}" for command in inside])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("storage", STORAGE)
 def test_each_way_of_storing(origin, tmp_path, storage):
     real(folder := shutil.copytree(origin, tmp_path / "copy", symlinks=True), STORAGE[storage])
