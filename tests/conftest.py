@@ -1,8 +1,14 @@
 """Makes each case of a `.cases` table a test: see recorded.py."""
 
+import os
+
 import pytest
 
 from tests.recorded import ask_vcli, read_table
+
+
+def pytest_configure():
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # hundreds of children would each compile vcli anew
 
 
 def pytest_collect_file(file_path, parent):

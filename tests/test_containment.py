@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.recorded import TABLES, ask_vcli, read_table
 
 # Any other event is a breach, so a door that a later Python adds is caught too.
@@ -31,6 +33,7 @@ def breaches(scripts):
     return json.loads(done.stdout)
 
 
+@pytest.mark.slow
 def test_no_case_reaches_the_host():
     scripts = [(case.script, case.setup) for table in TABLES for case in read_table(table)]
     assert len(scripts) > 1000

@@ -21,6 +21,7 @@ def run(*argv, **keywords):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.slow
 def test_the_installed_commands(serve, tmp_path, source):  # noqa: F811
     if source == "wheel":
         run(sys.executable, "-m", "pip", "wheel", *OFFLINE, "--wheel-dir", tmp_path, ROOT)

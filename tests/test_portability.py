@@ -24,6 +24,6 @@ def test_a_task_with_a_mount_and_a_state(serve, tmp_path):  # noqa: F811
     (tmp_path / "project").mkdir()
     server = serve("CMD: printf 'é\\r\\n' > a; ls -l; tar cf /tmp/a.tar a; id; date; ask_human why", "DONE: ok")
     flags = ["--mount", "project", "--apply", "--state", "state", "-q"]
-    done = command("vcli.llm_agent", *flags, stdin="go\nbecause\n", server=server, cwd=tmp_path, **NO_UNIX)
+    done = command("vcli.llm_agent", *flags, stdin="ask_agent go\nbecause\n", server=server, cwd=tmp_path, **NO_UNIX)
     assert done.stdout == "ok\n" and server.requests[1].last.endswith("because\nExit status: 0")
     assert (tmp_path / "project/a").read_bytes() == "é\r\n".encode()

@@ -15,12 +15,13 @@ ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(autouse=True)
-def no_real_provider(monkeypatch):
+def no_real_provider(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if re.search(r"API_KEY|BASE_URL|ENDPOINT|VCLI_MODEL|_PROXY|NO_COLOR", name, re.IGNORECASE):
             monkeypatch.delenv(name)
     monkeypatch.setattr("vcli.model.client.FIRST_WAIT", 0.001)
     monkeypatch.setattr("vcli.cli.repl.person.TERMINAL", "/no/terminal")
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.getbasetemp()))  # where a run keeps its work
 
 
 @pytest.fixture

@@ -78,6 +78,7 @@ def test_on_processes(serve):
         check_executor(serve(model), pool)
 
 
+@pytest.mark.slow
 def test_on_a_dask_cluster(serve):
     distributed = pytest.importorskip("distributed", reason="Dask is not installed")
     settings = {"n_workers": 2, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

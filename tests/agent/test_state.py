@@ -194,6 +194,7 @@ def test_a_second_writer_is_refused(tmp_path):
     journal.close()
 
 
+@pytest.mark.slow
 def test_the_state_opens_after_a_kill_at_any_moment(tmp_path):
     rng = random.Random(0)
     for _ in range(200):

@@ -5,7 +5,7 @@ It runs beside whichever peers it finds: `pip install bashkit just-bash`, `npm i
 
 import argparse
 
-from tests.bench import backends, costs, crowd, jobs, long_task, mounts, programs, sqlite, state
+from tests.bench import backends, costs, crowd, git, jobs, long_task, mounts, programs, sqlite, state
 
 PARTS = {
     "jobs": jobs.side_by_side,
@@ -15,6 +15,7 @@ PARTS = {
     "start": costs.start,
     "mounts": mounts.main,
     "programs": programs.main,
+    "git": git.main,
     "sqlite": sqlite.main,
     "long-task": long_task.main,
     "state": state.main,

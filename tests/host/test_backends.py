@@ -21,7 +21,10 @@ from vcli.host.container import ContainerError
 HOST_REFUSES = ("cgroups in hybrid mode", "not a static Linux program", "operation not permitted", "user namespaces")
 
 
-@pytest.fixture(scope="module", params=["virtual", *CONTAINERS])
+SLOW = [pytest.param(name, marks=pytest.mark.slow) for name in CONTAINERS]
+
+
+@pytest.fixture(scope="module", params=["virtual", *SLOW])
 def settings(request):
     try:
         with backend(request.param) as keywords:
@@ -35,7 +38,7 @@ def settings(request):
         pytest.skip(str(error))
 
 
-containers_only = pytest.mark.parametrize("settings", CONTAINERS, indirect=True)
+containers_only = pytest.mark.parametrize("settings", SLOW, indirect=True)
 
 
 @pytest.fixture(scope="module")

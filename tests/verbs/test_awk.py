@@ -231,6 +231,7 @@ def test_native_formats_give_what_conversions_give():
 
 @pytest.mark.skipif(bool(NO_GAWK), reason=str(NO_GAWK))
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_printf_agrees_with_gawk(seed):
     rng = random.Random(seed)
     values = [rng.choice([number(rng)] * 4 + ['"é12"', '"3x"', '""', "unset"]) for _ in range(1500)]

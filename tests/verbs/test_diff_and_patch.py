@@ -55,6 +55,7 @@ def test_patch_applies_and_undoes_what_diff_finds(seed):
 
 @pytest.mark.skipif(bool(NO_GNU), reason=str(NO_GNU))
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_diff_agrees_with_gnu(seed):
     rng, scripts = random.Random(seed), []
     for _ in range(60):
@@ -69,6 +70,7 @@ def test_diff_agrees_with_gnu(seed):
 
 @pytest.mark.skipif(bool(NO_GNU), reason=str(NO_GNU))
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_patching_a_file_that_has_changed_agrees_with_gnu(seed):
     rng, scripts = random.Random(seed), []
     for _ in range(40):

@@ -80,6 +80,7 @@ def bombs():
         ("stat -c %9999999999n .", "value_bytes"),
     ],
 )
+@pytest.mark.slow
 def test_what_is_too_big_stops_the_script_before_memory_is_taken(bombs, script, limit):
     shell = Shell(files=bombs, limits=SMALL)
     tracemalloc.start()

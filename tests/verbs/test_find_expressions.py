@@ -38,6 +38,7 @@ def expression(rng, depth):
 
 @pytest.mark.skipif(bool(NO_GNU), reason=str(NO_GNU))
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_find_agrees_with_gnu(seed):
     rng = random.Random(seed)
     commands = [

@@ -51,6 +51,7 @@ def unused_flags(name):
 
 
 @pytest.mark.parametrize("name", RECORDED)
+@pytest.mark.slow
 def test_every_flag_has_a_case(name):
     assert not unused_flags(name)
 

@@ -67,6 +67,7 @@ def test_single_outputs_and_edits_in_place_give_what_generators_give(seed):
 
 
 @pytest.mark.skipif(bool(NO_JQ), reason=str(NO_JQ))
+@pytest.mark.slow
 def test_programs_agree_with_jq():
     script = script_for(range(300))
     assert differences(script, ask_vcli(script), ask_bash(script)) == []

@@ -41,6 +41,7 @@ def mutated(rng, program, words):
         ("date.cases", r"'\+([^']+)'", "date -d @0 +{}"),
     ],
 )
+@pytest.mark.slow
 def test_mutated_programs_give_clean_errors(tables, finder, command):
     rng, programs = random.Random(1), programs_in(tables, finder)
     words = sorted({token for program in programs for token in TOKEN.findall(program)})
@@ -142,6 +143,7 @@ A=$(printf '%99999s') envsubst <<< "$(printf '$A%.0s' {1..999})"
         for script in scripts.strip().split("\n")
     ],
 )
+@pytest.mark.slow
 def test_a_runaway_stops_at_its_limit(limit, script):
     small = {"seconds": 0.1, "value_bytes": 2 << 20, "depth": 300}
     shell = Shell(limits=Limits(**{"seconds": 30, limit: small[limit]}))

@@ -84,6 +84,7 @@ def test_a_failed_edit_leaves_the_file_as_it_was(script):
     assert shell.fs.read_text("/home/user/f") == "a\nb\n"
 
 
+@pytest.mark.slow
 def test_a_pipeline_holds_only_a_few_blocks():
     shell = Shell(files={"/f": (b"a b " + b"x" * 195 + b"\n") * 200_000})
     script = "cat /f | grep a | sed s/b/c/ | cut -d' ' -f2- | wc -l"

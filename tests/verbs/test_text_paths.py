@@ -42,6 +42,7 @@ def table(rng, count, ragged):
     return "".join(",".join(row) + "\n" for row in rows)
 
 
+@pytest.mark.slow
 def test_sed_by_block(seed, monkeypatch):
     rng = random.Random(seed)
     commands = [f"s/{pattern(rng, 1)}/{rng.choice(['', 'x', '<&>'])}/{rng.choice(['', 'g', 'p'])}" for _ in range(100)]

@@ -92,6 +92,7 @@ curl -sv $U/hello 2>&1 | grep -E '^(<|> (GET|Host|Accept))'
 
 @pytest.mark.skipif(bool(NO_CURL), reason=str(NO_CURL))
 @pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.slow
 def test_agrees_with_the_real_curl(web, script):
     web.compare(script)
 

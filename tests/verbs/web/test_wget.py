@@ -38,6 +38,7 @@ wget -q nope://x; echo $?; wget --nope $U; echo $?; wget >/dev/null
 
 @pytest.mark.skipif(bool(NO_WGET), reason=str(NO_WGET))
 @pytest.mark.parametrize("script", SCRIPTS)
+@pytest.mark.slow
 def test_agrees_with_the_real_wget(web, script):
     web.compare(script)
 
