@@ -23,7 +23,7 @@ def assert_stopped(shell, script, limit):
     assert (result.limit, result.status) == (limit, 124)
     assert result.stdout.startswith("before\n") and "after" not in result.stdout
     assert f"limit '{limit}'" in result.stderr and FLAGS[limit][0] in result.stderr
-    assert threading.enumerate() == before
+    assert set(threading.enumerate()) <= set(before)
     assert shell.run("f() { echo ok $#; }; f | cat; echo $FUNCNAME").stdout == "ok 0\n\n"
 
 

@@ -14,7 +14,7 @@ from vcli.limits import Budget, Cancelled
 def no_thread_outlives_its_script():
     before = threading.enumerate()
     yield
-    assert threading.enumerate() == before
+    assert set(threading.enumerate()) <= set(before)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from time import monotonic
 
+from vcli.lib.collector import without_collector
 from vcli.verbs.awk.reading import FNR, NR, RT
 from vcli.verbs.awk.statements import NEXT_FILE, Exit, Skip, sequence
 from vcli.verbs.awk.terms import NOTHING
@@ -53,7 +54,7 @@ def _read_input(compiler: Compiler, rules: Term) -> None:
 
             batches = batches or BatchRunner(machine, rules, [routine.body for routine in compiler.functions.values()])
             machine.slots[RT] = reader.terminator
-            if batches.run(batch[:-1]):  # the last record runs alone, to leave its fields behind
+            if without_collector(batches.run, batch[:-1]):  # the last record runs alone, to leave its fields behind
                 reader.pending = iter(batch[-1:])
 
 

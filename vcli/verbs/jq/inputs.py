@@ -7,10 +7,11 @@ from codecs import BOM_UTF8
 from itertools import islice
 from json import JSONDecodeError, JSONDecoder
 
+from vcli.lib.collector import without_collector
 from vcli.verbs.jq.numbers import literal
 from vcli.verbs.jq.run import BATCH, SLOT
 from vcli.verbs.jq.values import JqError, decode_lossily, from_argument
-from vcli.verbs.jq.windows import BLANKS, WindowScanner, footprint, without_collector
+from vcli.verbs.jq.windows import BLANKS, WindowScanner, footprint
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from json import JSONDecodeError
+
+from vcli.lib.collector import without_collector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,17 +29,6 @@ def footprint(text: str, budget: Budget) -> int:
         budget.tick()
         size += sum([text.count(mark, at, at + WINDOW) * each for mark, each in _BYTES_BY_MARK.items()])
     return max(size // _SWELLING, len(text))
-
-
-def without_collector(scan: Scan, text: str, start: int) -> tuple[Value, int]:
-    """JSON has no cycles, yet the collector would search a growing document for them again and again."""
-    if not gc.isenabled():
-        return scan(text, start)
-    gc.disable()
-    try:
-        return scan(text, start)
-    finally:
-        gc.enable()
 
 
 class WindowScanner:
