@@ -140,7 +140,8 @@ def _suffixes(call: Call, total: int) -> Iterator[str]:
     options = call.options
     alphabet = _DIGITS if options.numeric_suffixes is not None else _LETTERS if options.hex_suffixes is None else _HEX
     first, base, start = options.numeric_suffixes or options.hex_suffixes or 0, len(alphabet), ""
-    length = min(options.suffix_length or 2, 256)
+    if (length := min(options.suffix_length or 2, 256)) < 0:
+        raise Failure(f"invalid suffix length: ‘{length}’")
     while not options.suffix_length and base**length < total:
         length += 1
     grows = not (options.suffix_length or total or first)

@@ -23,6 +23,7 @@ CHARSET = re.compile(rb"""<(?:meta|\?xml)[^>]{0,200}(?:charset|encoding)=["']?([
 WESTERN = ("iso-8859-1", "latin1", "us-ascii", "ascii")  # which browsers read as cp1252
 LISTS = ("ul", "ol", "menu")
 WIDEST_SPAN = 1000
+COPIES = 8  # of a page's text, at most, are held at once
 
 
 class Writer:
@@ -222,7 +223,8 @@ def _decode(data: bytes) -> str:
 )
 def html2text(call: Call) -> int:
     for source in call.inputs():
-        root, base = parse(_decode(source.read()).replace("\r\n", "\n"), call.budget)
+        call.budget.check_size(COPIES * len(page := source.read()))
+        root, base = parse(_decode(page).replace("\r\n", "\n"), call.budget)
         if blocks := Writer(call, base).blocks([root]):
             call.print("\n\n".join(blocks))
     return call.status

@@ -84,7 +84,8 @@ def _counted(counts: list[int], lines: list[bytes], end: bytes) -> bytes:
 def _key_maker(options: Options) -> Keys:
     fields = min(whole_number(options.skip_fields, "number of fields to skip"), 1 << 30)
     start = whole_number(options.skip_chars, "number of bytes to skip")
-    stop = options.check_chars and start + whole_number(options.check_chars, "number of bytes to compare")
+    width = options.check_chars
+    stop = None if width is None else start + whole_number(width, "number of bytes to compare")
 
     def keys_of(lines: list[bytes]) -> list[bytes]:
         if fields:
