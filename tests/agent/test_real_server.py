@@ -12,7 +12,10 @@ from tests.agent.servers import KEY, PATHS
 from vcli import Agent, Limits
 
 SERVER, MODEL = os.environ.get("VCLI_TEST_LLAMA_SERVER"), os.environ.get("VCLI_TEST_LLAMA_MODEL")
-pytestmark = pytest.mark.skipif(not (SERVER and MODEL), reason='no llama-server: eval "$(.ci/llama.sh)"')
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not (SERVER and MODEL), reason='no llama-server: eval "$(.ci/llama.sh)"'),
+]
 CAPS = {"chat": "max_tokens", "responses": "max_output_tokens", "messages": "max_tokens"}
 
 

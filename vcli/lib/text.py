@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
 
     from vcli.limits import Budget
 
@@ -40,3 +40,8 @@ def in_blocks(text: str, change: Callable[[str], str], budget: Budget | None) ->
         budget.tick()
         blocks.append(change(text[start : start + _BLOCK]))
     return "".join(blocks)
+
+
+def codec_for(env: Mapping[str, str]) -> str:
+    """How to decode text, with surrogateescape, so that it has the characters that the locale sees."""
+    return "ascii" if (env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG")) in ("C", "POSIX") else "utf-8"

@@ -13,7 +13,7 @@ from vcli.lib.regex.tree import Chars, Node, Repeat
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Iterable
 
     from vcli.lib.regex.scanning import Scanner
     from vcli.limits import Budget
@@ -30,11 +30,6 @@ _REVIEW = 1 << 16  # characters for which a choice of method stands
 _DENSE, _DENSE_WORD = 2, 5
 _MOST_WORDS = 6  # up to this many, looking for each in a line is quicker than a call of `re`
 _RARE = 3  # a word is worth looking for first if at most one line in this many has it
-
-
-def codec_for(env: Mapping[str, str]) -> str:
-    """How to decode text, with surrogateescape, so that it has the characters that the locale sees."""
-    return "ascii" if (env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG")) in ("C", "POSIX") else "utf-8"
 
 
 def _trimmed(node: Node) -> Node:

@@ -11,7 +11,7 @@ from vcli.core.walk import ALWAYS, TOP, LinkLoop, walk
 from vcli.fs.nodes import Device, Directory, File, Link
 from vcli.lib.globs import compile_glob
 from vcli.lib.problems import Failure
-from vcli.lib.regex.lines import codec_for
+from vcli.lib.text import codec_for
 from vcli.verbs.grep.patterns import LINE, WORD, Syntax, compile_patterns, given_patterns
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search

@@ -9,8 +9,7 @@ from vcli.core.streams import Capture, Channel
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
 from vcli.lib.problems import Failure
-from vcli.lib.regex.lines import codec_for
-from vcli.lib.text import encode
+from vcli.lib.text import codec_for, encode
 from vcli.verbs.sed.program import compile_program
 from vcli.verbs.sed.run import Run
 from vcli.verbs.sed.streams import Output, open_inputs

@@ -8,7 +8,7 @@ from vcli.core.options import Option, UsageError
 from vcli.core.streams import FileStream
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
-from vcli.lib.text import decode
+from vcli.lib.text import codec_for, decode
 from vcli.verbs.text.common import check_pieces, listed_names
 
 TYPE_CHECKING = False
@@ -48,10 +48,11 @@ def wc(call: Call) -> None:
 
     row = " ".join([f"{{{column}:{width}}}" for column in columns]).format_map
     totals = dict.fromkeys(columns, 0)
+    is_bytewise = options.chars and codec_for(call.env) == "ascii"
     for name in names or ["-"]:
         counts = dict.fromkeys(columns, 0)
         try:
-            _count(call.input(name), counts)
+            _count(call.input(name), counts, is_bytewise)
         except OSError as error:
             call.error(f"{name}: {error.strerror}")
             if not isinstance(error, IsADirectoryError):
@@ -79,7 +80,7 @@ def _width(call: Call, names: list[str], columns: int) -> int:
     return max(least, len(str(total)))
 
 
-def _count(source: Channel, counts: dict[str, int]) -> None:
+def _count(source: Channel, counts: dict[str, int], is_bytewise: bool) -> None:
     """Add to those of the counts that are there."""
     decoder = getincrementaldecoder("utf-8")("ignore") if "words" in counts or "chars" in counts else None
     last_shape = b" "
@@ -93,7 +94,7 @@ def _count(source: Channel, counts: dict[str, int]) -> None:
         if decoder:
             text = decoder.decode(chunk)
             if "chars" in counts:
-                counts["chars"] += len(text)
+                counts["chars"] += len(chunk if is_bytewise else text)
             if "words" in counts and (shapes := _word_shapes(text)):
                 counts["words"] += shapes.count(b" x") + (last_shape + shapes[:1] == b" x")
                 last_shape = shapes[-1:]
