@@ -57,6 +57,11 @@ def test_a_signal_keeps_the_work_and_applies_nothing(project, number, wait):
     assert process.returncode == 128 + number and "+new\n" in private_patch(project)
 
 
+@pytest.mark.parametrize("name", ["SIGALRM", "SIGXCPU", "SIGUSR1"])
+def test_so_does_a_schedulers_signal(project, name):
+    test_a_signal_keeps_the_work_and_applies_nothing(project, getattr(signal, name), "sleep 50")
+
+
 def test_a_reader_that_goes_away_takes_no_work_with_it(project):
     with start("-c", f"{EDIT}; yes", stderr=subprocess.STDOUT) as process:
         process.stdout.readline()
@@ -131,6 +136,25 @@ def test_an_earlier_patch_is_never_destroyed_or_shown(project):
     assert run("ls; echo old > a").stdout == "a\n" and texts(project) == {"a": "old\n", "fix.patch": first}
     assert "fix.patch.~1~" in run("echo other > a").stderr
     assert texts(project)["fix.patch.~1~"] == first and "+other" in texts(project)["fix.patch"]
+    assert run("ls").stdout == "a\n"
+
+
+@pytest.mark.parametrize("place", ["-", "/dev/stdout"])
+def test_a_patch_may_go_to_the_output(project, place):
+    with open("../log", "w") as log:
+        start("--patch", place, "-c", EDIT, stdin=subprocess.DEVNULL, stdout=log, stderr=log).wait(30)
+    assert re.search(r"\ndiff --git a/a b/a\n.*\n-old\n\+new\nvcli: wrote", Path("../log").read_text(), re.DOTALL)
+    assert texts(project) == {"a": "old\n"}
+
+
+def test_what_is_written_at_a_hidden_path_is_kept_apart(project):
+    make(project, {".env": "secret"})
+    script = "echo A=1 > .env; echo x > fix.patch; mkdir -p .git/hooks; cd .git; touch HEAD; echo : > hooks/h"
+    command("vcli", "--mount", ".", "--patch", "fix.patch", "-c", f"{script}; chmod +x hooks/h")
+    (kept,) = project.parent.glob("tmp/*/files/project")
+    assert texts(kept) == {".env": "A=1\n", "fix.patch": "x\n", ".git/hooks/h": ":\n"}
+    assert (kept / ".git/hooks/h").stat().st_mode & 0o777 == 0o700
+    assert texts(project) == {"a": "old\n", ".env": "secret", "fix.patch": ""}
 
 
 def test_a_state_inside_the_mount_is_hidden(project):

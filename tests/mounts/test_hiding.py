@@ -15,10 +15,13 @@ CERTIFICATE = f"-----BEGIN CERTIFICATE-----\n{BODY}\n-----END CERTIFICATE-----\n
 HIDDEN = """.npmrc .pypirc prod.tfvars terraform.tfstate terraform.tfstate.backup .docker/config.json .kube/config
 .pgpass _netrc .vault-token .config/gh/hosts.yml .cargo/credentials.toml .cargo/credentials .env~ .env-prod
 .env_local .ENV.bak #.env# .#.npmrc .npmrc.bak .npmrc.orig~ .pypirc.~3~ ..env.swp .prod.tfvars.swp .pgpass.swp
-.kube/config.old a/b/id_rsa~ server.key.1 home/.docker/config.json~""".split()
+.kube/config.old a/b/id_rsa~ server.key.1 home/.docker/config.json~ .npmrc.local .netrc.gpg .git-credentials
+.pypirc.backup-20240101 prod.tfvars.2024-01-01 .kube/config-prod .config/git/credentials .sbt/.credentials
+credentials.json .Renviron .python_history config/secrets.yml .vscode/sftp.json""".split()
+HIDDEN += [".env (copy)", ".vault-token - Copy"]
 SHOWN = """.env.example .env-sample .env.local.template .environment env.py id_rsa.pub cacert.pem config.json hosts.yml
 prod.tfvars.example main.tf .cargo/config.toml credentials.py keys.txt monkey
-docker/config.json notes~ .gitignore""".split()
+docker/config.json notes~ .gitignore .npmrc.example history.py chart/secrets.yaml grpc/credentials/tls.go""".split()
 
 
 def test_credentials_and_their_backups_are_hidden_by_name(tmp_path):
@@ -61,6 +64,18 @@ def test_a_tools_own_folder_may_be_what_is_mounted(tmp_path):
         ),
         "PuTTY-User-Key-File-3: ssh-ed25519\n",
         f"npmAuthToken: {BODY}\n",
+        *(
+            "".join(form.format(line) for line in [HEADER, "MIIE" + BODY[:60], FOOTER])
+            for form in ["-{}\n", "12:00:01 INFO {}\n", 'echo "{}" >> key\n', 'text.append("{}\\n");\n', "{}<br>"]
+        ),
+        base64.encodebytes(KEY.encode()),
+        bytes.fromhex("302e020100300506032b657004220420") + bytes(32),
+        json.dumps({"keys": [{"kty": "EC", "d": "a" * 43}]}),
+        json.dumps({"client_id": "1.apps.googleusercontent.com", "client_secret": BODY}),
+        f"[default]\r\naws_access_key_id = A\r\naws_secret_access_key = {BODY[:40]}\r\n",
+        f"\ufeffAccess key ID,Secret access key\r\nAKIA{'A' * 16},{BODY[:40]}\r\n",
+        f"[Interface]\nPrivateKey = {BODY[:43]}=\n",
+        f"apiVersion: v1\nkind: Config\nusers:\n- name: a\n  user:\n    token: {BODY}\n",
     ],
     ids=lambda _: "",
 )
@@ -83,6 +98,9 @@ def test_a_key_anywhere_in_a_file_cannot_be_read(tmp_path, data):
         f"# {HEADER}\n# " + "/" * 70 + "\n",
         f"Example:\n{HEADER}\n" + "X" * 64 + f"\n{FOOTER}\n",
         "npmAuthToken: ${NPM_TOKEN}\n",
+        json.dumps({"keys": [{"kty": "EC", "x": "a" * 43}]}),
+        "[default]\naws_secret_access_key = <yours>\n",
+        "apiVersion: v1\nkind: ConfigMap\ndata:\n  token: a-name-of-something\n",
     ],
     ids=lambda _: "",
 )

@@ -15,6 +15,7 @@ from vcli.cli.repl.stdio import Output, is_terminal
 from vcli.cli.summary import coloured_diff, say, summarise
 from vcli.core.options import Options, UsageError
 from vcli.core.pipe import BrokenPipe
+from vcli.host.keeping import is_stream
 from vcli.host.signals import handling
 from vcli.lib.problems import Failure
 from vcli.sandbox.shell import Shell
@@ -41,7 +42,7 @@ def keeping(
     """
     if (options.patch or options.apply) and not shell.fs.tree.mounts:
         raise UsageError(f"{'--patch' if options.patch else '--apply'} needs --mount", 2)
-    if options.patch and not _is_writable(options.patch):
+    if options.patch and not (is_stream(options.patch) or _is_writable(options.patch)):
         raise Failure(f"--patch {options.patch}: that file cannot be written", 2)
     earlier = (
         shell.fs.tree.fork() if person is None or shell.fs.exists(MANUAL) else None

@@ -20,19 +20,20 @@ from vcli.fs.nodes import File
 from vcli.fs.records import changed_paths
 from vcli.fs.tree import Tree
 from vcli.host.apply import ApplyError
-from vcli.host.keeping import Contents, keep_privately, write_patch
+from vcli.host.keeping import Contents, is_stream, keep_privately, write_patch
 from vcli.host.signals import handling
 from vcli.lib.git.history import STORES
 from vcli.lib.problems import SetupError
 from vcli.lib.text import decode, encode
 from vcli.limits import NEVER, Budget, LimitExceeded, Limits
 from vcli.sandbox.changes import Changes
-from vcli.sandbox.leftovers import sort_out
+from vcli.sandbox.leftovers import is_cache
 from vcli.sandbox.patch import file_patch
 from vcli.sandbox.shell import Shell
 
 PATCH, FILES = "changes.patch", "files"
 _OF_VCLI = re.compile(rf"/tmp/(output|input|history)-\d+\.txt|({STORES}|.*/\.git)/.*", re.DOTALL)
+_OF_GIT = re.compile(r"/\.git(/(?!hooks/)|$)", re.IGNORECASE)  # a kept folder must not become a repository
 
 
 class Handover:
@@ -62,6 +63,8 @@ class Handover:
             say(
                 f"{why}. The changes are kept in {options.state}: give that --state again, with --patch FILE or --apply"
             )
+        if is_saved and (aside := [path for path in changes.aside if path in files]):
+            say(f"files of programs that git ignores are kept only in {options.state}:", aside)
         if not is_saved and (needs_patch or files):
             self._keep(changes if needs_patch else None, files, why)
         if (is_patched or (needs_patch and not is_saved)) and not is_applied and changes.only_applied:
@@ -84,7 +87,7 @@ class Handover:
 
     def _write_patch(self, changes: Changes) -> bool:
         path = self._options.patch
-        if not changes and os.path.isfile(path) and os.path.getsize(path):
+        if not changes and not is_stream(path) and os.path.isfile(path) and os.path.getsize(path):
             say(f"nothing changed, so {path} is left as it was")
             return True
         try:
@@ -99,8 +102,9 @@ class Handover:
 
     def _keep(self, changes: Changes | None, files: dict[str, File], why: str) -> None:
         contents = {FILES + path: _contents_of(node) for path, node in files.items()}
+        runnable = {FILES + path for path, node in files.items() if node.mode & 0o100}
         try:
-            folder = keep_privately(contents | ({PATCH: changes.patch_parts} if changes else {}))
+            folder = keep_privately(contents | ({PATCH: changes.patch_parts} if changes else {}), runnable)
         except OSError as error:
             self._fail(f"the work cannot be saved: {error.strerror}. It follows as a patch")
             _print_patch(changes, files)
@@ -124,7 +128,7 @@ def made_outside(tree: Tree, earlier: Tree) -> dict[str, File]:
         path: node
         for path in changed_paths(tree, earlier)
         if isinstance(node := tree.nodes.get(path), File) and not tree.mount_of(path) and not _OF_VCLI.fullmatch(path)
-        if Version.of(node) != Version.of(earlier.nodes.get(path)) and sort_out(tree, path, True) != "cache"
+        if Version.of(node) != Version.of(earlier.nodes.get(path)) and not is_cache(tree, path)
     }
 
 
@@ -151,8 +155,9 @@ def is_approved(person: Person, changes: Changes) -> bool:
 
 
 def _files_apart(changes: Changes, tree: Tree) -> dict[str, File]:
-    """What programs made that git ignores, and what was written to a source that is no folder of the host."""
+    """What programs made that git ignores, and what was written at a hidden path or to a source that is no folder."""
     paths = [*changes.aside, *(change.path for change in changes if not change.mount.source.root)]
+    paths += sorted(path for path in changes.on_hidden_paths if not _OF_GIT.search(path))
     return {path: node for path in paths if isinstance(node := tree.nodes.get(path), File) and not node.original}
 
 
@@ -168,4 +173,5 @@ def _print_patch(changes: Changes | None, files: dict[str, File]) -> None:
 
 
 def _how_to_apply(changes: Changes, patch: str) -> str:
-    return f"use `git -C {shlex.quote(changes.root or '.')} apply {shlex.quote(os.path.abspath(patch))}`"
+    file = "FILE" if is_stream(patch) else shlex.quote(os.path.abspath(patch))
+    return f"use `git -C {shlex.quote(changes.root or '.')} apply {file}`"

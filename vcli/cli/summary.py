@@ -19,13 +19,14 @@ MOST_LISTED = 50
 RUNS_BY_ITSELF = re.compile(
     r"""(^|/)(
         ( \.husky | \.git-?hooks | \.git | \.github/(workflows|actions) | \.(gitea|forgejo)/workflows | \.circleci
-        | \.buildkite | \.woodpecker | \.gitlab | \.ci | \.devcontainer | \.idea | \.run | \.claude | \.zed
-        | \.yarn/(plugins|releases) | \.mvn | node_modules/\.bin | \.?venv/bin ) /.*
+        | \.buildkite | \.woodpecker | \.semaphore | \.tekton | \.gitlab | \.ci | \.devcontainer | \.idea
+        | \.run | \.claude | \.zed | \.yarn/(plugins|releases) | \.mvn | node_modules/\.bin | \.?venv/bin ) /.*
       | \.vscode/(tasks|launch|settings|mcp)\.json | [^/]*\.code-workspace | \.devcontainer\.json
       | \.mcp\.json | \.cursor/(mcp|hooks|environment)\.json | \.gemini/settings\.json | \.codex/config\.toml
       | ( \.gitlab-ci | \.travis | \.drone | \.woodpecker | azure-pipelines | bitbucket-pipelines | \.?appveyor
-        | cloudbuild | buildspec | \.readthedocs | \.gitpod | \.pre-commit-config | \.?lefthook(-local)? | \.yarnrc
-        ) \.ya?ml
+        | cloudbuild | buildspec | \.readthedocs | \.gitpod | \.pre-commit-config | \.yarnrc | \.cirrus
+        | codemagic | bitrise ) \.ya?ml
+      | \.?lefthook(-local)?\.(ya?ml|toml|json) | \.lintstagedrc[^/]* | \.simple-git-hooks[^/]* | \.overcommit\.yml
       | jenkinsfile | \.huskyrc[^/]* | \.?mise(\.local)?\.toml | \.cargo/config(\.toml)? | \.pnpmfile\.cjs | \.envrc
       | package\.json | setup\.py | build\.rs | conftest\.py | (site|user)customize\.py | site-packages/[^/]*\.pth
       | \.(bash|zsh|ex|n?vim)rc | \.(bash_|z)?profile | \.zshenv | \.nvim\.lua | \.dir-locals\.el

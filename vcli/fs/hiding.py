@@ -9,43 +9,66 @@ from fnmatch import fnmatchcase, translate
 WORK_FOLDER = ".vcli-apply"  # where an apply keeps its journal: no option shows it, and no change may name it
 SECRETS = """
     .git .env .env[-_.]* *.env .envrc .flaskenv .dev.vars
-    .ssh .gnupg .aws .azure .oci .password-store .netrc _netrc .authinfo .git-credentials .htpasswd
+    .ssh .gnupg .aws .azure .oci .password-store .netrc* _netrc .authinfo* .htpasswd .secrets
     id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.p8 *.jks *.keystore *.keytab *.kdbx
-    .npmrc .pypirc .cargo/credentials* .gem/credentials .m2/settings*.xml .gradle/gradle.properties
+    .npmrc* .pypirc* .cargo/credentials* .gem/credentials .m2/settings*.xml .gradle/gradle.properties
     .composer/auth.json composer/auth.json pypoetry/auth.toml .nuget/nuget/nuget.config
     *.tfvars *.tfvars.json *.tfstate .terraformrc terraform.rc credentials.tfrc.json .pulumi/credentials.json
     .vault-token .vault_pass* .vault-pass* .dockercfg .docker/config.json containers/auth.json
-    .kube/config .kube/*.yaml .kube/*.yml kubeconfig *.kubeconfig
-    .pgpass pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf .dbt/profiles.yml .databrickscfg .snowsql/config
+    .kube/config* .kube/cache .kube/*.yaml .kube/*.yml kubeconfig *.kubeconfig
+    .pgpass* pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf .dbt/profiles.yml .databrickscfg .snowsql/config
     gh/hosts.yml glab-cli/config.yml .config/hub .config/gcloud .config/doctl github-copilot/*.json
     .s3cfg .boto rclone.conf .passwd-s3fs .fly/config.yml .sentryclirc .msmtprc .fetchmailrc
-    application_default_credentials.json client_secret*.json .credentials.json .codex/auth.json
+    .*credentials *credentials.json client_secret*.json .codex/auth.json .claude.json .gemini/oauth_creds.json
     huggingface/token huggingface/stored_tokens .huggingface/token kaggle.json .streamlit/secrets.toml
-    .bash_history .zsh_history .psql_history .mysql_history
+    .*_history .renviron .wakatime.cfg .cvspass token.pickle keystore.properties android/key.properties
+    .config/git/credentials .subversion/auth .lein/credentials* .hex/hex.config .vscode/sftp.json config/secrets.yml
+    .config/op .config/sops .config/stripe .config/hcloud .config/argocd .config/netlify .config/configstore
+    ngrok/ngrok.yml .ngrok2/ngrok.yml openstack/clouds.yaml openstack/secure.yaml helm/repositories.yaml
+    .aliyun/config.json .bluemix/config.json .mc/config.json .vercel/auth.json .wrangler/config
 """.split()
-NOT_SECRETS = (*(f".env*[-_.]{word}" for word in ("example", "sample", "template")), "*.pub", "cacert.pem")
+NOT_SECRETS = (*(f".*[-_.]{word}" for word in ("example", "sample", "template")), "*.pub", "cacert.pem")
 SMALL = 1 << 20  # bytes: a key is looked for this far into a file
 
-_BACKUP = r"(?:[~#]|\.~?\d+~?|[-_.](?:bak|backup|old|orig|save|tmp|copy|sw[a-p]|un~)\d*| copy(?: \d+)?| \(\d+\))$"
+_BACKUP = (
+    r"(?:[~#]|[-_.]~?\d+~?|[-_.](?:bak|bkp?|backup|old|orig|save|tmp|copy|sw[a-p]|un~)\d*"
+    r"|(?: -)? copy(?: \d+)?| \((?:\d+|[\w ]*copy)\))$"
+)
 _KEY_HEADER = rb"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _GAP = rb"""(?:[\s"'`+,.;#*/>]|\\+[rn\n]|&#x?\w{1,3};|\bb(?=["'])){0,200}+"""  # between lines, also in source text
 # A mark that is quick to look for, and what must then be found. A key's header counts only with a key after it.
 _CONTENTS = {
     b"PRIVATE KEY": (
         rb"%b%b(?:[A-Z][\w-]{1,20}: [^\n\\]{0,200}+%b){0,5}(?![Xx]{8})[A-Za-z0-9+/]{32}" % (_KEY_HEADER, _GAP, _GAP)
+        + rb"|%b(?:(?!-----)(?s:.)){0,160}?(?:M[C-I]|b3Bl)[A-Za-z0-9+/]{58}" % _KEY_HEADER  # in a log, a diff or code
         + rb"|\A(?:\xef\xbb\xbf)?\s*+(?:-----BEGIN (?s:.*?)\n)?%b\r?\n" % _KEY_HEADER
         + rb'|\A(?:\xef\xbb\xbf)?\s*+\{(?=(?s:.*?)"service_account")(?s:.*?)"private_key":\s*"-----BEGIN'
     ),
     b"LS0tLS1CRUdJTi": (  # the same in base64, as Kubernetes keeps it
-        rb"LS0tLS1CRUdJTi(?:BQUklWQVRF|BSU0EgUFJJVkFUR|BFQyBQUklWQVRF|BPUEVOU1NIIFBSSVZBVE)[A-Za-z0-9+/]{60}"
+        rb"LS0tLS1CRUdJTi(?:BQUklWQVRF|BSU0EgUFJJVkFUR|BFQyBQUklWQVRF|BPUEVOU1NIIFBSSVZBVE)"
+        rb"(?:[A-Za-z0-9+/](?:\r?\n *+)?){60}"
     ),
     b"PuTTY-User-Key-File": rb"\A(?:\xef\xbb\xbf)?PuTTY-User-Key-File-\d",
     b"AGE-SECRET-KEY-1": rb"AGE-SECRET-KEY-1[0-9A-Z]{58}",
     b'"authorized_user"': rb'\A\s*+\{(?s:.*?)"refresh_token":\s*"[^"]{20}',
     b"uthToken": rb"""(?m)^[ \t]*+(?://\S{1,200}:_authToken=|npmAuthToken: )["']?[\w.=+/-]{30}""",
 }
+# These are whole files, which tools write. So they are sought only in a short one that starts as they do.
+_STARTS, _SHORT = (b"{", b"[", b"0", b"apiVersion", b"\xef\xbb\xbf", b"Access key ID", b"User name,"), 1 << 14
+_WHOLE_FILES = {
+    b"\x02\x01": rb"(?s)\A0(?:[ -\x7f]|\x81.|\x82..)\x02\x01[\0\1](?:0.\x06|\x02[\x81\x82]|\x04[ 0B])",  # DER
+    b'"kty"': rb'"d":\s*"[\w-]{40}',  # a private JSON Web Key
+    b".apps.googleusercontent.com": rb'"client_secret":\s*"[^"]{20}',
+    b'"subscriptionId"': rb'"clientSecret":\s*"[^"]{20}',
+    b'"SecretAccessKey"': rb'"SecretAccessKey":\s*"[^"]{20}',
+    b"aws_secret_access_key": rb"(?m)^aws_secret_access_key *= *[\w+/]{20}",
+    b",Secret access key": rb"\bA[KS]IA\w{16},[\w+/]{20}",
+    b"[Interface]": rb"(?m)^PrivateKey *= *[\w+/]{43}=",  # WireGuard
+    b"kind: Config": rb"""(?m)^users:(?s:.*?)^ +(?:token|password): ["']?[\w.~+/-]{8}""",  # kubectl
+}
 # One byte is found many times as fast as several, so each mark's rarest goes first.
-_SOUGHT = [(max(mark, key=b"TKJz".find), mark, pattern) for mark, pattern in _CONTENTS.items()]
+_SOUGHT = [(max(mark, key=b"TKJz".find), mark, pattern) for mark, pattern in (_CONTENTS | _WHOLE_FILES).items()]
+_SOUGHT_ANYWHERE = _SOUGHT[: len(_CONTENTS)]
 
 
 class Globs:
@@ -85,9 +108,13 @@ class Hiding:
 
     def leaves_out(self, name: str) -> bool:
         """Whether this entry is hidden for another reason than that it looks secret."""
+        return self.is_own(name) or bool(self._excluded and self._excluded.match(name))
+
+    def is_own(self, name: str) -> bool:
+        """Whether it is a file of vcli's. An earlier patch, FILE.~1~, is one too."""
         lower = name.lower()
-        is_own = lower in self.own_files or lower.rpartition("/")[2] == WORK_FOLDER
-        return is_own or bool(self._excluded and self._excluded.match(name))
+        plain = lower.rpartition(".~")[0] if lower.endswith("~") else ""
+        return lower in self.own_files or plain in self.own_files or lower.rpartition("/")[2] == WORK_FOLDER
 
     def hidden_among(self, folder: str, names: Collection[str]) -> list[str]:
         """Those of a folder's names that are hidden. Most folders are passed at a glance."""
@@ -105,7 +132,7 @@ class Hiding:
         data = data[:SMALL]
         if data[:2] in (b"\xff\xfe", b"\xfe\xff"):
             data = data.decode("utf-16", "replace").encode()
-        for rare, mark, pattern in _SOUGHT:
+        for rare, mark, pattern in _SOUGHT if len(data) < _SHORT and data.startswith(_STARTS) else _SOUGHT_ANYWHERE:
             if rare in data and mark in data and re.search(pattern, data):
                 return not self._includes(name)
         return False

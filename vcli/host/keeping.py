@@ -8,18 +8,26 @@ import re
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from itertools import count
 
 Contents = Callable[[], Iterable[bytes]]
+_STREAMS = {"-": 1, "/dev/stdout": 1, "/dev/stderr": 2}
 _NOT_IN_A_NAME = re.compile(r'[\\:*?"<>|\0-\x1f]|[. ]$' if os.name == "nt" else r"\0")
+
+
+def is_stream(place: str) -> bool:
+    return place in _STREAMS or place.startswith("/dev/fd/")
 
 
 def write_patch(place: str, contents: Contents) -> str | None:
     """Whole or not at all. Gives the name that an earlier, different patch now has."""
     path = os.path.realpath(place)
-    if place.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path)):
+    if place in _STREAMS:  # opened anew, a file behind it would be overwritten by what is said next
+        _write(os.dup(_STREAMS[place]), contents, "wb")
+        return None
+    if is_stream(place) or (os.path.exists(path) and not os.path.isfile(path)):
         _write(place, contents, "ab")
         return None
     if not os.path.exists(path) or not os.path.getsize(path):
@@ -44,16 +52,16 @@ def write_patch(place: str, contents: Contents) -> str | None:
             os.remove(spare)
 
 
-def keep_privately(files: dict[str, Contents]) -> str:
+def keep_privately(files: dict[str, Contents], runnable: Collection[str] = ()) -> str:
     """Write `files`, whose names are relative, in a new folder that only its owner can enter. Gives that folder."""
     states = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
     with suppress(OSError):  # the disk of temporary files may be full
-        return _keep_in(None, files)
+        return _keep_in(None, files, runnable)
     os.makedirs(parent := os.path.join(states, "vcli"), exist_ok=True)
-    return _keep_in(parent, files)
+    return _keep_in(parent, files, runnable)
 
 
-def _keep_in(parent: str | None, files: dict[str, Contents]) -> str:
+def _keep_in(parent: str | None, files: dict[str, Contents], runnable: Collection[str]) -> str:
     folder = tempfile.mkdtemp(prefix="vcli-", dir=parent)
     try:
         for name, contents in files.items():
@@ -62,7 +70,8 @@ def _keep_in(parent: str | None, files: dict[str, Contents]) -> str:
             path = os.path.join(folder, *parts)
             while os.path.lexists(path):  # on a disk that ignores case
                 path += "~"
-            _write(os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600), contents, "wb")
+            mode = 0o700 if name in runnable else 0o600
+            _write(os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), mode), contents, "wb")
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise

@@ -6,18 +6,38 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
-ENDING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT") if hasattr(signal, name)]
+
+def _numbers(names: str) -> list[int]:
+    return [getattr(signal, name) for name in names.split() if hasattr(signal, name)]
+
+
+ENDING = _numbers("SIGINT SIGTERM SIGHUP SIGQUIT SIGBREAK")
+# Schedulers and `ulimit -t` end a process with these. Where there is a handler, they mean something else.
+_ENDING_BY_DEFAULT = _numbers("SIGXCPU SIGALRM SIGUSR1 SIGUSR2")
+
+
+class _Handler(NamedTuple):
+    tell: Callable[[int], object]
+
+    def __call__(self, number: int, frame: object) -> None:
+        self.tell(number)
 
 
 @contextmanager
 def handling(handler: Callable[[int], object]) -> Iterator[None]:
     """One that is ignored, as under nohup, stays so. Only the main thread can do this; on others it does nothing."""
     is_main = threading.current_thread() is threading.main_thread()
-    former = {n: found for n in ENDING if is_main and (found := signal.getsignal(n)) not in (None, signal.SIG_IGN)}
+    former = {
+        number: found
+        for number in ENDING + _ENDING_BY_DEFAULT
+        if is_main and (found := signal.getsignal(number)) not in (None, signal.SIG_IGN)
+        if number in ENDING or found == signal.SIG_DFL or isinstance(found, _Handler)
+    }
     try:
         for number in former:
-            signal.signal(number, lambda number, _: handler(number))
+            signal.signal(number, _Handler(handler))
         yield
     finally:
         for number, found in former.items():

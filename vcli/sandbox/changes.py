@@ -6,19 +6,19 @@ import os
 import posixpath
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from vcli.fs.changes import Change, differences
 from vcli.fs.hidden import with_hidden
-from vcli.fs.hiding import WORK_FOLDER
 from vcli.fs.mounts import Mount
 from vcli.fs.records import Record, mount_records
 from vcli.fs.renewal import across, inverse, is_whole, renew, settle
-from vcli.fs.tree import Tree, split
+from vcli.fs.tree import Tree
 from vcli.host.apply import ApplyError
 from vcli.host.apply.checks import allowed_mode, refusal
 from vcli.host.folder import Folder, recover_around
 from vcli.sandbox.git import uncarried
-from vcli.sandbox.leftovers import sort_out
+from vcli.sandbox.leftovers import leftovers
 
 MOST_PROBLEMS = 20
 
@@ -38,7 +38,7 @@ class Changes:
         self._tree, self._frozen = tree, tree.fork()
         self._special_files = special_files
         changes = differences(self._frozen)
-        self._left_out = _leftovers(self._frozen, changes)
+        self._left_out = leftovers(self._frozen, changes)
         self._changes, self._stayed = with_hidden([change for change in changes if change.path not in self._left_out])
         self._listed = [change for change in self._changes if _is_shown(change) and change.is_listed]
         self.aside = [path for path, why in self._left_out.items() if why == "aside"]
@@ -63,7 +63,7 @@ class Changes:
     @property
     def not_carried(self) -> list[str]:
         """What neither carries."""
-        notes = [f"{path}: a hidden path" for path in sorted(self._hidden_paths)]
+        notes = [f"{path}: a hidden path" for path in sorted(self.on_hidden_paths)]
         notes += [f"{path}: hidden, so it stays where it is" for path in self._stayed]
         copied = sorted(_path(mount, name) for mount in self._tree.mounts for name in mount.not_copied)
         notes += [f"{path}: hidden, so it was left out of a copy or an archive" for path in copied]
@@ -145,21 +145,21 @@ class Changes:
         return changes
 
     @cached_property
-    def _hidden_paths(self) -> set[str]:
-        """Git refuses a whole patch that touches .git, or that creates a file where a hidden one is."""
+    def on_hidden_paths(self) -> set[str]:
+        """These are not in the patch: git refuses a whole one that touches .git, or creates a file that exists."""
         stayed = set(self._stayed)
         return {
             change.path
             for change in self._listed
             if change.path in stayed
             or ".git" in change.name.lower().split("/")
-            or WORK_FOLDER in change.name.lower().split("/")
+            or any(map(change.mount.hiding.is_own, accumulate(change.name.split("/"), posixpath.join)))
             or (not change.old and change.mount.original(change.path))
         }
 
     def _fits_patch(self, change: Change) -> bool:
         if _is_shown(change):
-            return bool(change.name) and change.path not in self._hidden_paths
+            return bool(change.name) and change.path not in self.on_hidden_paths
         return change.path in self._hidden_renames
 
     @cached_property
@@ -174,21 +174,6 @@ def _is_shown(change: Change) -> bool:
 
 def _path(mount: Mount, name: str) -> str:
     return mount.path if mount.top.name else f"{mount.path}/{name}"
-
-
-def _leftovers(tree: Tree, changes: Sequence[Change]) -> dict[str, str]:
-    """What programs left that is not the work, and why. The folders of the work are work."""
-    found: dict[str, str] = {}
-    needed = set()
-    for change in reversed(changes) if tree.by_programs else ():
-        path = change.path
-        is_candidate = path in tree.by_programs and path not in needed
-        why = sort_out(tree, path, not change.old and not change.origin) if is_candidate else None
-        if why and (change.new or split(path)[0] in tree.nodes or split(path)[0] in tree.by_programs):
-            found[path] = why
-        elif change.new:
-            needed.add(split(path)[0])
-    return dict(reversed(found.items()))
 
 
 def _beyond_git(change: Change) -> str | None:

@@ -3,43 +3,79 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache, partial
 
+from vcli.fs.changes import Change
 from vcli.fs.filesystem import FileSystem
+from vcli.fs.mounts import Mount
 from vcli.fs.nodes import Directory
-from vcli.fs.tree import Tree
+from vcli.fs.tree import Tree, split
 from vcli.lib.gitignore import Ignores
 from vcli.limits import NEVER, Budget, Limits
 
 _CACHE = re.compile(
     r"""(^|/)( __pycache__ | \.(pytest|mypy|ruff|parcel)[_-]cache | \.hypothesis | \.[tn]ox | \.cache | \.turbo | \.npm
              | \.nyc_output | \.gradle | \.eslintcache | node_modules/\.vite(st|-temp)? | node-compile-cache
-             | pytest-(of|cache-files)-[^/]* | \.coverage(\.[^/]*)?$ | [^/]*\.(pyc|tsbuildinfo)$ )(/|$)""",
+             | [^/]*\.egg-info | pytest-(of|cache-files)-[^/]* | \.coverage(\.[^/]*)?$ | [^/]*\.(pyc|tsbuildinfo)$
+             )(/|$)""",
     re.VERBOSE,
 )
 
 
-def sort_out(tree: Tree, path: str, is_new: bool) -> str | None:
-    """For a path that a program changed: "cache" to drop it, "aside" to keep it out of the patch, or None."""
-    mount = next((mount for mount in tree.mounts if mount.holds(path)), None)
-    name = path[len(mount.path) + 1 :] if mount else path
-    if _CACHE.search(name):
+def leftovers(tree: Tree, changes: Sequence[Change]) -> dict[str, str]:
+    """For each path that is not the work: "cache" to drop it, or "aside" to keep it out of the patch."""
+    found: dict[str, str] = {}
+    needed, ignores_in = set(), cache(partial(_ignores_in, tree))
+    for change in reversed(changes) if tree.by_programs else ():
+        path, folder = change.path, split(change.path)[0]
+        why = None if path in needed else _sort_out(tree, change, ignores_in)
+        if why and (change.new or folder in tree.nodes or folder in tree.by_programs):
+            found[path] = why
+        elif change.new:
+            needed.add(folder)  # the folders of the work are work
+    return dict(reversed(found.items()))
+
+
+def is_cache(tree: Tree, path: str, top: str = "") -> bool:
+    """Judged by its name below `top`. A virtualenv that a program made is one too: it works only where it is."""
+    if _CACHE.search(path[len(top) :]):
+        return True
+    while len(path) > len(top) + 1 and f"{path}/pyvenv.cfg" not in tree.by_programs:
+        path = split(path)[0]
+    return len(path) > len(top) + 1
+
+
+def _sort_out(tree: Tree, change: Change, ignores_in: Callable[[Mount], Callable[[str, bool], bool]]) -> str | None:
+    mount, source, is_new = change.mount, change.moved_from, not change.old and not change.origin
+    if source and not is_cache(tree, source.path, mount.path):
+        return None  # the operator's own file, wherever it is moved to
+    if change.path not in tree.by_programs:
+        return "cache" if is_new and "__pycache__" in change.name.split("/") else None  # it was copied with its folder
+    if is_cache(tree, change.path, mount.path):
         return "cache"
-    if not (mount and name and is_new):
+    return "aside" if is_new and ignores_in(mount)(change.name, isinstance(change.new, Directory)) else None
+
+
+def _ignores_in(tree: Tree, mount: Mount) -> Callable[[str, bool], bool]:
+    """The mounted folder may lie deep in a repository, whose ignore files above it count too."""
+    from vcli.lib.git.objects import GitError
+
+    history = None
+    with suppress(GitError, OSError):
+        history = mount.history and mount.history("")
+    prefix = history.prefix if history else ""
+
+    def read(name: str) -> bytes | None:
+        with suppress(OSError):
+            if name.startswith(prefix) and not name.startswith(".git/"):
+                return FileSystem(tree).read_bytes(f"{mount.path}/{name[len(prefix) :]}")
+            return history.read(name.removeprefix(".git/")) if history else None
         return None
-    folders = [name[: found.end()] for found in re.finditer("^|/", name)]
-    files = tuple((f"{folder}.gitignore", _read(tree, f"{mount.path}/{folder}.gitignore")) for folder in folders)
-    return "aside" if _ignores(files).ignores(name, isinstance(tree.nodes.get(path), Directory)) else None
 
-
-def _read(tree: Tree, path: str) -> bytes | None:
-    fs = FileSystem(tree)
-    try:
-        return fs.read_bytes(path) if fs.exists(path) else None
-    except OSError:
-        return None
-
-
-@lru_cache(maxsize=16)
-def _ignores(files: tuple[tuple[str, bytes | None], ...]) -> Ignores:
-    return Ignores(dict(files).get, Budget(Limits(seconds=NEVER)))
+    ignores = Ignores(read, Budget(Limits(seconds=NEVER)), [".git/info/exclude"])
+    if prefix and ignores.ignores(prefix[:-1], True):  # it is tracked in spite of them, so they say nothing of it
+        prefix, history = "", None
+        ignores = Ignores(read, Budget(Limits(seconds=NEVER)))
+    return lambda name, is_folder: ignores.ignores(prefix + name, is_folder)

@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from tests.mounts.folders import make, needs_git, texts
 from vcli import Limits, Shell
 
 slow = pytest.mark.slow
@@ -122,6 +123,43 @@ def test_caches_and_ignored_files_stay_out_of_the_patch(shell_with, project):
     assert output(shell, "ls __pycache__ build | grep -c 'pyc$\\|^a$'") == "2\n"
     shell.changes().apply()
     assert sorted(os.listdir(project)) == [".gitignore", "app.py", "kept", "my.log"]
+
+
+def test_a_file_that_is_moved_into_a_cache_is_not_lost(shell_with, project):
+    shell = shell_with()
+    output(shell, "sh -c 'mkdir .cache; mv app.py .cache; echo >.cache/entry'")
+    shell.changes().apply()
+    assert texts(project) == {".cache/app.py": "VALUE = 1\n"}
+
+
+@slow
+def test_a_new_virtualenv_and_copies_of_caches_are_not_applied(shell_with, project):
+    shell = shell_with()
+    output(shell, "python3 -m venv --without-pip env; mkdir a; mv app.py a; cd a; python3 -Sc 'import app'")
+    output(shell, "cp -r . ../b; sh -c 'mkdir x.egg-info; echo >x.egg-info/PKG-INFO'")
+    assert shell.changes().aside == []
+    shell.changes().apply()
+    assert sorted(path.relative_to(project).as_posix() for path in project.rglob("*")) == [
+        "a",
+        "a/app.py",
+        "b",
+        "b/app.py",
+    ]
+
+
+@needs_git
+@pytest.mark.parametrize(("rule", "aside"), [("/project/dist", ["/project/dist", "/project/mine"]), ("project", [])])
+def test_the_ignore_files_above_the_mounted_folder_count(shell_with, project, rule, aside):
+    subprocess.run("git init -q && git add project", shell=True, cwd=project.parent, check=True)
+    make(project.parent, {".gitignore": rule, ".git/info/exclude": "mine"})
+    shell = shell_with()
+    output(shell, "sh -c 'touch dist mine work'")
+    assert shell.changes().aside == aside
+
+
+def test_it_takes_more_arguments_than_bubblewrap_does(shell_with):
+    script = """sh -c 'printf "%s|" "$@"' sh '' "it's  \\$a" '*' $(seq 12000)"""
+    assert output(shell_with(), script) == "|it's  $a|*|" + "".join(f"{n}|" for n in range(1, 12001))
 
 
 def test_a_renamed_folder_takes_its_hidden_files_along_and_a_large_file_is_not_read(shell_with, project):

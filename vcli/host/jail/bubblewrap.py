@@ -6,6 +6,7 @@ import json
 import os
 import platform
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,7 @@ _OWN_SETTINGS = {
     "/etc/group": b"root:x:0:\nuser:x:1000:\n",
     "/etc/hosts": b"127.0.0.1 localhost vcli\n::1 localhost\n",
 }
+_MOST_WORDS = 4000  # bubblewrap takes 9000, its own options included
 _SECONDS_BETWEEN_LOOKS = 0.04
 _OWN_MEMORY = re.compile(rb"(?:Rss|Pss_)(?:Anon|Shmem):\s*(\d+)")
 _FORBIDDEN = (
@@ -72,7 +74,11 @@ class Bubblewrap:
             limits += f"; ulimit -u {THREADS} || ulimit -p {THREADS}"
         options = [*self._isolation(), *_mounts(scratch, layout, command.side)]
         options += [word for name, value in command.env.items() for word in ("--setenv", name, value)]
-        argv = ["/bin/sh", "-c", command.script(limits), "sh", command.cwd, *command.argv]
+        script, words = command.script(limits), [command.cwd, *command.argv]
+        if size := len(words) // _MOST_WORDS:  # they go in bundles, which sh unpacks
+            script = f'eval "set -- $*"; {script}'
+            words = [shlex.join(words[at : at + size + 1]) for at in range(0, len(words), size + 1)]
+        argv = ["/bin/sh", "-c", script, "sh", *words]
         return _Jailed(self._program, options, argv, streams, self._network, self._limits)
 
     def _isolation(self) -> list[str]:

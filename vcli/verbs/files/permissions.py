@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from errno import EROFS
+
 from vcli.core.call import Call
 from vcli.core.operands import operands
 from vcli.core.options import Option, UsageError
@@ -95,7 +97,7 @@ def _change_mode(call: Call, entry: Entry, text: str, warn_of_umask: bool) -> No
     try:
         call.fs.chmod(entry.path, new)
     except OSError as error:
-        report(call, "cannot access", entry.path, error)
+        report(call, "changing permissions of" if error.errno == EROFS else "cannot access", entry.path, error)
         return
     if call.options.say and new != old:
         call.print(f"mode of {quote_name(entry.path)} changed from {_described(old)} to {_described(new)}")
