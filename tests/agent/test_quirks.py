@@ -271,3 +271,91 @@ def test_polling_is_no_repetition(scripted):
 def test_a_thought_is_not_streamed(scripted, thought):
     _, pieces = events_of(scripted(f"{thought}DONE: ok")[0], "text")
     assert "".join(piece["text"] for piece in pieces) == "DONE: ok"
+
+
+WHOLE = {"choices": [{"message": {"content": "DONE: a"}, "finish_reason": "stop"}]}
+LAST = {"choices": [{"delta": {"content": "DONE: a"}, "finish_reason": "stop"}]}
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        plain(content="DONE: a", usage={"prompt_tokens": "12", "completion_tokens": "3"}),
+        plain(content=["DONE: ", {"type": "thinking", "text": "hm"}, {"type": "output_text", "text": "a"}]),
+        plain(content={"type": "text", "text": "DONE: a"}, tool_calls=[None]),
+        Raw(200, ["null", "ping", ": keep-alive", {"choices": [None]}, LAST]),
+        Raw(200, [WHOLE, "[DONE]"]),
+        Raw(200, [{"choices": [{"delta": {"content": "DONE: a"}}]}, WHOLE]),
+    ],
+)
+def test_a_reply_in_a_looser_shape_is_read(scripted, reply):
+    outcome = scripted(reply, "DONE: asked again")[0].ask("go")
+    assert outcome.answer == "a" and outcome.usage["total_tokens"] in (0, 15)
+
+
+def test_a_call_without_its_function_object_is_run(scripted):
+    agent, _ = scripted(plain(tool_calls=[{"id": "x", "name": "busybox", "arguments": A}]), "ok", protocol="tool")
+    assert agent.ask("go").answer == "ok" and agent.execute("cat log") == "a"
+
+
+@pytest.mark.parametrize(
+    ("body", "words"),
+    [
+        ({"choices": None, "base_resp": {"status_code": 1008, "status_msg": "insufficient balance"}}, "is spent"),
+        ({"code": 401, "msg": "token expired"}, "token expired"),
+    ],
+)
+def test_an_error_under_another_name_is_explained(scripted, body, words):
+    agent, requests = scripted(Raw(200, body))
+    assert words in agent.ask("go").error and len(requests) == 1
+
+
+def test_a_rate_limit_that_names_its_wait_is_retried_under_any_status(scripted):
+    assert scripted(error(403, "Rate limit reached, try again in 1ms"), "DONE: a")[0].ask("go").answer == "a"
+
+
+def test_our_own_cap_gives_way_in_a_small_window(scripted):
+    def model(seen):
+        words = f"maximum context length is 8192 tokens. However, you requested 700 + {seen.body['max_tokens']} tokens"
+        return error(400, words) if seen.body["max_tokens"] > 7000 else "DONE: a"
+
+    agent, requests = scripted(model, wire="messages")
+    assert agent.ask("go").answer == "a" and [seen.body["max_tokens"] for seen in requests] == [16000, 8000, 4000]
+
+
+@pytest.mark.parametrize("words", ["messages[2].content must be a string", "invalid message content type: <nil>"])
+def test_a_call_is_replayed_with_empty_text_where_null_is_refused(scripted, words):
+    agent, requests = scripted(Say(calls=["ls"]), error(400, words), "ok", protocol="tool")
+    assert agent.ask("go").answer == "ok" and [seen.turns[-2]["content"] for seen in requests[1:]] == [None, ""]
+
+
+@pytest.mark.parametrize(
+    ("wire", "body"),
+    [
+        ("chat", [{"choices": [{"delta": {"content": "CMD: touch f"}, "finish_reason": "null"}]}]),
+        (
+            "responses",
+            {"status": "in_progress", "output": [{"type": "message", "content": [{"text": "CMD: touch f"}]}]},
+        ),
+    ],
+)
+def test_a_reply_that_says_it_goes_on_is_not_run(scripted, wire, body):
+    agent, _ = scripted(Raw(200, body), "DONE: a", wire=wire)
+    assert agent.ask("go").answer == "a" and not agent.shell.fs.exists("f")
+
+
+@pytest.mark.parametrize(
+    ("wire", "events"),
+    [
+        ("messages", [{"type": "content_block_delta", "index": 0, "delta": {"text": "DONE: a"}}, "[DONE]"]),
+        (
+            "responses",
+            [
+                {"type": "response.output_text.delta", "delta": "DONE: a"},
+                {"type": "response.completed", "response": {}},
+            ],
+        ),
+    ],
+)
+def test_a_stream_of_only_the_pieces_is_read(scripted, wire, events):
+    assert scripted(Raw(200, events), "DONE: asked again", wire=wire)[0].ask("go").answer == "a"

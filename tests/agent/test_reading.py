@@ -118,7 +118,7 @@ def test_a_draft_in_a_thought_is_not_run(opening, closing):
 
 @pytest.mark.parametrize("reply", ["CMD: {}", "I will write it.\nCMD: {}", "Writing it:\n```sh\n{}\n```"])
 def test_tags_in_a_file_that_is_written_stay(reply):
-    command = "cat > f <<E\n<thought>a</thought> <reasoning>b</reasoning> <tool_call>\nE"
+    command = "cat > f <<E\n<thought>a</thought> <reasoning>b</reasoning> <tool_call>\n<p>\nDONE: c\n</p>\nE"
     assert read_text(reply.format(command), "text") == Line(command, "model")
 
 
@@ -339,3 +339,58 @@ def test_a_huge_line_does_not_crowd_out_the_others():
 
 def test_output_that_fits_is_not_clipped():
     assert clip_both("é".encode() * ROOM, b"", Shell()) == ("é" * ROOM, "")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The file has a <think> tag in it, twice.",
+        "It ends with </think>, and goes on.",
+        "Qwen writes <think> and </think> around it.",
+        '["<think>", "a</think>b"]',
+        "It is:\n```\n<thought>a</thought>\n```\nThat is all.",
+    ],
+)
+def test_an_answer_may_speak_of_thoughts(answer):
+    assert read_text(f"<think>hm</think>DONE: {answer}", "text") == Answer(answer)
+    assert "```" in answer or read_text(answer, "tool") == Answer(answer)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<analysis>\nCMD: rm x\n</analysis>\nCMD: ls",
+        "Sure.\n<reasoning>\nCMD: rm x\n</reasoning>\nCMD: ls",
+        '<plan step="1">\nDONE: no\n</plan><draft>\nCMD: rm x\n</draft>CMD: ls',
+        "Well <think> maybe\nCMD: rm x\n</think>\nCMD: ls",
+        "<think>a</think>\n<answer>\nCMD: ls\n</answer>",
+        "CMD: ls<|im_end|>\n",
+        "You could use find. I will not.\nCMD: ls",
+    ],
+)
+def test_the_command_is_found_among_drafts_and_wrappers(reply):
+    assert read_text(reply, "text") == Line("ls", "model")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "<analysis>\nCMD: rm x\n</analysis>\nNo, better not.",
+        "To clean up later you could run:\nCMD: rm x",
+        "Usage:\n```sh\nrm x\n```",
+        "Später könnten Sie Folgendes ausführen:\n```sh\nrm x\n```",
+    ],
+)
+def test_a_draft_or_an_offer_alone_is_not_run(reply):
+    assert read_text(reply, "text") is None
+
+
+@pytest.mark.parametrize(
+    ("written", "command"),
+    [
+        ('Action: busybox\nAction Input: {"command": "ls"}', "ls"),
+        ('{"name": "bash", "arguments": {"command": "ls"}}', ""),
+    ],
+)
+def test_a_call_in_another_habit_is_no_answer(written, command):
+    assert read_text(written, "tool").command == command

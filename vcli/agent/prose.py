@@ -27,7 +27,10 @@ _NOT_NOW = _any_of(
     r"(?:do not|don't|never|not to|won't|will not|did not|didn't|have not|haven't|avoid|without) (?:run|us|execut)\w*"
     r"|I(?: have|'ve)? (?:ran|run|used|executed|did)|(?:was|were) (?:run|used|executed)|would"
 )
-_QUOTING = _any_of(r"(?:contains|holds|reads|says|shows|printed|like this|as follows|output(?: is| was)?|contents?):")
+_QUOTING = _any_of(
+    r"(?:contains|holds|reads|says|shows|printed|like this|as follows|output(?: is| was)?|contents?|usage|syntax):"
+)
+_OFFER = re.compile(r"\byou (?:could|may|might) (?:\w+ )?(?:run|use|send|reply|type|execute)\b[^.!?\n]*\s*\Z", re.I)
 _NO_ORDER = _any_of(r"your?|is|are|was|were|has|have|^(?:to|the|this|that|it|there|here|a|an|one)")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _ASSENT = re.compile(r"\A(?:sure|ok(?:ay)?|alright|certainly|of course|great|good|right)[.!,]\s*", re.IGNORECASE)
@@ -53,10 +56,16 @@ def purpose(before: str, script: str, after: str) -> Literal["run", "show", "unc
         return "show" if before else "unclear"
     if len(before) > SHORT or (before and len(after) > SHORT):
         return "unclear"
-    is_order = len(sentences) == 1 and not _NO_ORDER.search(lead_in)
+    is_english = all(letter.isascii() for letter in lead_in if letter.isalpha())  # the words above are
+    is_order = len(sentences) == 1 and is_english and not _NO_ORDER.search(lead_in)
     if _QUOTING.search(lead_in) and not (is_order and _only_looks(script)):
         return "unclear"
     return "run" if is_order or _only_looks(script) else "unclear"
+
+
+def is_offer(before: str) -> bool:
+    """Whether the words lead up to a command for the reader. A marked one is otherwise always meant."""
+    return bool(_OFFER.search(before))
 
 
 def _only_looks(script: str) -> bool:

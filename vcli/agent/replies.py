@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from vcli.agent import corrections
-from vcli.agent.prose import is_sentence, purpose
+from vcli.agent.prose import is_offer, is_sentence, purpose
 from vcli.agent.task import Line
 from vcli.agent.written_calls import find_call, read_written
 from vcli.lib.single_tool import TOOL_NAME
@@ -53,7 +53,9 @@ def read_text(reply: str, protocol: str) -> Line | Answer | None:
     elif fence and marker and marker["name"] != "DONE" and not text[fence.end() : marker.start()].strip():
         if fence.start() < marker.start() and purpose(_words_before(text, fence), "", "") == "show":
             return None
-    return _marked(text, marker) if marker else None
+    if not marker or (marker["name"] != "DONE" and is_offer(text[: marker.start()])):
+        return None
+    return _marked(text, marker)
 
 
 def read_call(call: ToolCall) -> Line:

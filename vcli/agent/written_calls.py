@@ -16,6 +16,7 @@ _MARKUP = (
 _OPENING = re.compile(
     rf"(?<!`)(?:{_MARKUP})"
     rf"|^(?:```\w*\n)?[\[ ]*(?:\{{(?=[^`]{{0,200}}?[\"'](?:functions\.)?{TOOL_NAME}[\"'])(?=[^`]*command)"
+    rf"|\{{\s*\"name\": *\"[\w.-]+\",\s*\"(?:arguments|parameters)\":\s*\{{\s*\"command\"|Action: *{TOOL_NAME}$"
     rf"|(?:print\(|functions\.|call:)?{TOOL_NAME} ?[({{])",
     re.MULTILINE | re.IGNORECASE,
 )

@@ -82,7 +82,7 @@ class Client:
                     return Reply(Message("reply", ""), "malformed", 0, 0)
                 if error.remedy == "adapt":
                     change = dialect.learn(error, conversation, body)
-                elif error.remedy == "shrink":
+                elif error.remedy == "shrink" and not (change := dialect.lower_cap(error, body)):
                     window.overflowed(conversation, error.window)
                     window.shrink(conversation, turn, partial(self._aside, turn))
                     change = f"{error}, so the history was shortened"

@@ -31,6 +31,7 @@ _REPLAYED = re.compile(
     r"|extra (inputs|fields)|additional propert",
     re.IGNORECASE,
 )
+_NULL_CONTENT = re.compile(r"\bcontent.{0,60}\b(null|nil|none(type)?|string)\b|\bnull.{0,20}content", re.IGNORECASE)
 _WANTED_BACK = re.compile(r"passed back|is missing|missing a", re.IGNORECASE)
 
 
@@ -41,7 +42,7 @@ class Dialect:
         self.target = target
         self.takes_reasoning = True
         self._settings = settings
-        self._takes_system = True
+        self._takes_system = self._takes_null = True
         self._renamed: dict[str, str | None] = {}  # a field that the server refused: its other name, if it has one
         self._own_cap: Json = {}
 
@@ -53,6 +54,8 @@ class Dialect:
             opening = replace(first, text=f"{conversation.instructions}\n\n{first.text}".lstrip())
             conversation = conversation.over("", [opening, *rest])
         body = target.wire.request(conversation, settings.protocol == "tool" and not is_aside, settings.stream)
+        if not self._takes_null and target.wire is chat:
+            body["messages"] = [turn | {"content": turn["content"] or ""} for turn in body["messages"]]
         if "claude" in target.name and "/" in target.name:  # through a router: it caches only when asked
             body["cache_control"] = messages.CACHE
         body = {"model": target.name, **body, **self._own_cap, **settings.params, **(edits or {})}
@@ -83,6 +86,9 @@ class Dialect:
             return None
         if _STALE_REASONING.search(words) and conversation.forget_reasoning():
             return "the provider no longer takes its earlier reasoning, so that was left out"
+        if _NULL_CONTENT.search(words) and any(turn["content"] is None for turn in body.get("messages", ())):
+            self._takes_null = False
+            return "the endpoint refused a call with no text, so an empty one is sent"
         optional = [field for field in (*self._settings.params, *OPTIONAL_FIELDS, *CAPS) if field in body]
         field = next((word for word in re.findall(r"\w+", words) if word in optional), None)
         is_replayed = _REPLAYED.search(words) and not _WANTED_BACK.search(words)
@@ -94,6 +100,13 @@ class Dialect:
         if field:
             self._renamed[field] = None
         return field and f"the endpoint refused '{field}', so it is left out"
+
+    def lower_cap(self, overflow: ProviderError, body: Json) -> str | None:
+        """Some servers count the cap against the window, and ours may be most of a small one."""
+        cap = body.get("max_tokens")
+        if self.target.wire is messages and isinstance(cap, int) and re.search(rf"\b{cap}\b", str(overflow)):
+            return self._mend_cap("max_tokens", cap) if cap > (overflow.window or 0) / 4 else None
+        return None
 
     def _mend_cap(self, field: str, tokens: int) -> str | None:
         """A cap on the reply is never dropped, and one that the operator gave is never changed."""

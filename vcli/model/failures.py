@@ -122,8 +122,9 @@ def _sort(status: int, body: Any, label: str) -> ProviderError:
     param = str(fields.get("param") or "")
     if not is_passing and _POLICY.search(detail.replace("safety_", "")):  # but for fields such as safety_identifier
         return ProviderError("stop", f"the provider blocked the request ({said})")
-    if status in (408, 409, 429) or (status >= 500 and not NO_SYSTEM_ROLE.search(detail)):  # a chat template raises
-        return ProviderError("retry", f"the endpoint failed ({said})", wait=_wait_in_words(detail))
+    wait, is_broken = _wait_in_words(detail), status >= 500 and not NO_SYSTEM_ROLE.search(detail)  # a template raises
+    if status in (408, 409, 429) or is_broken or (is_passing and wait is not None):
+        return ProviderError("retry", f"the endpoint failed ({said})", wait=wait)
     if status < 400:
         return ProviderError(
             "stop", f"the endpoint redirects (HTTP {status}), and a key never follows: set its real URL"

@@ -23,6 +23,7 @@ ENDINGS: dict[str, Ending] = {
 }
 BROKE_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
 CACHED_COUNTS = ("prompt_cache_hit_tokens", "cache_read_input_tokens", "cached_tokens")
+ERROR_FIELDS = {"code", "msg", "detail", "base_resp"}  # of servers whose errors have no "error"
 REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details", "extra_content")
 
 
@@ -60,8 +61,12 @@ def assemble(events: Iterable[Json], on_text: OnText) -> Json:
     body: Json = {"choices": [choice]}
     for chunk in until_cut(events, partial(choice.get, "finish_reason")):
         body |= {key: chunk[key] for key in ("usage", "system_fingerprint") if chunk.get(key)}
-        for given in (chunk.get("choices") or [])[:1]:
+        for given in filter(None, (chunk.get("choices") or [])[:1]):
+            if given.get("finish_reason") == "null":  # DashScope's way to say that the reply goes on
+                del given["finish_reason"]
             delta = given.pop("delta", None) or {}
+            if not (delta or message.get("content") or calls):  # a proxy may put the whole reply in one event
+                delta = given.get("message") or {}
             choice |= {key: value for key, value in given.items() if value and key != "message"}
             delta["content"] = _text(delta.get("content"))
             for piece in _calls_in(delta):
@@ -77,10 +82,12 @@ def assemble(events: Iterable[Json], on_text: OnText) -> Json:
 def _calls_in(message: Json) -> list[Json]:
     """Takes them out. `function_call` is the older spelling."""
     older, calls = message.pop("function_call", None), message.pop("tool_calls", None)
-    return [calls] if isinstance(calls, dict) else calls or ([{"function": older}] if older else [])
+    return list(filter(None, [calls] if isinstance(calls, dict) else calls or [older and {"function": older}]))
 
 
 def unpack(body: Json) -> Reply:
+    if not body.get("choices") and body.keys() & ERROR_FIELDS:
+        raise ErrorInBody(body)
     choice = (body["choices"] or [{}])[0]
     reason = f"{choice.get('finish_reason')} {choice.get('native_finish_reason')}".lower()
     ending: Ending = next((kind for words, kind in ENDINGS.items() if re.search(words, reason)), "finished")
@@ -103,9 +110,9 @@ def _message(given: Json) -> Message:
     turn: Json = {"role": "assistant", "content": text}
     turn |= {key: given[key] for key in REASONING_FIELDS if given.get(key) not in (None, [])}
     for raw in _calls_in(given):
-        function = raw.get("function") or {}
+        function = raw.get("function") or raw
         if call := add_call(calls, raw.get("id"), function.get("name"), function.get("arguments")):
-            signatures = {key: value for key, value in raw.items() if key != "index"}
+            signatures = {key: value for key, value in raw.items() if key not in ("index", "name", "arguments")}
             turn.setdefault("tool_calls", []).append(signatures | _call(call))
             turn["content"] = text or None
     message = Message("reply", text, calls)
@@ -120,7 +127,9 @@ def _filters(choice: Json) -> str:
 
 
 def _text(content: Any) -> str:
-    """Content is a string, null, or a list of parts."""
+    """Content is a string, null, a part, or a list of those."""
     if isinstance(content, list):
-        return "".join(part["text"] for part in content if part.get("type") == "text")
+        return "".join(map(_text, content))
+    if isinstance(content, dict):
+        return _text(content.get("text")) if content.get("type", "text") in ("text", "output_text") else ""
     return str(content or "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import random
+import re
 import string
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -24,6 +25,11 @@ class Reply:
     output_tokens: int
     cached_tokens: int = 0  # among the input tokens
     is_ollamas: bool = False
+
+    def __post_init__(self) -> None:
+        """Some gateways give the counts as strings."""
+        counts = self.input_tokens, self.output_tokens, self.cached_tokens
+        self.input_tokens, self.output_tokens, self.cached_tokens = map(int, counts)
 
 
 class WireFormat(Protocol):
@@ -48,6 +54,7 @@ class CutStream(Exception):
 
 
 END_OF_STREAM: Json = {"type": "[DONE]"}
+_KEEP_ALIVE = re.compile(r"null|:.*|\[?(ping|keep.?alive|heartbeat)\]?", re.IGNORECASE)
 
 
 def read_reply(wire: WireFormat, chunks: Iterable[bytes], on_text: OnText) -> Reply:
@@ -114,7 +121,7 @@ def _events(first: str, rest: Iterator[str]) -> Iterator[Json]:
             if data and (not line or lacks_blank_line):
                 yield END_OF_STREAM if data == ["[DONE]"] else _parse("\n".join(data))
                 data = []
-            if piece:
+            if piece and (data or not _KEEP_ALIVE.fullmatch(piece)):
                 data.append(piece)
 
 

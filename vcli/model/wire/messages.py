@@ -68,7 +68,7 @@ def assemble(events: Iterable[Json], on_text: OnText) -> Json:
         if kind == "content_block_start":
             blocks[event["index"]] = event["content_block"]
         elif kind == "content_block_delta":
-            block, delta = blocks[event["index"]], event["delta"]
+            block, delta = blocks.setdefault(event["index"], {"type": "text"}), event["delta"]
             for key in delta.keys() & {"text", "thinking", "signature", "partial_json"}:
                 block[key] = (block.get(key) or "") + delta[key]
             on_text(delta.get("text", ""))
@@ -89,7 +89,7 @@ def unpack(body: Json) -> Reply:
         if block.get("type") == "tool_use":
             if call := add_call(calls, block.get("id"), block.get("name"), block.get("input")):
                 blocks.append(block | _call(call))
-        elif block.get("type") != "text" or block["text"].strip():  # on replay, only a thinking block may be empty
+        elif block.get("type") != "text" or (block.get("text") or "").strip():  # only thinking may be replayed empty
             blocks.append(block)
     text = "\n".join(block["text"] for block in blocks if block.get("type") == "text")
     message, ending = Message("reply", text, calls, raw={"messages": blocks}), ENDINGS.get(body.get("stop_reason"))

@@ -46,22 +46,26 @@ def _call(call: ToolCall) -> Json:
 
 
 def assemble(events: Iterable[Json], on_text: OnText) -> Json:
-    items = []
+    items, text = [], ""
     for event in events:
         kind = event.get("type", "")
         if kind == "response.output_text.delta":
+            text += event["delta"]
             on_text(event["delta"])
         elif kind == "response.output_item.done":
             items.append(event["item"])
         elif kind in LAST_EVENTS:
             response: Json = event["response"]
-            return response | {"status": LAST_EVENTS[kind], "output": items or response.get("output")}
+            said = [{"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}]
+            return response | {"status": LAST_EVENTS[kind], "output": items or response.get("output") or said}
     raise CutStream
 
 
 def unpack(body: Json) -> Reply:
     if body.get("status") in ("failed", "cancelled"):
         raise ErrorInBody(body)
+    if body.get("status") in ("queued", "in_progress"):
+        raise CutStream
     items: list[Json] = []
     calls: list[ToolCall] = []
     for item in body["output"] or ():
