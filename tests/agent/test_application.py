@@ -6,6 +6,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 from enum import Enum
+from typing import NamedTuple, NewType
 
 import pytest
 
@@ -178,7 +179,9 @@ def test_an_answer_that_never_fits_ends_the_task():
     assert (outcome.reason, outcome.value, outcome.answer) == ("format", None, "") and "integer" in outcome.error
 
 
-@pytest.mark.parametrize("returns", [threading.Thread, {"contains": {}}, {"$ref": "#/nowhere"}, {"type": "int"}])
+@pytest.mark.parametrize(
+    "returns", [threading.Thread, {"contains": {}}, {"$ref": "#/nowhere"}, {"type": "int"}, {"pattern": "("}]
+)
 def test_a_type_that_cannot_be_checked_costs_no_request(returns):
     model = Fake("DONE: 1")
     with pytest.raises((TypeError, ValueError)):
@@ -325,3 +328,52 @@ def test_a_mount_is_fresh_for_each_task_and_a_conflict_is_named_once(tmp_path):
     agent.ask("three", events.append)
     assert "/project/b" in model.told[2] and model.told[3:] == ["theirs\nours\nExit status: 0", "Task: three"]
     assert ["/project/b" in event["message"] for event in events if event["type"] == "notice"] == [True]
+
+
+@dataclass
+class Positive:
+    n: float
+
+    def __post_init__(self):
+        assert self.n > 0, "n is too small"
+
+
+@pytest.mark.parametrize("wrong", ["0", "1e999", "1" + "0" * 400])
+def test_an_answer_that_its_class_refuses_goes_back(wrong):
+    model = Fake(f'DONE: {{"n": {wrong}}}', 'DONE: {"n": 2}')
+    assert Agent(model=model).ask("go", returns=Positive).value == Positive(2) and "cannot be used" in model.told[1]
+
+
+def test_a_named_tuple_and_a_new_type():
+    row = NamedTuple("row", [("id", NewType("Id", int))])  # noqa: UP014
+    assert Agent(model=Fake('DONE: {"id": "7"}', 'DONE: {"id": 7}')).ask("go", returns=row).value == row(7)
+
+
+@pytest.mark.slow
+def test_pydantics_nested_models_inside_another_type():
+    pydantic = pytest.importorskip("pydantic", reason="pydantic is not installed")
+    inner = pydantic.create_model("Inner", v=(int, ...))
+    outer = pydantic.create_model("Outer", i=(inner, ...))
+    outcome = Agent(model=Fake('DONE: [{"i": {"v": 1}}]')).ask("go", returns=list[outer])
+    assert outcome.value == [outer(i=inner(v=1))]
+
+
+def test_a_later_task_is_told_of_new_verbs_and_shortened_instructions():
+    model = Fake("DONE: a", "CMD: cd /tmp", "DONE: b")
+    agent = Agent(model=model, instructions="Be brief. Give refunds.")
+    for task in "abc":
+        agent.ask(task)
+    assert len({seen.instructions for seen in model.seen}) == 1
+    agent = Agent.load(agent.save(), model=model, instructions="Be brief.")
+    agent.ask("d")
+    assert "Give refunds" not in model.seen[-1].instructions
+    agent.cmd(name="shout", help="Say it louder")(lambda args: "")
+    agent.ask("e")
+    assert "shout: Say it louder" in model.seen[-1].instructions
+
+
+def test_the_model_hears_that_a_stopped_tasks_last_command_never_ran():
+    agent = Agent(model=Fake("CMD: touch f"), limits=Limits(steps=1))
+    assert agent.ask("go").reason == "steps" and not agent.shell.fs.exists("f")
+    assert agent.messages[-1]["content"].startswith("Nothing was run")
+    assert Agent.load(agent.save()).messages == agent.messages

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import os
 import re
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
@@ -131,3 +132,16 @@ def test_a_task_whose_files_changed_is_done_again_and_an_array_is_a_batch(serve,
         done = command("vcli.llm_agent", "--batch", "tasks.json", server=server, cwd=tmp_path)
         printed.append(answers(map(json.loads, done.stdout.splitlines())))
     assert printed == [{1: "old a"}, {}, {1: "new a"}]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs modes, links and named pipes")
+def test_the_file_of_results_stays_what_it_is(scripted, tmp_path):
+    private, link, pipe = (tmp_path / name for name in ("private", "link", "pipe"))
+    private.touch(0o600)
+    link.symlink_to(private)
+    os.mkfifo(pipe)
+    with ThreadPoolExecutor(1) as pool, open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        for path in (link, pipe):
+            list(run_batch(scripted("DONE: a")[0].fork, ["go"], pool, path))
+        assert json.loads(reader.read())["answer"] == json.loads(private.read_text())["answer"] == "a"
+    assert link.is_symlink() and pipe.is_fifo() and private.stat().st_mode & 0o777 == 0o600

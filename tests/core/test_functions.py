@@ -2,10 +2,12 @@
 
 import asyncio
 import itertools
+import sys
+from collections import namedtuple
 from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, NewType
 
 import pytest
 
@@ -141,3 +143,32 @@ def test_annotations_that_are_strings(shell):
         return n * 2
 
     assert shell.commands["double"](["21"]) == "42"
+
+
+@pytest.mark.parametrize(
+    ("value", "printed"),
+    [
+        (b"\x89PNG", b"\x89PNG"),
+        ({"a": 1}.keys(), b'["a"]\n'),
+        ({"n": float("nan"), "b": b"x", "r": range(2)}, b'{"n": null, "b": "x", "r": [0, 1]}\n'),
+        ([namedtuple("Row", "id")(1)], b'[{"id": 1}]\n'),
+    ],
+)
+def test_what_is_returned_is_not_printed_in_pythons_spelling(shell, value, printed):
+    shell.commands["give"] = lambda args: value
+    assert shell.run("give").stdout_bytes == printed
+
+
+def test_odd_parameters(shell):
+    @shell.cmd
+    def odd(user: NewType("Id", int), given: int = 0, loud=False):
+        return [user, given, loud]
+
+    assert shell.run("odd 1 --given 2 --loud").stdout == "[1, 2, true]\n"
+
+
+def test_a_verb_that_exits_ends_only_itself(shell):
+    shell.commands["short"] = lambda args: sys.exit(int(args[0]))
+    shell.cmd(name="streams", stream=True)(lambda call: sys.exit("no such user"))
+    result = shell.run("short 2; echo $?; short 0; echo $?; streams; echo $?")
+    assert (result.stdout, result.stderr) == ("2\n0\n1\n", "streams: no such user\n")

@@ -322,7 +322,7 @@ class Agent:
 
             dialogue = self.wiring.dialogue
             dialogue.conversation, task = from_json(saved)
-            dialogue.abandon(next(iter(task.lines), None))
+            dialogue.abandon(next(iter(task.lines), None), task)
             self._task = task
 
     def _place_secrets(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
@@ -99,7 +100,7 @@ def _key(result: Json) -> str:
 def _read(path: Path) -> list[Json]:
     """What follows the last newline may be a line that a crash cut off."""
     results = []
-    lines = path.read_bytes().splitlines(keepends=True) if path.exists() else []
+    lines = path.read_bytes().splitlines(keepends=True) if path.is_file() else []
     for number, line in enumerate(lines, 1):
         try:
             result = json.loads(line)
@@ -115,7 +116,12 @@ def _read(path: Path) -> list[Json]:
 
 def _reopened(path: Path, todo: list[Json]) -> Path:
     """Drop the failures that are about to be tried again, so that a task has one line."""
+    if not path.is_file():  # or it is a device, which must stay one
+        return path
+    path = path.resolve()
     again = {_key(_identity(task)) for task in todo}
     draft = path.with_name(f"{path.name}.new")
+    draft.touch(0o600)
+    shutil.copymode(path, draft)
     draft.write_text("".join(f"{json.dumps(line)}\n" for line in _read(path) if _key(line) not in again), "utf-8")
     return draft.replace(path)

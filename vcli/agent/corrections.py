@@ -27,6 +27,7 @@ NO_COMMAND = "Nothing was run: the command was empty. Put the command right afte
 CUT_OFF = "Your reply was cut off at the length limit, so nothing in it was run. Send it again, shorter or in parts."
 UNKNOWN_TOOL = "Nothing was run: there is no tool named '{name}'. The only tool is busybox, with a bash `command`."
 BAD_ARGUMENTS = 'Nothing was run: the arguments must be JSON like {{"command": "ls"}}, not {arguments}. Send it again.'
+NEVER_RUN = "Nothing was run: the task was stopped first."
 DECLINED = "Nothing was run: the person declined this command."
 ONE_AT_A_TIME = "Only the first command was run, and the rest ignored. Send one CMD, or DONE, in a reply; never both."
 OPEN_FENCE = "Your code fence was left open. Close it with ```, or use `CMD: `."
@@ -48,7 +49,7 @@ _CLAIM = re.compile(r"\b(?:created|wrote|written|saved)\b", re.IGNORECASE)
 
 
 def for_unmarked(reply: str, verbs: Container[str]) -> str:
-    if re.search(r"^[ \t]*```(?:bash|sh|shell|zsh|console)\b", reply, re.MULTILINE):
+    if re.search(r"^[ \t]*(?:CMD:|```(?:bash|sh|shell|zsh|console)\b)", reply, re.MULTILINE):
         return SHOWN_COMMAND
     first_word = reply.strip("`$ \n").partition(" ")[0]
     return BARE_COMMAND if first_word in verbs else REMINDER

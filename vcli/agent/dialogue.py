@@ -32,10 +32,10 @@ class Dialogue:
 
     def add_task(self, text: str, shell: Shell, model: Sender, manual: bytes = b"") -> None:
         """`manual` is what the script gave pack for AGENT.md. A saved conversation keeps its instructions, unless
-        it lacks the operator's."""
+        the operator's, or the verbs, are now others."""
         conversation = self.conversation
         self.is_first_task = not conversation.messages
-        if self.is_first_task or self.briefing.instructions not in conversation.instructions:
+        if self.is_first_task or not self.briefing.is_in(conversation.instructions, shell):
             conversation.instructions, examples = self.briefing.opening(shell, model, manual)
             conversation.messages = conversation.messages or examples
         conversation.add_task(self.news + text)
@@ -84,12 +84,15 @@ class Dialogue:
             for message in messages[0 if start is None else len(examples) - start :]
         ]
 
-    def abandon(self, line: Line | None) -> None:
-        """Leave the conversation fit for another task, however this one ended."""
+    def abandon(self, line: Line | None, task: Task) -> None:
+        """Leave the conversation fit for another task, however this one ended. `line` is the last that was taken up."""
         if line and line.source == "model" and line.has_begun and not line.is_told:
             line.is_told = True
             self.conversation.add_result(INTERRUPTED)
         self.conversation.close_calls()
+        is_waiting = any(each.source == "model" and each.command for each in task.lines)
+        if is_waiting and [message.kind for message in self.conversation.messages[-1:]] == ["reply"]:
+            self.conversation.add_result(corrections.NEVER_RUN)  # or the model would take it as done
 
 
 def as_text(reply: Message) -> str:

@@ -29,6 +29,11 @@ class Briefing:
     instructions: str = ""
     secrets: Sequence[str] = ()
 
+    def is_in(self, told: str, shell: Shell) -> bool:
+        """The working directory is left aside: a change to the instructions costs the provider's cache."""
+        parts = self.instructions, describe(shell).rpartition("\n")[0]
+        return "\n\n" + "\n\n".join(filter(None, parts)) + "\n" in told
+
     def opening(self, shell: Shell, model: Sender, manual: bytes = b"") -> tuple[str, list[Message]]:
         rules, examples = read_manual(manual or manual_of(shell), model.protocol)
         lines = [

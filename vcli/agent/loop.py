@@ -53,7 +53,7 @@ class Loop:
             return self._finish("cancelled", "interrupted")
         finally:
             RUNNING.reset(running)
-            dialogue.abandon(self._call.step.line if self._call.step else None)
+            dialogue.abandon(self._call.step.line if self._call.step else None, task)
         return None if task.answer is None else self._finish("done", "")
 
     def _run_lines(self) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import Any
 
 from vcli.agent.task import Task
 from vcli.lib import shapes
@@ -25,10 +26,13 @@ def typed_task(text: str, returns: Any) -> Task:
 
     def read_answer(answer: str) -> Any:
         value = _json_in(answer, schema)
-        if not is_schema:
+        if is_schema:
+            check(value, schema)
+            return value
+        try:
             return shapes.from_json(value, returns)
-        check(value, schema)
-        return value
+        except (AssertionError, TypeError, ArithmeticError, LookupError) as error:  # a class may check itself
+            raise ValueError(f"{type(error).__name__}: {error}") from error
 
     return Task(f"{text}\n\nThe final answer must be JSON alone, by this schema: {json.dumps(schema)}", [], read_answer)
 
@@ -42,7 +46,7 @@ def _json_in(answer: str, schema: Schema) -> Any:
         *([] if may_be_text else _OUTERMOST.findall(answer)),
     ]:
         with suppress(ValueError, RecursionError):
-            value = json.loads(candidate, strict=False, parse_constant=_refuse)
+            value = json.loads(candidate, strict=False, parse_float=_finite, parse_constant=_finite)
             if may_be_text:
                 check(value, schema)
             return value
@@ -51,5 +55,7 @@ def _json_in(answer: str, schema: Schema) -> Any:
     raise ValueError("it is not JSON")
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not JSON")
+def _finite(number: str) -> float:
+    if not math.isfinite(value := float(number)):
+        raise ValueError(f"{number} is not JSON")
+    return value

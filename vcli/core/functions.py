@@ -8,13 +8,16 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from inspect import Parameter
-from typing import Any, TypeVar, get_type_hints, overload
+from typing import TYPE_CHECKING, Any, TypeVar, get_type_hints, overload
 
 from vcli.core.call import Call
 from vcli.core.options import Option, UsageError
 from vcli.core.verb import Verb, piped_input
 from vcli.lib import shapes
 from vcli.lib.text import decode
+
+if TYPE_CHECKING:
+    from vcli.core.call import Process
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,7 +50,7 @@ class Registrar:
             called = name if name and isinstance(name, str) else function.__name__
             summary = help or _SECTIONS.split(inspect.cleandoc(function.__doc__ or ""))[0].strip()
             if stream:
-                self._register(Verb(called, summary, function, options, usage="[ARG]...", raw=not options))
+                self._register(_UsersVerb(called, summary, function, options, usage="[ARG]...", raw=not options))
             else:
                 self._register(function_verb(called, function, summary))
             return function
@@ -63,10 +66,22 @@ def function_verb(name: str, function: Callable[..., Any], summary: str) -> Verb
     def work(call: Call) -> None:
         _print(call, function(call.args + _piped_lines(call)), returns)
 
-    return Verb(name, summary, work, usage="[ARG]...", raw=True)
+    return _UsersVerb(name, summary, work, usage="[ARG]...", raw=True)
 
 
-class _TypedVerb(Verb):
+class _UsersVerb(Verb):
+    def run(self, process: Process, name: str, args: list[str]) -> int:
+        """argparse and click exit at a wrong flag, and that must not end the application."""
+        try:
+            return Verb.run(self, process, name, args)
+        except SystemExit as leaving:
+            if isinstance(leaving.code, int | None):
+                return (leaving.code or 0) & 255
+            Call(process, name, args).error(str(leaving.code))
+            return 1
+
+
+class _TypedVerb(_UsersVerb):
     """A parameter with no default is an operand, and any other a flag. One named `stdin` gets the input."""
 
     def __init__(
@@ -94,11 +109,13 @@ class _TypedVerb(Verb):
 
     def _option(self, parameter: Parameter) -> Option:
         name, flag, explained = parameter.name, parameter.name.strip("_").replace("_", "-"), self._explain(parameter)
-        if shapes.without_none(parameter.annotation) is bool and parameter.default is not parameter.empty:
+        is_bool = shapes.without_none(_item_type(parameter)) is bool and not _is_many(parameter)
+        dest = f"-{name}"  # the parsed flags have attributes of their own
+        if is_bool and parameter.default is not parameter.empty:
             is_on = bool(parameter.default)
-            return Option(f"--{'no-' * is_on}{flag}", const=not is_on, dest=name, help=explained)
+            return Option(f"--{'no-' * is_on}{flag}", const=not is_on, dest=dest, help=explained)
         spellings = dict.fromkeys([f"--{flag}", *([f"-{flag}"] if len(flag) == 1 else [])])
-        return Option(*spellings, value=name.upper(), repeat=_is_many(parameter), dest=name, help=explained)
+        return Option(*spellings, value=name.upper(), repeat=_is_many(parameter), dest=dest, help=explained)
 
     def _explain(self, parameter: Parameter) -> str:
         line = rf"^\s*(?::param )?{parameter.name}(?: \(.*?\))?: *(.+)"
@@ -110,7 +127,7 @@ class _TypedVerb(Verb):
 
     def _work(self, call: Call) -> None:
         options, operands = self.parser.parse([_NO_FLAG * bool(_NEGATIVE.match(arg)) + arg for arg in call.args])
-        given = {name: getattr(options, name) for name, _ in options.given} | self._assign(call, operands)
+        given = {dest[1:]: getattr(options, dest) for dest, _ in options.given} | self._assign(call, operands)
         args: list[Any] = []
         keywords: dict[str, Any] = {}
         for parameter in self._parameters:
@@ -223,12 +240,15 @@ def _print(call: Call, value: Any, returns: Any = None) -> None:
     if isinstance(value, Iterator) or (is_lines and all(isinstance(item, str) for item in value)):
         with closing(value) if hasattr(value, "close") else nullcontext():
             for item in value:
-                call.print(_as_text(item).removesuffix("\n"))
-    elif text := _as_text(value):
-        call.print(text.removesuffix("\n"))
+                _print_one(call, item)
+    elif value is not None and not (isinstance(value, str) and not value):
+        _print_one(call, value)
 
 
-def _as_text(value: Any) -> str:
-    if shapes.is_structured(value):
-        return json.dumps(shapes.plain(value), ensure_ascii=False)
-    return "" if value is None else decode(value) if isinstance(value, bytes) else str(value)
+def _print_one(call: Call, value: Any) -> None:
+    if isinstance(value, bytes | bytearray):
+        call.stdout.write(bytes(value))
+    elif shapes.is_structured(value):
+        call.print(json.dumps(shapes.plain(value), ensure_ascii=False))
+    else:
+        call.print("" if value is None else str(value).removesuffix("\n"))

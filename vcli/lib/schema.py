@@ -59,6 +59,11 @@ def require_known(schema: Any, root: Schema) -> None:
         raise ValueError(f"a JSON Schema is an object, not {schema!r}")
     for word in [*_UNCHECKED.intersection(schema), *(name for name in _names(schema) if name not in _TYPES)]:
         raise ValueError(f"the schema has {word!r}, which vcli cannot check")
+    for pattern in [schema.get("pattern", ""), *schema.get("patternProperties", ())]:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"the schema's pattern {pattern!r} cannot be read: {error}") from None
     if "$ref" in schema:
         referred(schema["$ref"], root)
     inner = [schema[word] for word in _HOLD_ONE if word in schema]
