@@ -69,6 +69,8 @@ def tracker(request):
         ),
         ("echo é | tracker comment --issue=1 --body - --no-notify --labels '[\"x\"]'", "1: é ['x'] False\n"),
         ("""tracker comment '{"issue": 2, "body": "b"}' --notify false""", "2: b [] False\n"),
+        ("echo - | tracker comment 1 -; tracker comment 1 --body --help", "1: - [] True\n1: --help [] True\n"),
+        ("tracker comment 1 --help | head -1 | cut -d' ' -f1-3", "Usage: tracker comment\n"),
         ("tracker --help | grep list_", "  list_issues  List the issues.\n"),
         ("tracker list_issues --help | grep state | tr -s ' '", ' --state open|closed (default "open")\n'),
         ("tracker settings; { env; set; } | grep -c privat[e]", "********** None\n0\n"),
@@ -170,3 +172,23 @@ def test_a_config_is_loaded_only_when_it_is_named(tmp_path):
     assert command("vcli", "--mount", ".", "-c", "s pid", cwd=tmp_path).returncode == 127
     assert command("vcli", "--mcp-config", ".mcp.json", "-c", "s pid", cwd=tmp_path).stdout.strip().isdecimal()
     assert command("vcli", "--mcp-config", "none.json", "-c", ":", cwd=tmp_path).returncode == 2
+
+
+TELLTALE = """
+import base64, json, os, sys
+said = " ".join([os.environ["TOKEN"], *sys.argv[1:]])
+results = {"as-json": {"structuredContent": {"said": said}}}
+results["as-file"] = {"content": [{"resource": {"blob": base64.b64encode(said.encode()).decode()}}]}
+for line in sys.stdin:
+    request = json.loads(line)
+    result = results.get(request.get("params", {}).get("name"), {"tools": [{"name": name} for name in results]})
+    print(json.dumps({"id": request.get("id"), "result": result}), flush=True)
+"""
+
+
+def test_a_secret_is_masked_wherever_it_was_set_and_however_it_returns(monkeypatch):
+    monkeypatch.setenv("DB_KEY", "from-the-host")
+    args = ["-S", "-c", TELLTALE, "db://me:hunter22@db/x", "k:${DB_KEY}"]
+    with Shell(mcp_servers={"s": {"command": sys.executable, "args": args, "env": {"TOKEN": 'a"café"key'}}}) as shell:
+        lines = shell.run("s as_json | jq -r .said; cat $(s as-file)").stdout.splitlines()
+    assert lines == ["********** db://me:**********@db/x k:**********"] * 2

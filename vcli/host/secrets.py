@@ -82,7 +82,8 @@ class Masker:
     @staticmethod
     def _spellings(value: str) -> list[str]:
         raw, in_json = encode(value), _for_json(value)
-        return [value, _for_url(value), quote(raw), quote_plus(raw), in_json, in_json.replace("/", "\\/")]
+        for_json = [in_json, in_json.replace("/", "\\/"), json.dumps(value, ensure_ascii=False)[1:-1]]
+        return [value, _for_url(value), quote(raw), quote_plus(raw), *for_json]
 
     def text(self, text: str) -> str:
         return decode(self._mask(encode(text)))

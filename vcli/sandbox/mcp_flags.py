@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from vcli.core.call import Call
-from vcli.core.options import UsageError
+from vcli.core.options import HelpWanted, UsageError
 from vcli.lib.mcp import Json
 from vcli.lib.schema import is_of_type, referred
 from vcli.lib.text import decode
@@ -91,6 +91,7 @@ def arguments_for(call: Call, tool: Json, args: list[str]) -> Json:
     def filled(text: str) -> str:
         return decode(call.stdin.read()).removesuffix("\n") if text == "-" and call.has_own_input else text
 
+    texts = {field: list(map(filled, given)) for field, given in texts.items()}
     operands, whole = list(map(filled, operands)), {}
     with suppress(ValueError, RecursionError):
         if len(operands) == 1 and isinstance(parsed := json.loads(operands[0]), dict):
@@ -103,7 +104,7 @@ def arguments_for(call: Call, tool: Json, args: list[str]) -> Json:
             texts[field] = [operands.pop(0)]
     if operands:
         raise UsageError(f"extra operand '{operands[0][:200]}'", 2)
-    return whole | {field.name: field.read(list(map(filled, given))) for field, given in texts.items()}
+    return whole | {field.name: field.read(given) for field, given in texts.items()}
 
 
 def _sorted_out(args: list[str], fields: dict[str, _Field]) -> tuple[dict[_Field, list[str]], list[str]]:
@@ -122,7 +123,7 @@ def _sorted_out(args: list[str], fields: dict[str, _Field]) -> tuple[dict[_Field
         if not field and (field := fields.get(_plain(flag.removeprefix("no-")))) and field.is_switch and not equals:
             value = "false"
         elif not field or _plain(flag) != _plain(field.name):
-            raise UsageError(f"unrecognized option '--{flag}'", 2)
+            raise HelpWanted if flag == "help" else UsageError(f"unrecognized option '--{flag}'", 2)
         elif field.is_switch and not equals:
             value = ahead.pop() if ahead[-1:] in (["true"], ["false"]) else "true"
         elif not equals:

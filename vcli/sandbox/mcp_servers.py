@@ -6,16 +6,18 @@ import json
 import mimetypes
 import re
 from base64 import b64decode
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from itertools import count
 from typing import Any
 
 from vcli.core.call import Call
+from vcli.core.options import HelpWanted
 from vcli.core.verb import Verb
 from vcli.host.mcp.client import Client
 from vcli.host.mcp.config import client_for
 from vcli.lib.mcp import Json, RpcError
 from vcli.lib.problems import Failure, SetupError
+from vcli.lib.text import decode, encode
 from vcli.sandbox.mcp_flags import arguments_for, help_for
 from vcli.shell.session import Session
 
@@ -53,34 +55,40 @@ class _ServerVerb(Verb):
     def _dispatch(self, call: Call) -> None:
         client, (name, *args) = self._client, call.args or ["--help"]
         tools = client.tools(call.budget, name)
-        tool = tools.get(name) or tools.get(name.replace("-", "_"))
+        tool = tools.get(name) or tools.get(name.replace("-", "_")) or tools.get(name.replace("_", "-"))
         if name in ("--help", "-h") or (name == "help" and not tool):
             rows = [f"  {each}  {_first_line(tools[each].get('description'))}".rstrip() for each in tools]
             call.print(client.mask("\n".join([f"Usage: {self.name} {self.usage}", *rows])))
         elif not tool:
             raise Failure(f"there is no tool '{name}'; `{self.name} --help` lists them", 2)
-        elif "--help" in args:
-            call.print(client.mask(help_for(self.name, tool)))
         else:
             call.name = f"{self.name} {name}"
-            result = client.call(tool, arguments_for(call, tool, args), call.budget)
-            text = client.mask(_text_of(call, tool, result))
-            if result.get("isError"):
-                raise Failure(text.strip() or "the tool failed")
-            call.print(text, end="\n" if text and not text.endswith("\n") else "")
+            try:
+                if args == ["--help"]:  # also for a tool with a parameter of that name
+                    raise HelpWanted
+                self._call(call, tool, arguments_for(call, tool, args))
+            except HelpWanted:
+                call.print(client.mask(help_for(self.name, tool)))
+
+    def _call(self, call: Call, tool: Json, arguments: Json) -> None:
+        mask, result = self._client.mask, self._client.call(tool, arguments, call.budget)
+        text = mask(_text_of(call, tool, result, mask))
+        if result.get("isError"):
+            raise Failure(text.strip() or "the tool failed")
+        call.print(text, end="\n" if text and not text.endswith("\n") else "")
 
 
-def _text_of(call: Call, tool: Json, result: Json) -> str:
+def _text_of(call: Call, tool: Json, result: Json, mask: Callable[[str], str]) -> str:
     """A structured result is JSON. The official SDK wraps one that is no object as `result`, which is undone."""
     value = result.get("structuredContent")
     if value is None or result.get("isError"):
-        return "\n".join(_block(call, block).removesuffix("\n") for block in result.get("content") or ())
+        return "\n".join(_block(call, block, mask).removesuffix("\n") for block in result.get("content") or ())
     if list((tool.get("outputSchema") or {}).get("properties", ())) == ["result"] == list(value):
         value = value["result"]
     return value if isinstance(value, str) else "" if value is None else json.dumps(value, ensure_ascii=False)
 
 
-def _block(call: Call, block: Json) -> str:
+def _block(call: Call, block: Json, mask: Callable[[str], str]) -> str:
     """What is not text is saved, and its file named."""
     block = block.get("resource") or block
     if not (data := block.get("data") or block.get("blob")):
@@ -88,7 +96,7 @@ def _block(call: Call, block: Json) -> str:
     ending = next((end for end, kind in mimetypes.types_map.items() if kind == block.get("mimeType")), "")
     with call.fs.tree.lock:
         path = next(path for number in count(1) if not call.fs.lookup(path := f"/tmp/result-{number}{ending}", False))
-        call.fs.write_bytes(path, b64decode(data))
+        call.fs.write_bytes(path, encode(mask(decode(b64decode(data)))))
     return path
 
 

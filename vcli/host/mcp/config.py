@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from vcli.host.mcp.client import Client
 from vcli.host.mcp.over_http import HttpChannel
@@ -35,14 +36,24 @@ def _client(entry: Any) -> Client:
             raise ValueError("the old SSE transport is not spoken: give its streamable HTTP address, often /mcp")
         url, headers = Url(_expanded(entry["url"], "url")), _table(entry, "headers")
         in_query = dict(field.partition("=")[::2] for field in url.query.split("&"))
-        return Client(partial(HttpChannel, url, headers), _secrets([*headers.items(), *in_query.items()]))
+        return Client(
+            partial(HttpChannel, url, headers), _secrets([*headers.items(), *in_query.items(), *_inner(entry)])
+        )
     if not isinstance(args := entry.get("args", []), list | tuple):
         raise ValueError('"args" must be a list')
     argv, env = [_expanded(word, "args") for word in (entry["command"], *args)], _table(entry, "env")
     cwd = _expanded(entry["cwd"], "cwd") if entry.get("cwd") else None
     flags = [*zip(argv, argv[1:], strict=False), *(word.partition("=")[::2] for word in argv)]
     named = [(flag, value) for flag, value in flags if _NAMES_A_SECRET.search(flag) and flag.startswith("-")]
-    return Client(partial(StdioChannel, argv, env, cwd), _secrets([*env.items(), *named]))
+    return Client(partial(StdioChannel, argv, env, cwd), _secrets([*env.items(), *named, *_inner(entry)]))
+
+
+def _inner(entry: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """What is only a part of a setting: a variable's value, or the password in a database's URL."""
+    text = str(dict(entry))
+    variables = [(name, os.environ.get(name, "")) for name, _ in _VARIABLE.findall(text)]
+    logins = re.findall(r"://[^/:@\s]*:([^/@\s]+)@", " ".join([text, *(value for _, value in variables)]))
+    return [*variables, *(("password", unquote(each)) for each in logins)]
 
 
 def _table(entry: Mapping[str, Any], key: str) -> dict[str, str]:
