@@ -209,6 +209,17 @@ def test_it_has_terminals_of_its_own_and_a_read_only_sys(shell):
     assert result.stdout.startswith("/dev/pts:\n0\nptmx\n\n/sys/class/net:\n") and " /sys sysfs ro," in result.stdout
 
 
+@pytest.mark.parametrize("rootless", [None, (1000, 1000)])
+def test_the_bundle_declares_the_version_and_the_mounts_that_it_needs(tmp_path, rootless):
+    from vcli.host.container import launch, oci
+
+    bundle = oci.configuration(
+        launch.Settings("n", ["sh"], None, None, None, None, False, Limits()), tmp_path, rootless
+    )
+    assert bundle["ociVersion"] == "1.1.0"
+    assert {"/dev/pts", "/sys"} <= {mount["destination"] for mount in bundle["mounts"]}
+
+
 @containers_only
 def test_there_is_no_network(shell):
     with serving() as server:
