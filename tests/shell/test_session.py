@@ -106,3 +106,9 @@ def test_mutated_scripts_never_raise(seed):
             words[rng.randrange(len(words))] = rng.choice(rng.choice(scripts).split(" "))
         result = Shell(limits=Limits(seconds=0.05, value_bytes=1 << 20, file_bytes=1 << 20)).run(" ".join(words))
         assert 0 <= result.status <= 255
+
+
+def test_half_a_character_is_replaced_and_a_stray_byte_is_kept():
+    shell = Shell({"/f": "\ud83d"})
+    result = shell.run("echo é\ud83d \udcff; cat /f -", stdin="\ude00")
+    assert result.stdout_bytes == "é\ufffd ".encode() + b"\xff\n" + "\ufffd\ufffd".encode()

@@ -19,6 +19,15 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def encodable(text: str) -> str:
+    """With U+FFFD for half of a character, which JSON can hold. What `decode` made of a stray byte stays."""
+    if text.isascii():
+        return text
+    import re
+
+    return re.sub("[\ud800-\udbff][\udc00-\udfff]?|[\udc00-\udc7f\udd00-\udfff]", "\ufffd", text)
+
+
 def split_lines(data: bytes, separator: bytes = b"\n") -> list[bytes]:
     """The lines without their separators. Unlike `splitlines`, it leaves a carriage return alone."""
     lines = data.split(separator)

@@ -6,7 +6,7 @@ from vcli.core.streams import Capture, Stream
 from vcli.fs.filesystem import FileSystem
 from vcli.fs.tree import new_tree
 from vcli.lib.problems import SetupError
-from vcli.lib.text import encode
+from vcli.lib.text import encodable, encode
 from vcli.limits import Budget, Cancelled, Limits
 from vcli.sandbox.backend import Virtual
 from vcli.shell.result import Result
@@ -240,9 +240,8 @@ class Shell:
     ) -> Result:
         """As `run`. Stopping `budget` stops this script and no other, even before its turn has come."""
         stdout, stderr = _capture(budget.limits, "stdout", on_output), _capture(budget.limits, "stderr", on_output)
-        ended = self.backend.run(
-            script, encode(stdin) if isinstance(stdin, str) else stdin, stdout, stderr, budget, (), guard
-        )
+        stdin = encode(encodable(stdin)) if isinstance(stdin, str) else stdin
+        ended = self.backend.run(encodable(script), stdin, stdout, stderr, budget, (), guard)
         return Result(stdout.value(), stderr.value(), ended.status, ended.limit)
 
     def write(self, path: str, content: str | bytes) -> None:
@@ -250,7 +249,7 @@ class Shell:
         if not isinstance(content, str | bytes | bytearray):
             raise TypeError(f"the contents of {path} must be str or bytes, not {type(content).__name__}")
         self.fs.makedirs(path[: path.rfind("/") + 1] or ".")
-        self.fs.write_bytes(path, encode(content) if isinstance(content, str) else content)
+        self.fs.write_bytes(path, encode(encodable(content)) if isinstance(content, str) else content)
         self.backend.push(path)
 
     def over(self, session: Session) -> Self:
