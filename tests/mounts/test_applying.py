@@ -238,6 +238,21 @@ def test_the_mounted_folder_itself_stays(tmp_path):
     assert "busy" in shell.run("mv /project /tmp/x").stderr and not shell.changes()
 
 
+def test_a_file_that_cannot_be_put_in_place_is_named(tmp_path, monkeypatch):
+    def rename(source, target, real=os.rename):
+        if target.endswith("new.txt"):
+            raise PermissionError(13, "Permission denied", source, None, target)
+        real(source, target)
+
+    shell = mounted(make(tmp_path, {"a": "old"}))
+    shell.run("echo 1 > a; echo 2 > new.txt")
+    monkeypatch.setattr(os, "rename", rename)
+    with pytest.raises(ApplyError) as refusal:
+        shell.changes().apply()
+    assert str(refusal.value) == f"nothing was written: {tmp_path / 'new.txt'}: Permission denied"
+    assert texts(tmp_path) == {"a": "old"}
+
+
 def test_a_forged_journal_is_not_obeyed(tmp_path, caplog):
     plan = [["move", [".env", "shown"], None]]
     files = {".env": "s3cret", ".vcli-apply/plan": json.dumps(plan), ".vcli-apply/done": "", ".vcli-apply/lock": ""}

@@ -6,7 +6,6 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
 
 
 def _numbers(names: str) -> list[int]:
@@ -18,11 +17,12 @@ ENDING = _numbers("SIGINT SIGTERM SIGHUP SIGQUIT SIGBREAK")
 _ENDING_BY_DEFAULT = _numbers("SIGXCPU SIGALRM SIGUSR1 SIGUSR2")
 
 
-class _Handler(NamedTuple):
-    tell: Callable[[int], object]
+class _Handler:
+    def __init__(self, tell: Callable[[int], object]) -> None:
+        self._tell = tell
 
-    def __call__(self, number: int, frame: object) -> None:
-        self.tell(number)
+    def __call__(self, number: int, frame: object, /) -> None:
+        self._tell(number)
 
 
 @contextmanager

@@ -92,6 +92,7 @@ class Programs:
         """For a name that the registry lacks, or the path of a file that the shell cannot run itself."""
         name = word.rpartition("/")[2]
         if name != word:
+            name = re.sub(r"(?<=^python3)\.\d+$", "", name) if name not in self._named else name  # as in a virtualenv
             return self._verb(word, word) if self._grants_all or name in self._named else None
         found = self._grants_all and self._words.get(name)
         return self._verb(name, found) if found else None

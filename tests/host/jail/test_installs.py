@@ -54,6 +54,18 @@ def test_a_virtualenv_with_an_editable_install(shell_with, home, project, tmp_pa
     assert [change.path for change in shell.changes()] == ["/project/app.py"]
 
 
+@slow
+def test_all_grants_the_programs_of_a_virtualenv_that_the_operator_has_not_activated(shell_with, project):
+    make_venv(project / ".venv", project)
+    assert output(shell_with("all"), "source .venv/bin/activate && show") == "1 found\n"
+
+
+def test_a_virtualenvs_python_runs_under_its_longer_name(shell_with, project):
+    make_venv(project / ".venv", project)
+    name = "python{}.{}".format(*sys.version_info)
+    assert output(shell_with("python3"), f".venv/bin/{name} -c 'import dependency as d; print(d.NAME)'") == "found\n"
+
+
 def test_a_virtualenv_in_the_mount_that_is_not_on_path_and_what_it_hides(shell_with, project):
     packages = make_venv(project / ".venv", project)
     write(project, {".venv/.env": "private", ".venv/src/.git/config": "private", packages / "k.txt": KEY})

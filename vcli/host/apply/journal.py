@@ -111,7 +111,8 @@ class Work:
             os.remove(self._plan)
 
     def _give_up(self, steps: list[Step], last: int, failure: OSError) -> NoReturn:
-        cause = f"{failure.filename or self.places[0]}: {failure.strerror}"
+        names = [name for name in (failure.filename, failure.filename2) if name and WORK_FOLDER not in str(name)]
+        cause = f"{' -> '.join(map(str, names)) or failure.filename or self.places[0]}: {failure.strerror}"
         try:
             if last < 0:
                 os.rename(self._plan, self._plan + ".new")

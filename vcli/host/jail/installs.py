@@ -37,6 +37,7 @@ class Installs:
         self._holes = [self._home, temporary, *self._mounts, *(mount.path for mount in mounts)]
         self._search = [folder for folder in os.get_exec_path() if folder]
         self._followed: set[str] = set()
+        self._projects_own: list[str] = []  # the programs of the virtualenvs in the mounted folders
         for path in _SYSTEM:
             self._show(path)
         for pattern in _SETTINGS + _NETWORK_SETTINGS * network:
@@ -53,6 +54,7 @@ class Installs:
                 folder = os.path.dirname(settings)
                 if not os.path.islink(folder) and not mount.hiding.hides(os.path.basename(folder)):
                     self._follow(f"{folder}/bin/python")
+                    self._projects_own.append(f"{folder}/bin")
 
     @property
     def search_path(self) -> list[str]:
@@ -72,7 +74,9 @@ class Installs:
         return self._inside(path) if "/" in name else name
 
     def grant_all(self) -> set[str]:
+        """With a project's own last: `activate` puts the host's path on PATH, which the shell cannot search."""
         names = set()
+        self._search += self._projects_own
         for folder in map(os.path.abspath, self._search):
             is_system = os.path.realpath(folder) in ("/usr/bin", "/usr/sbin", "/bin", "/sbin")
             try:
