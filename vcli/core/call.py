@@ -49,6 +49,9 @@ if TYPE_CHECKING:
         def environment(self) -> Mapping[str, str]:
             """The exported variables."""
 
+        def exported(self, name: str) -> str | None:
+            """One of those. It is quicker, if the others are not wanted."""
+
         def spawn(
             self,
             argv: list[str],

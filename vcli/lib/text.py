@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
+    from collections.abc import Callable
 
     from vcli.limits import Budget
 
@@ -51,6 +51,6 @@ def in_blocks(text: str, change: Callable[[str], str], budget: Budget | None) ->
     return "".join(blocks)
 
 
-def codec_for(env: Mapping[str, str]) -> str:
+def codec_for(variable: Callable[[str], str | None]) -> str:
     """How to decode text, with surrogateescape, so that it has the characters that the locale sees."""
-    return "ascii" if (env.get("LC_ALL") or env.get("LC_CTYPE") or env.get("LANG")) in ("C", "POSIX") else "utf-8"
+    return "ascii" if (variable("LC_ALL") or variable("LC_CTYPE") or variable("LANG")) in ("C", "POSIX") else "utf-8"

@@ -224,6 +224,15 @@ class Process(Lasting, Running, Own):
                 exported[f"BASH_FUNC_{name}%%"] = function.exported_text()
         return exported
 
+    def exported(self, name: str) -> str | None:
+        if self.given_environment is not None:
+            return self.given_environment.get(name)
+        for table in self.tables()[::-1] if self.frames else (self.variables,):
+            if isinstance(variable := table.get(name), Variable) and "x" in variable.flags:
+                if isinstance(value := self.compute(name) if COMPUTED in variable.flags else variable.value, str):
+                    return value
+        return None
+
     def compute(self, name: str) -> str | Array | None:
         if name == "?":  # the usual one
             return str(self.status)

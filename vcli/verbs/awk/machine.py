@@ -7,7 +7,7 @@ from itertools import chain
 from operator import length_hint
 from time import monotonic
 
-from vcli.lib.text import decode, encode
+from vcli.lib.text import codec_for, decode, encode
 from vcli.verbs.awk.files import Files
 from vcli.verbs.awk.formatting import number_to_text
 from vcli.verbs.awk.lexer import KEYWORDS, unescape
@@ -85,7 +85,7 @@ class Machine:
         self.numbers = Remembered(text_to_number, plain_numbers)
         self.input_numbers = Remembered(input_number, plain_numbers)
         self.inputs = Remembered(Input)
-        self.is_bytewise: bool = call.options.characters_as_bytes or call.env.get("LC_ALL") in ("C", "POSIX")
+        self.is_bytewise: bool = call.options.characters_as_bytes or codec_for(call.process.exported) == "ascii"
         self.is_csv: bool = call.options.csv
         self.rs = "\n"
         self.ignore_case = False

@@ -277,7 +277,7 @@ def _grep(name: str, summary: str, flavour: str | None = None) -> Verb:
         if options.version:
             call.print("grep (vcli, compatible with GNU grep) 3.8")
             return 0
-        codec = codec_for(call.env)
+        codec = codec_for(call.process.exported)
         if (texts := given_patterns(call, codec)) is None:
             call.stderr.write(USAGE.encode())
             return 2

@@ -45,7 +45,7 @@ def sed(call: Call) -> int:
     if options.version:
         call.print("sed (vcli, compatible with GNU sed) 4.9")
         return 0
-    codec = codec_for(call.env)
+    codec = codec_for(call.process.exported)
     if not (sources := _script_sources(call, codec)):
         call.stderr.write(encode(sed.help() + "\n"))
         return 1

@@ -18,12 +18,10 @@ PERIOD = 0.005
 STEPS = 500_000  # of SQLite's machine between two returns to Python, which is when Ctrl-C is seen
 
 try:
-    if sys.platform == "win32":
-        raise ImportError
-    from resource import RUSAGE_SELF, getrusage
+    from resource import RUSAGE_SELF, getrusage  # type: ignore[attr-defined, unused-ignore]  # not on Windows
 
     def _peak_memory() -> int:
-        return getrusage(RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return int(getrusage(RUSAGE_SELF).ru_maxrss) * (1 if sys.platform == "darwin" else 1024)
 
 except ImportError:
 

@@ -48,7 +48,7 @@ def wc(call: Call) -> None:
 
     row = " ".join([f"{{{column}:{width}}}" for column in columns]).format_map
     totals = dict.fromkeys(columns, 0)
-    is_bytewise = options.chars and codec_for(call.env) == "ascii"
+    is_bytewise = options.chars and codec_for(call.process.exported) == "ascii"
     for name in names or ["-"]:
         counts = dict.fromkeys(columns, 0)
         try:
