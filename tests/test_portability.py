@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.agent.fixtures import ROOT, command, no_real_provider, serve  # noqa: F401
 
 NO_UNIX = {"PYTHONPATH": os.pathsep.join([str(ROOT / "tests/no_unix"), str(ROOT)])}
@@ -15,6 +17,7 @@ for module in pkgutil.walk_packages(vcli.__path__, "vcli."):
 """
 
 
+@pytest.mark.slow
 def test_every_module_can_be_imported():
     done = subprocess.run([sys.executable, "-c", IMPORT_ALL], env=os.environ | NO_UNIX, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

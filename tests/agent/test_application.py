@@ -290,6 +290,7 @@ def test_subtasks_nest_to_a_depth():
 
 
 @pytest.mark.parametrize("child", ["CMD: sleep 60", lambda last: time.sleep(5)])
+@pytest.mark.slow
 def test_a_subtask_stops_with_its_parent(child):
     assert Agent(model=Fake("CMD: subtask wait", child), max_seconds=0.2).ask("go").reason == "time"
     model = Fake("CMD: timeout 0.2 subtask wait; echo $?", child, lambda last: f"DONE: {last}")

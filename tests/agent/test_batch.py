@@ -24,6 +24,7 @@ def answers(results):
     return {result["id"]: result["answer"] or result["reason"] for result in results}
 
 
+@pytest.mark.slow
 def test_the_command_forks_survives_and_skips(serve, tmp_path):
     server = serve(model)
     tasks = ["one", {"id": "b", "task": "bad"}, {"task": "three", "files": {"log": "given\n"}}]
@@ -46,10 +47,18 @@ def test_each_result_has_its_own_patch(serve, tmp_path):
     assert sorted(json.loads(line)["patch"][-5:] for line in done.stdout.splitlines()) == ["+one\n", "+two\n"]
 
 
+def test_a_result_has_the_files_made_outside_the_mounts(serve):
+    tasks = [{"task": "one", "files": {"log": "given\n", "other": "x"}}]
+    with ThreadPoolExecutor(1) as pool:
+        (result,) = run_batch(partial(Agent, endpoint=serve(model).url), tasks, pool)
+    assert result["made"] == {"/home/user/log": "given\none\n"}
+
+
 @pytest.mark.parametrize(
     ("text", "words"),
     [('"a"\nnot json', "line 2"), ('{"text": "a"}', "task 1"), ('{"id": 2, "task": "a"}\n"b"', "id of an earlier")],
 )
+@pytest.mark.slow
 def test_a_bad_file_costs_no_request(serve, tmp_path, text, words):
     (tmp_path / "tasks.jsonl").write_text(text)
     done = command("vcli.llm_agent", "--batch", "tasks.jsonl", server=(server := serve(model)), cwd=tmp_path)
@@ -74,6 +83,7 @@ def check_executor(server, executor):
     assert answers(run_batch(make_agent, [*words, "bad"], executor)) == dict(enumerate([*words, "provider"], 1))
 
 
+@pytest.mark.slow
 def test_on_processes(serve):
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         check_executor(serve(model), pool)
@@ -125,6 +135,7 @@ def test_cancelling_ask_async_stops_the_script_or_the_request(scripted, slow):
     assert asyncio.run(main()).answer == "usable"
 
 
+@pytest.mark.slow
 def test_a_task_whose_files_changed_is_done_again_and_an_array_is_a_batch(serve, tmp_path):
     server, printed = serve(model), []
     for given in ("old", "old", "new"):

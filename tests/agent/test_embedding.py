@@ -116,6 +116,7 @@ def test_async_verbs_need_no_loop(agent):
     assert agent.execute("broken; echo $?") == "1\nbroken: KeyError: 'lost'"
 
 
+@pytest.mark.slow
 def test_the_time_limit_cancels_an_async_verb(agent):
     assert agent.shell.run("forever").limit == "seconds"
     assert len(agent.cancelled) == 1

@@ -197,6 +197,7 @@ SLOW = ["CMD: sleep 60", "CMD: while :; do :; done", Raw(200, delay=60), Say("DO
 
 
 @pytest.mark.parametrize("slow", SLOW)
+@pytest.mark.slow
 def test_the_time_budget(scripted, slow):
     agent, _ = scripted(slow, max_seconds=0.3)
     assert agent.ask("go").reason == "time"
@@ -220,6 +221,7 @@ def test_cancel_stops_a_script_or_a_request_and_leaves_the_history_valid(scripte
     assert requests[2].turns[: len(requests[1].turns)] == requests[1].turns
 
 
+@pytest.mark.slow
 def test_waiting_for_the_model_is_not_the_scripts_time(scripted):
     agent, _ = scripted(Say("DONE: slowly", pause=0.15), limits=Limits(seconds=0.5))
     assert agent.ask("go").answer == "slowly"

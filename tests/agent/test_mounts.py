@@ -228,6 +228,7 @@ def edit_at_random(shell, rng):
 
 @needs_git
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.slow
 def test_git_apply_gives_the_tree_that_apply_writes(tmp_path, seed):
     ours, gits = tmp_path / "ours", tmp_path / "gits"
     for copy in (ours, gits):

@@ -71,6 +71,7 @@ def test_a_bang_makes_a_command_line_and_needs_no_model():
 
 
 @pytest.mark.parametrize("flags", [[], ["--follow", "model"]])
+@pytest.mark.slow
 def test_after_ask_agent_the_text_is_read_line_by_line(serve, flags):
     server = serve("CMD: ask_human Name (yours)? | tee f", "DONE: one", "DONE: two")
     done = agent(*flags, stdin="ask_agent first\nAda\nupper < f\n!cat f\nand what else?\n", server=server)
@@ -104,6 +105,7 @@ def test_a_self_call_that_the_operator_types_is_followed(serve):
     ],
 )
 @pytest.mark.parametrize("text", ["go", "ask_agent go\n!true"])
+@pytest.mark.slow
 def test_a_failure_is_one_sentence_and_a_status(serve, reply, flags, status, words, text):
     done = agent("--quiet", *flags, stdin=text, server=reply and serve(reply))
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (status, "", 1)
@@ -115,6 +117,7 @@ def test_no_task():
 
 
 @pytest.mark.parametrize("reply", ["CMD: sleep 50", Raw(429, headers={"Retry-After": "3600"})])
+@pytest.mark.slow
 def test_ctrl_c_gives_130(serve, reply):
     arguments = [sys.executable, "-m", "vcli.llm_agent", "go"]
     with subprocess.Popen(
@@ -162,6 +165,7 @@ def test_piped_text_goes_with_the_task(serve):
 
 
 @pytest.mark.parametrize(("task", "told"), [("go", "go"), ("go -", "go\n\nlate")])
+@pytest.mark.slow
 def test_a_pipe_that_stays_open_is_named_and_waited_for_only_if_asked(monkeypatch, task, told):
     monkeypatch.setattr(material, "QUIET_SECONDS", 0.01)
     monkeypatch.setattr(material, "PATIENCE", 0.1)
@@ -177,6 +181,7 @@ def test_a_pipe_that_stays_open_is_named_and_waited_for_only_if_asked(monkeypatc
 @pytest.mark.parametrize(
     ("arguments", "piped"), [([], "café".encode("latin-1")), (["caf\udce9"], b""), (["go"], "hi".encode("utf-16"))]
 )
+@pytest.mark.slow
 def test_a_task_that_is_not_utf8_is_refused(serve, arguments, piped):
     server = serve("DONE: ok")
     done = agent(*arguments, stdin=piped, server=server)

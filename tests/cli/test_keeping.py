@@ -127,6 +127,13 @@ def test_a_server_applies_on_sigterm_unless_a_call_is_under_way(project, last, i
     assert texts(project) == {"a": "new\n"} if is_applied else "+new\n" in private_patch(project)
 
 
+def test_a_server_does_not_apply_what_a_limit_cut_short(project):
+    params = {"name": "busybox", "arguments": {"command": f"{EDIT}; sleep 50"}}
+    call = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    command("vcli", "--mount", ".", "--mcp", "--apply", "--timeout", "0.1", stdin=call + "\n")
+    assert texts(project) == {"a": "old\n"} and "+new\n" in private_patch(project)
+
+
 def test_an_earlier_patch_is_never_destroyed_or_shown(project):
     def run(script):
         return command("vcli", "--mount", ".", "--patch", "fix.patch", "--state", "../state", "-c", script)

@@ -34,6 +34,7 @@ def test_the_shell_lasts_between_commands(state):
     assert command("vcli", *state, "-q", stdin="f").stdout == "5 kept\n"
 
 
+@pytest.mark.slow
 def test_the_conversation_lasts_and_holds_no_key(state, serve, tmp_path):
     server = serve("CMD: env", "DONE: first")
     command("vcli.llm_agent", *state, "one", server=server)
@@ -44,6 +45,7 @@ def test_the_conversation_lasts_and_holds_no_key(state, serve, tmp_path):
 
 
 @pytest.mark.parametrize("protocol", ["text", "tool"])
+@pytest.mark.slow
 def test_a_task_that_met_its_limit_goes_on_with_each_command_run_once(state, serve, protocol):
     steps = [f"echo {number} >> log" for number in range(5)]
     server = serve(*(Say(calls=[step]) if protocol == "tool" else f"CMD: {step}" for step in steps), "DONE: counted")
@@ -54,6 +56,7 @@ def test_a_task_that_met_its_limit_goes_on_with_each_command_run_once(state, ser
 
 
 @pytest.mark.parametrize("answered", [0, 1])
+@pytest.mark.slow
 def test_a_kill_while_waiting_for_the_model_repeats_only_the_request(state, serve, answered):
     script = ["CMD: echo once >> log", "DONE: ok"]
     server = serve(*script[:answered], Raw(500, delay=30), *script[answered:])
@@ -62,6 +65,7 @@ def test_a_kill_while_waiting_for_the_model_repeats_only_the_request(state, serv
     assert server.requests[answered + 1].turns == server.requests[answered].turns and log(state) == "once\n"
 
 
+@pytest.mark.slow
 def test_a_command_that_was_cut_off_is_reported_and_not_run_again(state, serve):
     page = serve(Raw(200, "seen"))
     server = serve("CMD: echo 1 >> log", f"CMD: curl -s http://{page.host}/; sleep 60", "DONE: ok")

@@ -37,6 +37,7 @@ def test_the_repl_keeps_state_reads_on_and_outlives_errors():
 
 
 @pytest.mark.parametrize("output", ["CMD: upper a", "echo a | upper"])
+@pytest.mark.slow
 def test_output_that_is_a_command_is_the_next_line_ahead_of_stdin(output):
     script = f"echo '{output}'\necho b\n"
     assert f"vcli> {output.removeprefix('CMD: ')}\nA\nvcli> echo b\n" in vcli(stdin=script).stdout
@@ -108,6 +109,7 @@ def test_the_hosts_environment_is_not_visible(serve):
     assert KEY not in vcli("-c", "env; set", server=serve()).stdout
 
 
+@pytest.mark.slow
 def test_custom_verbs_on_both_entry_points(tmp_path, serve):
     path = tmp_path / "verbs.py"
     path.write_text(VERBS)
@@ -137,6 +139,7 @@ def test_custom_verbs_on_both_entry_points(tmp_path, serve):
         "--verbs broken.py",
     ],
 )
+@pytest.mark.slow
 def test_bad_usage(module, flags, tmp_path):
     (tmp_path / "broken.py").write_text("1 / 0")
     done = command(module, *flags.split(), cwd=tmp_path)

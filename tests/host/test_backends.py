@@ -101,6 +101,7 @@ def test_cancelling_keeps_the_output_so_far(shell):
     assert (result.stdout, result.limit) == ("begun\n", "cancelled")
 
 
+@pytest.mark.slow
 def test_the_time_limit_leaves_the_shell_usable(settings):
     with Shell(limits=Limits(seconds=1), **settings) as shell:
         shell.run("kept=1; cd /tmp")

@@ -202,6 +202,7 @@ def test_a_server_that_does_not_read_or_shake_hands_cannot_hold_a_request():
         assert fault_of(local(), f"https://{host}", verify=False, connect_seconds=0.1) is Fault.TIMEOUT
 
 
+@pytest.mark.slow
 def test_many_threads_share_a_network(server):
     network = local()
     with ThreadPoolExecutor(200) as pool:

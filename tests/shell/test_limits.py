@@ -50,6 +50,7 @@ def assert_stopped(shell, script, limit):
         "yes '' | select x in a; do :; done 2>/dev/null",
     ],
 )
+@pytest.mark.slow
 def test_the_clock_stops(script):
     assert_stopped(Shell(limits=Limits(seconds=0.15)), script, "seconds")
 

@@ -93,6 +93,7 @@ def test_a_budget_stops_only_its_own_script_while_that_waits():
         assert first.result(30).status == 0
 
 
+@pytest.mark.slow
 def test_waiting_for_a_turn_is_off_the_clock():
     shell = Shell()
     with ThreadPoolExecutor() as pool:

@@ -17,6 +17,7 @@ def needs(tool, version):
         pytest.skip(reason)
 
 
+@pytest.mark.slow
 def test_regexes(seed):
     needs("grep", r"GNU grep\) 3\.")
     rng = random.Random(seed)
@@ -35,6 +36,7 @@ def repeats_nothing(regex):
     return any(isinstance(node, tree.Repeat) and not node.body.shortest for node in nodes)
 
 
+@pytest.mark.slow
 def test_perl_regexes(seed):
     needs("grep", r"GNU grep\) 3\.8")
     rng = random.Random(seed)
@@ -65,6 +67,7 @@ def sed_command(rng, depth=1):
     return sed_address(rng) + rng.choice([*"ppddgGhHxnNPDzl=", "y/ab/bc/", "a A", "i I", "c C", "tend", "Tend", "bend"])
 
 
+@pytest.mark.slow
 def test_sed_scripts(seed):
     needs("sed", r"GNU sed\) 4\.9")
     rng = random.Random(seed)
@@ -87,6 +90,7 @@ def sort_key(rng):
     return f"-k{position(1)}" + (f",{position(0)}" if rng.random() < 0.7 else "") + order
 
 
+@pytest.mark.slow
 def test_sort_keys(seed):
     needs("sort", r"GNU coreutils\) 9\.")
     rng = random.Random(seed)

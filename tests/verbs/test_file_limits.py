@@ -95,6 +95,7 @@ def test_what_is_too_big_stops_the_script_before_memory_is_taken(bombs, script, 
     assert shell.run("rm -rf z d x*; echo usable > f; cat f").stdout == "usable\n"
 
 
+@pytest.mark.slow
 def test_a_file_that_cannot_be_unpacked_is_kept(bombs):
     shell = Shell(files={"z.gz": bombs["z.gz"]}, limits=SMALL)
     assert shell.run("gunzip z.gz").limit == "file_bytes"
@@ -120,6 +121,7 @@ def test_a_patch_past_the_limit_leaves_its_file():
         "mkdir {0..30}; for n in {0..29}; do ln -s ../$((n+1)) $n/a; ln -s ../$((n+1)) $n/b; done; find -L 0 -false",
     ],
 )
+@pytest.mark.slow
 def test_endless_work_meets_the_deadline(script):
     assert Shell(limits=Limits(seconds=0.2)).run(script).limit == "seconds"
 

@@ -162,6 +162,7 @@ def test_a_runaway_stops_at_its_limit(limit, script):
         "echo 'define f(n) { if (n) return 1 + f(n - 1); }; f(2000)' | bc",
     ],
 )
+@pytest.mark.slow
 def test_a_raised_depth_limit_allows_recursion_past_the_stack_of_python(script):
     assert Shell(limits=Limits(depth=3000)).run(script).stdout == "2000\n"
 
@@ -173,6 +174,7 @@ def test_endless_output_stops_and_keeps_what_fits(script):
 
 
 @pytest.mark.parametrize("script", ["awk 'BEGIN {print 1; while (1);}'", "jq -n '1, repeat(empty)'"])
+@pytest.mark.slow
 def test_output_that_was_held_back_survives_a_limit(script):
     result = Shell(limits=Limits(seconds=0.5)).run(script)
     assert (result.limit, result.stdout) == ("seconds", "1\n")

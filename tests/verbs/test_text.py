@@ -44,6 +44,7 @@ def test_rg_searches_the_folder_unless_it_is_given_input():
         "factor 1000000000000000000000000000057000000000000000000000000000000000000000000000000000000000081",
     ],
 )
+@pytest.mark.slow
 def test_endless_work_stops_at_the_deadline(script):
     shell = Shell(files={"/home/user/long": "cab" * 400_000}, limits=Limits(seconds=0.1))
     assert shell.run(script).limit == "seconds"

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from vcli.lib.shapes import plain
 from vcli.lib.text import decode, encode
+from vcli.sandbox.leftovers import made_outside
 
 if TYPE_CHECKING:
     from vcli.agent.agent import Agent
@@ -79,7 +80,10 @@ def _attempt(make_agent: Callable[[], Agent], task: Json) -> Json:
     with make_agent() as agent, agent.shell as shell:
         for path, content in task.get("files", {}).items():
             shell.write(path, content)
+        earlier = shell.fs.tree.fork()
         result: Json = plain(agent.ask(task["task"]))
+        if made := made_outside(shell.fs.tree, earlier):
+            result["made"] = {path: decode(file.data) for path, file in made.items()}
         return result | {"patch": decode(shell.changes().patch())} if shell.fs.tree.mounts else result
 
 

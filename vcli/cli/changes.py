@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from vcli.agent.manual import MANUAL
-from vcli.cli.handover import Handover, apply, is_approved, made_outside
+from vcli.cli.handover import Handover, apply, is_approved
 from vcli.cli.repl.person import Person
 from vcli.cli.repl.stdio import Output, is_terminal
 from vcli.cli.summary import coloured_diff, say, summarise
@@ -18,6 +18,7 @@ from vcli.core.pipe import BrokenPipe
 from vcli.host.keeping import is_stream
 from vcli.host.signals import handling
 from vcli.lib.problems import Failure
+from vcli.sandbox.leftovers import made_outside
 from vcli.sandbox.shell import Shell
 
 INTERRUPTED = 130
@@ -77,7 +78,8 @@ def keeping(
             is_running = False
             can_ask = person and not is_cut_off and run.status != INTERRUPTED and person.is_watching
             made = made_outside(shell.fs.tree, earlier) if earlier else {}
-            is_kept = Handover(shell, options, made, save).run(not run.status, person if can_ask else None)
+            has_succeeded = not run.status and not (person is None and shell.session.was_stopped)
+            is_kept = Handover(shell, options, made, save).run(has_succeeded, person if can_ask else None)
             run.status = run.status or int(not is_kept)
 
 

@@ -15,24 +15,19 @@ from vcli.cli.repl.styles import harmless
 from vcli.cli.summary import coloured_diff, say, summarise
 from vcli.core.options import Options
 from vcli.core.pipe import BrokenPipe
-from vcli.fs.changes import Version
 from vcli.fs.nodes import File
-from vcli.fs.records import changed_paths
 from vcli.fs.tree import Tree
 from vcli.host.apply import ApplyError
 from vcli.host.keeping import Contents, is_stream, keep_privately, write_patch
 from vcli.host.signals import handling
-from vcli.lib.git.history import STORES
 from vcli.lib.problems import SetupError
 from vcli.lib.text import decode, encode
 from vcli.limits import NEVER, Budget, LimitExceeded, Limits
 from vcli.sandbox.changes import Changes
-from vcli.sandbox.leftovers import is_cache
 from vcli.sandbox.patch import file_patch
 from vcli.sandbox.shell import Shell
 
 PATCH, FILES = "changes.patch", "files"
-_OF_VCLI = re.compile(rf"/tmp/(output|input|history)-\d+\.txt|({STORES}|.*/\.git)/.*", re.DOTALL)
 _OF_GIT = re.compile(r"/\.git(/(?!hooks/)|$)", re.IGNORECASE)  # a kept folder must not become a repository
 
 
@@ -120,16 +115,6 @@ class Handover:
     def _fail(self, why: str) -> None:
         self._has_failed = True
         say(why)
-
-
-def made_outside(tree: Tree, earlier: Tree) -> dict[str, File]:
-    """The files outside the mounts that are new or changed since `earlier`, but for vcli's own and caches."""
-    return {
-        path: node
-        for path in changed_paths(tree, earlier)
-        if isinstance(node := tree.nodes.get(path), File) and not tree.mount_of(path) and not _OF_VCLI.fullmatch(path)
-        if Version.of(node) != Version.of(earlier.nodes.get(path)) and not is_cache(tree, path)
-    }
 
 
 def apply(changes: Changes) -> bool:

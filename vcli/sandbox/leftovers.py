@@ -1,4 +1,4 @@
-"""What programs leave that is no change to a project: caches, and new files that git ignores."""
+"""What a run leaves that is no change to a project: caches, new files that git ignores, and files outside it."""
 
 from __future__ import annotations
 
@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
-from vcli.fs.changes import Change
+from vcli.fs.changes import Change, Version
 from vcli.fs.filesystem import FileSystem
 from vcli.fs.mounts import Mount
-from vcli.fs.nodes import Directory
+from vcli.fs.nodes import Directory, File
+from vcli.fs.records import changed_paths
 from vcli.fs.tree import Tree, split
+from vcli.lib.git.history import STORES
 from vcli.lib.gitignore import Ignores
 from vcli.limits import NEVER, Budget, Limits
 
@@ -22,6 +24,7 @@ _CACHE = re.compile(
              )(/|$)""",
     re.VERBOSE,
 )
+_OF_VCLI = re.compile(rf"/tmp/(output|input|history)-\d+\.txt|({STORES}|.*/\.git)/.*", re.DOTALL)
 
 
 def leftovers(tree: Tree, changes: Sequence[Change]) -> dict[str, str]:
@@ -36,6 +39,16 @@ def leftovers(tree: Tree, changes: Sequence[Change]) -> dict[str, str]:
         elif change.new:
             needed.add(folder)  # the folders of the work are work
     return dict(reversed(found.items()))
+
+
+def made_outside(tree: Tree, earlier: Tree) -> dict[str, File]:
+    """The files outside the mounts that are new or changed since `earlier`, but for vcli's own and caches."""
+    return {
+        path: node
+        for path in changed_paths(tree, earlier)
+        if isinstance(node := tree.nodes.get(path), File) and not tree.mount_of(path) and not _OF_VCLI.fullmatch(path)
+        if Version.of(node) != Version.of(earlier.nodes.get(path)) and not is_cache(tree, path)
+    }
 
 
 def is_cache(tree: Tree, path: str, top: str = "") -> bool:

@@ -211,6 +211,6 @@ def _run_file(sh: Process, path: str, args: list[str]) -> int:
     program, _, argument = first_line[2:].strip(" \t").replace("\t", " ").partition(" ")
     if not first_line.startswith("#!") or not program:
         program, argument = "/bin/bash", ""
-    if not (verb_at(sh, program) or sh.fs.is_file(program)):
+    if not (verb_at(sh, program) or sh.fs.is_file(program) or ("/" in program and sh.find_verb(program))):
         return _run_elsewhere(sh, path, args, "cannot execute: required file not found", 127, program)
     return _start(sh, [program, *filter(None, [argument.strip(" ")]), path, *args])

@@ -38,6 +38,7 @@ class Session:
         """Without `zones`, TZ can give only a fixed offset."""
         self.limits = limits
         self.exited = False  # whether the last script ran `exit`
+        self.was_stopped = False  # whether a limit or a cancellation ended it
         self._registry = Registry()
         self._shell = Process(self._registry, fs, {"HOME": "/home/user", "USER": "user", **env})
         self._common = Common(zones)
@@ -208,6 +209,7 @@ class Session:
             self.set_variable("PWD", sh.logical, export=True)
         try:
             sh.status, stop = _supervise(sh, work, fds)
+            self.was_stopped = stop is not None
             return sh.status, stop
         finally:
             self._running = None

@@ -60,6 +60,11 @@ def test_all_grants_the_programs_of_a_virtualenv_that_the_operator_has_not_activ
     assert output(shell_with("all"), "source .venv/bin/activate && show") == "1 found\n"
 
 
+def test_a_script_whose_first_line_names_a_granted_python(shell_with, project):
+    make_venv(project / ".venv", project)
+    assert output(shell_with("python3"), ".venv/bin/show") == "1 found\n"
+
+
 def test_a_virtualenvs_python_runs_under_its_longer_name(shell_with, project):
     make_venv(project / ".venv", project)
     name = "python{}.{}".format(*sys.version_info)

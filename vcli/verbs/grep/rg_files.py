@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+from contextlib import suppress
 
 from vcli.core.walk import ALWAYS, TOP, walk
 from vcli.fs.nodes import Directory, File
@@ -15,18 +16,27 @@ if TYPE_CHECKING:
 
     from vcli.core.call import Call
     from vcli.core.walk import Entry
+    from vcli.fs.mounts import Mount
+
+    # An ignore file's strength, depth and lines. For one above a mount, also the names from its folder to the mount.
+    InForce = tuple[int, int, Rules, list[str]]
 
 _OWN_FILES = (".rgignore", ".ignore")  # the strongest first
 _GIT_FILES = (".gitignore", ".git/info/exclude")
 
 
 class _Folder:
-    """The ignore files in force in a folder. `rules` has, for each, its strength, its folder's depth and its lines."""
+    """The ignore files in force in a folder."""
 
-    def __init__(self, names: list[str], rules: list[tuple[int, int, Rules]], in_repository: bool) -> None:
+    def __init__(self, names: list[str], rules: list[InForce], in_repository: bool) -> None:
         self.names = names
         self.rules = rules
         self.in_repository = in_repository
+
+
+def _by_strength(rules: list[InForce]) -> list[InForce]:
+    """Of two files of one kind, the nearer comes first."""
+    return sorted(rules, key=lambda found: (found[0], len(found[3]) - found[1]))
 
 
 class Selection:
@@ -92,8 +102,10 @@ class Selection:
         except OSError:
             present = set()
         # A mount hides .git, and may be any folder of a work tree: what is mounted counts as a repository.
-        if not folder.in_repository and fs.tree.mounts:
-            folder.in_repository = any(mount.holds("/" + "/".join(folder.names)) for mount in fs.tree.mounts)
+        if fs.tree.mounts and (mount := fs.tree.mount_of(real := "/" + "/".join(folder.names))):
+            folder.in_repository = True
+            if mount.path == real and not options.no_ignore_vcs:
+                folder.rules = _by_strength([*self._beyond(mount, len(folder.names)), *folder.rules])
         if not present:
             return folder
         if ".git" in present:
@@ -106,9 +118,22 @@ class Selection:
                 else folder.in_repository and not options.no_ignore_vcs
             )
             if wanted and isinstance(node := fs.lookup(f"{path}/{file_name}"), File) and node.mode & 0o400:
-                folder.rules = [*folder.rules, (strength, len(folder.names), self._read(f"{path}/{file_name}"))]
-        folder.rules = sorted(folder.rules, key=lambda found: (found[0], -found[1]))
+                folder.rules = [*folder.rules, (strength, len(folder.names), self._read(f"{path}/{file_name}"), [])]
+        folder.rules = _by_strength(folder.rules)
         return folder
+
+    def _beyond(self, mount: Mount, depth: int) -> Iterator[InForce]:
+        """The ignore files of a mounted folder's repository that the mount does not show."""
+        from vcli.lib.git.objects import GitError
+
+        with suppress(GitError, OSError):
+            if history := mount.history and mount.history(""):
+                above = history.prefix.split("/")[:-1]
+                levels = range(0 if self._call.options.no_ignore_parent else len(above))
+                files = [(0, "/".join([*above[:at], ".gitignore"]), above[at:]) for at in levels]
+                for weakness, name, lead in [*files, (1, "info/exclude", above)]:
+                    if rules := read_rules(history.read(name) or b"", self._call.budget, ripgrep=True):
+                        yield len(_OWN_FILES) + weakness, depth, rules, lead
 
     def _admits(self, entry: Entry, folders: list[_Folder]) -> bool:
         """A glob outweighs all else. A `!` line of an ignore file, or a type, lets a hidden file in."""
@@ -121,8 +146,8 @@ class Selection:
             if self._needs_glob and not is_folder:
                 return False
             rule = self._extra.match(shown, is_folder)
-        for _, depth, rules in folder.rules:
-            if found := rules.match([*folder.names[depth:], entry.name], is_folder):
+        for _, depth, rules, lead in folder.rules:
+            if found := rules.match([*lead, *folder.names[depth:], entry.name], is_folder):
                 rule = found
                 break
         if rule and not rule.negated:
