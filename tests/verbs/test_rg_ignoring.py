@@ -25,4 +25,5 @@ def test_so_do_the_ignore_files_above_a_mounted_subfolder(tmp_path):
     for name, text in (rules | {f"a/b/{name}": "x" for name in ["1.log", "keep.log", "out", "c/out", "mine"]}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
+    subprocess.run(["git", "-C", tmp_path, "add", "."], check=True)
     assert Shell(mounts={"/project": tmp_path / "a/b"}).run("rg --files").stdout == "c/out\nkeep.log\n"

@@ -102,10 +102,11 @@ class Selection:
         except OSError:
             present = set()
         # A mount hides .git, and may be any folder of a work tree: what is mounted counts as a repository.
-        if fs.tree.mounts and (mount := fs.tree.mount_of(real := "/" + "/".join(folder.names))):
-            folder.in_repository = True
-            if mount.path == real and not options.no_ignore_vcs:
-                folder.rules = _by_strength([*self._beyond(mount, len(folder.names)), *folder.rules])
+        for mount in fs.tree.mounts:
+            if mount.path == "/" + "/".join(folder.names):
+                folder.in_repository = True
+                if not options.no_ignore_vcs:
+                    folder.rules = _by_strength([*self._beyond(mount, len(folder.names)), *folder.rules])
         if not present:
             return folder
         if ".git" in present:
