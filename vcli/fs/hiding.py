@@ -123,9 +123,8 @@ class Hiding:
             text, above = "/".join(names).lower(), (self._root + prefix.lower()).rsplit("/", 2)[-2]
             if above not in _PARENTS:
                 own = [name.rpartition("/")[2] for name in self.own_files]
-                marks = [mark for mark in (*_MARKS, *own) if mark in text]
-                suspects = [name for mark in marks for name in names if mark in name.lower()]
-        return [name for name in dict.fromkeys(suspects) if self.hides_entry(prefix + name)]
+                suspects = [name for name in names if _is_marked(name.lower(), own)] if _is_marked(text, own) else []
+        return [name for name in suspects if self.hides_entry(prefix + name)]
 
     def hides_contents(self, name: str, data: bytes) -> bool:
         """Whether the file `name` may not be read, if it starts with `data`."""
@@ -148,7 +147,14 @@ def _mark(glob: str) -> str:
 
 _MARKED = {glob: _mark(glob.rpartition("/")[0] or glob) for glob in SECRETS}
 _MARKS = (WORK_FOLDER, *dict.fromkeys(mark for glob, mark in _MARKED.items() if "/" not in glob))
+# Apart, so that `re` can skip from dot to dot.
+_DOTTED = re.compile(r"\.(?:" + "|".join(re.escape(mark[1:]) for mark in _MARKS if mark[0] == ".") + ")")
+_UNDOTTED = re.compile("|".join(re.escape(mark) for mark in _MARKS if mark[0] != "."))
 _PARENTS = {glob.split("/")[-2] for glob in SECRETS if "/" in glob}
+
+
+def _is_marked(text: str, others: list[str]) -> bool:
+    return bool(_DOTTED.search(text) or _UNDOTTED.search(text) or any(map(text.__contains__, others)))
 
 
 def _is_secret(path: str) -> bool:

@@ -36,10 +36,10 @@ class Node:
         return 0
 
     def clone(self) -> Self:
+        """A subclass adds its own fields."""
         twin = object.__new__(type(self))
-        for cls in type(self).__mro__[:-1]:
-            for slot in vars(cls)["__slots__"]:
-                setattr(twin, slot, getattr(self, slot))
+        twin.mode, twin.atime, twin.ctime, twin.mtime = self.mode, self.atime, self.ctime, self.mtime
+        twin.inode, twin.links, twin.epoch, twin.origin = self.inode, self.links, self.epoch, self.origin
         return twin
 
 
@@ -107,7 +107,7 @@ class File(Node):
 
     def clone(self) -> Self:
         twin = super().clone()
-        twin._content = self.original or self.data
+        twin._content, twin._length, twin.is_dated = self.original or self.data, 0, self.is_dated
         return twin
 
 
@@ -126,7 +126,7 @@ class Directory(Node):
 
     def clone(self) -> Self:
         twin = super().clone()
-        twin.names = dict(self.names)
+        twin.names, twin.unlisted = dict(self.names), self.unlisted
         return twin
 
 
@@ -146,6 +146,11 @@ class Link(Node):
     def held(self) -> int:
         return 0 if self.origin else self.size
 
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.target = self.target
+        return twin
+
 
 class Device(Node):
     """`name` is null, zero, random, full, or the number of one of the opener's descriptors."""
@@ -156,6 +161,11 @@ class Device(Node):
     def __init__(self, name: str) -> None:
         Node.__init__(self, 0o666)
         self.name = name
+
+    def clone(self) -> Self:
+        twin = super().clone()
+        twin.name = self.name
+        return twin
 
 
 class Fifo(Device):

@@ -177,8 +177,9 @@ class Tree:
     def entries(self, path: str, folder: Directory) -> list[tuple[str, Node]]:
         nodes, prefix = self.nodes, join(path, "")
         with self.lock:
-            if folder.unlisted:
-                folder = self._list(path)
+            if folder.unlisted and (shown := self._bring_in(path)):
+                return [(name, shown[name]) for name in sorted(shown)]
+            folder = self._list(path) if folder.unlisted else folder
             return [(name, node) for name in sorted(folder.names) if (node := nodes.get(prefix + name))]
 
     def below(self, path: str) -> Iterator[tuple[str, Node]]:
@@ -329,23 +330,27 @@ class Tree:
         self.nodes[path] = node
 
     def _list(self, path: str) -> Directory:
-        """Bring in a mounted folder's entries."""
+        """The folder, with its entries in the tree."""
         with self.lock:
+            self._bring_in(path)
             folder = self.nodes[path]
             assert isinstance(folder, Directory)
-            if folder.unlisted:
-                shown, prefix = folder.unlisted.nodes(), join(path, "")
-                size = len(shown) * (ENTRY_COST + len(prefix)) + len("".join(shown))
-                self.require(size)
-                self.used += size
-                nodes = self.nodes
-                for name, node in shown.items():
-                    nodes[prefix + name] = node
-                    if type(node) is Directory and not node.mode & 0o100:
-                        self.guarded = True
-                folder = nodes[path] = folder.clone()
-                folder.names, folder.unlisted = dict.fromkeys(shown), None
             return folder
+
+    def _bring_in(self, path: str) -> dict[str, Node]:
+        """Add a mounted folder's entries, unless they are here already. Gives those that it added."""
+        folder = self.nodes[path]
+        if not (isinstance(folder, Directory) and folder.unlisted):
+            return {}
+        shown, prefix = folder.unlisted.nodes(), join(path, "")
+        size = len(shown) * (ENTRY_COST + len(prefix)) + len("".join(shown))
+        self.require(size)
+        self.used += size
+        self.guarded |= not all([node.mode & 0o100 for node in shown.values() if type(node) is Directory])
+        self.nodes.update(zip(map(prefix.__add__, shown), shown.values(), strict=True))
+        folder = self.nodes[path] = folder.clone()
+        folder.names, folder.unlisted = dict.fromkeys(shown), None
+        return shown
 
     def _touch(self, path: str) -> None:
         for mount in self.mounts:
