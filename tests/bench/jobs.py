@@ -8,6 +8,7 @@ from statistics import geometric_mean, median
 from tests.bench import shells
 from tests.bench.measuring import head, least, row, timed
 
+ROUNDS = 5  # the shells take turns, since a host's speed drifts
 TOP = "sort | uniq -c | sort -rn | head -1 | awk '{print $1}'"
 JOBS = {
     "small-pipeline": f"grep GET small.txt | cut -d' ' -f2 | {TOP}",
@@ -86,7 +87,7 @@ def milliseconds(run, script, answer):
         assert run(script).split() == answer.split()
 
     try:
-        return 1000 * least(checked)
+        return 1000 * least(checked, 0.05)
     except Exception:
         return None
 
@@ -98,7 +99,8 @@ def side_by_side(options):
     table = []
     for job, script in JOBS.items():
         answer = runs.get("bash", runs["vcli"])(script)
-        table.append([milliseconds(run, script, answer) for run in runs.values()])
+        rounds = [[milliseconds(run, script, answer) for run in runs.values()] for _ in range(ROUNDS)]
+        table.append([min(times) if all(times) else None for times in zip(*rounds, strict=True)])
         row(job, *table[-1])
     ratios = [[times[0] / times[at] for times in table if times[0] and times[at]] for at in range(len(runs))]
     row("vcli's time over theirs, geometric mean", *(geometric_mean(each) if each else None for each in ratios))
@@ -112,5 +114,5 @@ def growth(options):
         pairs[job] = [partial(shells.vcli({}), f"N={count}; {script}") for count in (10_000, 100_000)]
     for job, (once, tenfold) in pairs.items():
         # A host's speed drifts, and the best of many short runs is luckier than that of a few long ones.
-        rounds = [(100 * sum(timed(once)[0] for _ in range(10)), 1000 * timed(tenfold)[0]) for _ in range(11)]
+        rounds = [(100 * sum(timed(once)[0] for _ in range(10)), 1000 * timed(tenfold)[0]) for _ in range(ROUNDS)]
         row(job, *map(median, zip(*rounds, strict=True)), median(long / short for short, long in rounds))

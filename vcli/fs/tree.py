@@ -346,7 +346,7 @@ class Tree:
         size = len(shown) * (ENTRY_COST + len(prefix)) + len("".join(shown))
         self.require(size)
         self.used += size
-        self.guarded |= not all([node.mode & 0o100 for node in shown.values() if type(node) is Directory])
+        self.guarded |= not all(node.mode & 0o100 for node in shown.values() if type(node) is Directory)
         self.nodes.update(zip(map(prefix.__add__, shown), shown.values(), strict=True))
         folder = self.nodes[path] = folder.clone()
         folder.names, folder.unlisted = dict.fromkeys(shown), None

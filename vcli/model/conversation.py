@@ -84,7 +84,7 @@ class Conversation:
     def __post_init__(self) -> None:
         self.measured = (0, 0)  # the last request's characters, and the tokens that the server counted in them
         self.wants_answer = False  # the next reply may not call the tool
-        self._tallied: list[Message] = []
+        self._tallied: tuple[list[Message], int, list[Message]] = [], 0, []  # the list, its length and its end
         self._size = 0
         self._converted: dict[Callable[[Message], Any], list[Any]] = {}
 
@@ -121,12 +121,11 @@ class Conversation:
 
     def _tally(self) -> None:
         """Count only the messages that are new, so that a late step costs no more than an early one."""
-        if self.messages == self._tallied:
-            return
-        if self.messages[: len(self._tallied)] != self._tallied:
-            self._tallied, self._size, self._converted = [], 0, {}
-        self._size += sum(message.size for message in self.messages[len(self._tallied) :])
-        self._tallied += self.messages[len(self._tallied) :]
+        messages, (counted, count, last) = self.messages, self._tallied
+        if messages is not counted or messages[count - 1 : count] != last:  # it was replaced, or cut back
+            count, self._size, self._converted = 0, 0, {}
+        self._size += sum(message.size for message in messages[count:])
+        self._tallied = messages, len(messages), messages[-1:]
 
     def add_task(self, text: str) -> None:
         self.close_calls()
