@@ -94,12 +94,17 @@ def milliseconds(run, script, answer):
 
 def side_by_side(options):
     files = data(1)
-    runs = {name: start(files) for name, start in shells.installed(options.peers).items()}
+    starts = shells.installed(options.peers)
+    runs = {name: start(files) for name, start in starts.items()}
     head("Job, ms", *runs)
     table = []
     for job, script in JOBS.items():
         answer = runs.get("bash", runs["vcli"])(script)
-        rounds = [[milliseconds(run, script, answer) for run in runs.values()] for _ in range(ROUNDS)]
+        rounds = []
+        for _ in range(ROUNDS):
+            if "bashkit" in runs:  # it counts its commands across scripts, and then refuses all
+                runs["bashkit"] = starts["bashkit"](files)
+            rounds.append([milliseconds(run, script, answer) for run in runs.values()])
         table.append([min(times) if all(times) else None for times in zip(*rounds, strict=True)])
         row(job, *table[-1])
     ratios = [[times[0] / times[at] for times in table if times[0] and times[at]] for at in range(len(runs))]

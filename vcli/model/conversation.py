@@ -94,14 +94,14 @@ class Conversation:
 
     def to_json(self) -> Json:
         """A message is the same dict each time, so that a journal sees at a glance that it has saved it."""
-        return {"instructions": self.instructions, "messages": self.each(asdict)}
+        return {"instructions": self.instructions, "messages": self.each(asdict).copy()}
 
     def each(self, convert: Callable[[Message], T]) -> list[T]:
-        """The messages in another form. Each is converted once, so the items must not be changed."""
+        """The messages in another form. Each is converted once, so neither the list nor its items may be changed."""
         self._tally()
         done = self._converted.setdefault(convert, [])
         done += map(convert, self.messages[len(done) :])
-        return done.copy()
+        return done
 
     def over(self, instructions: str, messages: list[Message]) -> Conversation:
         """A copy with other contents."""
