@@ -7,6 +7,7 @@ import pytest
 
 from tests.recorded import TABLES, read_table
 from vcli import Agent, Limits, Shell
+from vcli.core.verb import verb
 
 STATE = r"""
 mkdir -p a/b; ln -s a/b link; pushd link; umask 027; shopt -s extglob; alias l='ls -l'
@@ -112,3 +113,20 @@ def test_half_a_character_is_replaced_and_a_stray_byte_is_kept():
     shell = Shell({"/f": "\ud83d"})
     result = shell.run("echo é\ud83d \udcff; cat /f -", stdin="\ude00")
     assert result.stdout_bytes == "é\ufffd ".encode() + b"\xff\n" + "\ufffd\ufffd".encode()
+
+
+def test_one_exported_variable_is_as_in_the_whole_environment():
+    shell, chance, pairs = Shell(), random.Random(1), []
+
+    @verb("look", "Compare the two")
+    def look(call):
+        pairs.append((call.process.exported("v"), call.env.get("v")))
+
+    shell.session.register(look)
+    steps = ["v=1", "export v=2", "export v", "export -n v", "unset v", "local v", "local v=3", "local -x v=4", "v=(5)"]
+    steps += ["declare -gx v=6", "v=7 look", "env v=8 look", "env -i look", "look"]
+    for _ in range(300):
+        inner, outer, top = ("; ".join(chance.choices(steps, k=3)) for _ in range(3))
+        shell.run(f"(g() {{ {inner}; look; }}; f() {{ {outer}; {chance.choice(['', 'v=9'])} g; }}; {top}; f; look)")
+    assert len(set(pairs)) == 9
+    assert all(one == whole for one, whole in pairs)
