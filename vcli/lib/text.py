@@ -51,6 +51,6 @@ def in_blocks(text: str, change: Callable[[str], str], budget: Budget | None) ->
     return "".join(blocks)
 
 
-def codec_for(variable: Callable[[str], str | None]) -> str:
+def codec_for(variable: Callable[[str], object]) -> str:
     """How to decode text, with surrogateescape, so that it has the characters that the locale sees."""
     return "ascii" if (variable("LC_ALL") or variable("LC_CTYPE") or variable("LANG")) in ("C", "POSIX") else "utf-8"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.lib.text import decode, encode, in_blocks
+from vcli.lib.text import codec_for, decode, encode, in_blocks
 from vcli.shell.values import Variable
 
 TYPE_CHECKING = False
@@ -18,9 +18,12 @@ def in_locale(sh: Context, text: str) -> str:
     """The same bytes, with one item for each character of the shell's locale."""
     if text.isascii():
         return text
-    settings = map(sh.variables.get, ("LC_ALL", "LC_CTYPE", "LANG"))
-    locale = next(filter(None, [each.value if isinstance(each, Variable) else each for each in settings]), "")
-    return encode(text).decode("ascii", "surrogateescape") if locale in ("C", "POSIX") else text
+
+    def setting(name: str) -> object:
+        found = sh.variables.get(name)
+        return found.value if isinstance(found, Variable) else found
+
+    return encode(text).decode("ascii", "surrogateescape") if codec_for(setting) == "ascii" else text
 
 
 def rejoined(text: str) -> str:
