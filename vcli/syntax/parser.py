@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.syntax import tree
 from vcli.syntax.tokens import END, OPERATOR, OTHER, PLAIN, REDIRECTION, Tokenizer
-from vcli.syntax.tree import Command, Literal, Part, Test, Word
+from vcli.syntax.tree import Command, Part, PlainWord, Test, Word
 from vcli.syntax.words import ParseError
 
 TYPE_CHECKING = False
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
 DECLARATIONS = frozenset(["declare", "typeset", "local", "export", "readonly", "alias"])
+_ODD_ARGUMENTS = DECLARATIONS | {"eval", "let"}
 UNARY_TESTS = frozenset("-" + letter for letter in "abcdefghknoprstuvwxzGLNORS")
 BINARY_TESTS = frozenset("= == != < > -eq -ne -lt -le -gt -ge -nt -ot -ef".split())
 _CLOSERS = frozenset("then else elif fi do done esac } ) ;; ;& ;;&".split())
@@ -23,7 +24,8 @@ class Parser(Tokenizer):
     def next_command(self) -> Command | None:
         """The commands up to the end of a line, or None at the end of the source. Bash runs them before reading on."""
         self.advance()
-        self.skip_newlines()
+        if self.token == "\n":
+            self.skip_newlines()
         if self.kind == END:
             return None
         commands = []
@@ -50,7 +52,8 @@ class Parser(Tokenizer):
     def _commands(self, may_be_empty: bool = False) -> Command:
         commands = []
         while True:
-            self.skip_newlines()
+            if self.token == "\n":
+                self.skip_newlines()
             if self.aliases:
                 self.expand_aliases()
             if self.token in _CLOSERS or self.kind == END:
@@ -77,11 +80,11 @@ class Parser(Tokenizer):
             command = tree.AndOr(command, rest)
         if operator == "\n" or self.kind == END:
             return command
-        if self.take("&"):
-            return tree.Background(command)
-        if not (self.take(";") or operator in _CLOSERS):
+        if operator in (";", "&"):
+            self.advance()
+        elif operator not in _CLOSERS:
             raise self.unexpected()
-        return command
+        return tree.Background(command) if operator == "&" else command
 
     def pipeline(self) -> Command:
         if self.aliases:
@@ -103,9 +106,8 @@ class Parser(Tokenizer):
             start = self.start
             stages.append(self.nested(self._prefixed_pipeline) if self.token == "time" else self._command())
             spans.append((start, self.previous_end))
-            if isinstance(
-                stage := stages[-1].body if isinstance(stages[-1], tree.Substituting) else stages[-1], tree.Simple
-            ):
+            stage = stages[-1].body if type(stages[-1]) is tree.Substituting else stages[-1]
+            if type(stage) is tree.Simple:
                 stage.has_input = True
         return tree.Pipeline(stages, spans, self.line_at(start))
 
@@ -117,7 +119,6 @@ class Parser(Tokenizer):
         return tree.Negated(body) if negated else tree.Timed(body, portable)
 
     def _command(self) -> Command:
-        self.count_node()
         if self.aliases:
             self.expand_aliases()
             if self.token in ("\n", ";") or self.kind == END:  # an alias for nothing
@@ -146,24 +147,21 @@ class Parser(Tokenizer):
             if self.aliases:
                 self.expand_aliases(first_word=not words)
             kind = self.kind
-            if kind != PLAIN and kind != OTHER and kind != REDIRECTION:
-                break
-            self.count_node()
-            if kind == REDIRECTION:
-                is_input = self.token.startswith(("<", "0<"))
-                command.redirects.append(redirect := self.redirect())
-                command.has_input |= is_input and redirect.target.text != "-"
-            elif not words:
-                if assignment := self.assignment():
+            if kind == PLAIN or kind == OTHER:
+                if words:
+                    words.append(self.word() if name not in _ODD_ARGUMENTS else self._odd_argument(name))
+                elif not self.token.isalnum() and (assignment := self.assignment()):
                     read = read if command.assignments else self.previous_end
                     command.assignments.append(assignment)
                 else:
-                    words.append(self.word())
-                    name = words[0].text
-            elif name in DECLARATIONS:
-                words.append(self._declared())
+                    words.append(first := self.word())
+                    name = first.text
+            elif kind == REDIRECTION:
+                is_input = self.token.startswith(("<", "0<"))
+                command.redirects.append(redirect := self.redirect())
+                command.has_input |= is_input and redirect.target.text != "-"
             else:
-                words.append(self._word_with_brackets() if name in ("eval", "let") else self.word())
+                break
             if 0 < len(words) < 3 and not command.assignments:
                 read = self.previous_end
         command.line = self.line_at(read)
@@ -176,8 +174,10 @@ class Parser(Tokenizer):
             raise self.unexpected()
         return command
 
-    def _declared(self) -> Word | tree.Assignment:
-        """An argument of `declare`. Unlike in a bare assignment, a blank in its subscript ends it."""
+    def _odd_argument(self, command: str) -> Word | tree.Assignment:
+        """That of `declare` may be an assignment. Unlike in a bare one, a blank in its subscript ends it."""
+        if command not in DECLARATIONS:
+            return self._word_with_brackets()
         is_cut = self.kind == PLAIN and "[" in self.token and "=" not in self.token
         return (None if is_cut else self.assignment()) or self.word()
 
@@ -263,7 +263,6 @@ class Parser(Tokenizer):
             words = []
             self.expand_aliases(first_word=False)
             while self.at_word:
-                self.count_node()
                 words.append(self.word())
                 self.expand_aliases(first_word=False)
         return tree.For(keyword, name, words, self._loop_body(), line)
@@ -378,7 +377,7 @@ def _sequence(commands: list[Command]) -> Command:
 
 def _with_stderr(stage: Command, line: int) -> Command:
     """`a |& b` is `a 2>&1 | b`."""
-    redirect = tree.Redirect("2", ">&", Word([Literal("1")], "1"))
+    redirect = tree.Redirect("2", ">&", PlainWord("1"))
     if not isinstance(stage, tree.Simple | tree.Redirected):
         return tree.Redirected(stage, [redirect], line)
     stage.redirects.append(redirect)

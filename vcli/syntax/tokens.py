@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from vcli.syntax.tree import Assignment, BadSubstitution, Literal, Part, Quoted, Redirect, Word
+from functools import lru_cache
+
+from vcli.syntax.tree import Assignment, BadSubstitution, Part, PlainWord, Quoted, Redirect, Word
 from vcli.syntax.words import NAME, ParseError, WordScanner, regex
 
 TYPE_CHECKING = False
@@ -22,10 +24,18 @@ _TOKEN = (
     r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
     r"|(\Z)|())"
 )
-_LONGEST_MARKED = 16 << 10  # a parser is made for each command, so marking all of a long text would be quadratic
+_LONGEST_MARKED = 16 << 10  # a longer text has its tokens counted against the limits
 _MARKS = bytes([byte in b" \t\n|&;()<>'\"\\$`#" for byte in range(256)])  # 1 for what a PLAIN word may end at
-_EASY_OPERATORS = frozenset(["| ", "; ", "&&", "||", ";\n"])
+_EASY_OPERATORS = {"| ": "|", "; ": ";", "&&": "&&", "||": "||", ";\n": ";"}
+_NAME_ASSIGNED = NAME + r"(?=\[|\+?=)"
 _CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+)+"""
+
+
+@lru_cache(maxsize=4)  # a parser is made for each line of commands
+def _marked(source: str) -> tuple[str, bytes]:
+    """The text with a newline after it, and one of _MARKS for each character; or none, if it has joined lines."""
+    ended = source + "\n"
+    return ended, b"" if "\\\n" in source else ended.encode("ascii", "replace").translate(_MARKS)
 
 
 class Tokenizer(WordScanner):
@@ -41,34 +51,39 @@ class Tokenizer(WordScanner):
         self.aliases: Mapping[str, str] | None = None
         self.documents: tuple[Redirect, ...] = ()  # here-documents whose bodies begin after the next newline
         self.warnings: tuple[tuple[int, str], ...] = ()  # each with its line
-        self.marks = b""  # one of _MARKS for each character, if the text is fit for the short cut in `advance`
-        if len(source) <= _LONGEST_MARKED and "\\\n" not in source:
-            self.marks = source.encode("ascii", "replace").translate(_MARKS) + b"\1"
+        self._ended, self.marks = _marked(source) if len(source) <= _LONGEST_MARKED else ("", b"")
         self._expanding: tuple[tuple[str, int], ...] = ()  # aliases, each with the end of the text in its place
         self._alias_follows = -1  # the end of an alias that ended in a blank
 
     def advance(self) -> None:
         """The usual tokens need no regex, which is quicker, and spares a short run the import of `re`."""
-        source = self.source
         self.previous_end = start = self.position
-        if self.marks:
-            char = source[start : start + 1]
-            if char == " ":
+        if marks := self.marks:
+            text = self._ended
+            while (char := text[start]) == " ":
                 start += 1
-                char = source[start : start + 1]
-            kind = None
-            if (end := self.marks.find(1, start)) > start:
-                kind = PLAIN if source[end : end + 1] in " \n;|)" else None
-            elif char == "\n":
-                kind, end = OPERATOR, start + 1
+            if char == "#":
+                char, start = "\n", text.find("\n", start)
+            kind, token = None, ""
+            if not marks[start]:
+                after = text[end := marks.find(1, start)]
+                if after in " \n;|)":
+                    kind, token = PLAIN, text[start:end]
+                elif after in "\"'$":
+                    kind = OTHER
+            elif char in "\n)":
+                kind, token = (OPERATOR, char) if start < len(self.source) else (END, "")
             elif char in "\"'$":
-                kind, end = OTHER if char else END, start
-            elif (pair := source[start : start + 2]) in _EASY_OPERATORS:
-                kind, end = OPERATOR, start + len(pair.rstrip())
+                kind = OTHER
+            elif token := _EASY_OPERATORS.get(text[start : start + 2], ""):
+                kind = OPERATOR
             if kind:
-                self.kind, self.token, self.start, self.position = kind, source[start:end], start, end
+                self.kind, self.token, self.start = kind, token, start
+                self.position = start + len(token)
                 return
-        found = regex(_TOKEN).match(source, self.position)
+        else:
+            self.count_node()
+        found = regex(_TOKEN).match(self.source, self.position)
         assert found and found.lastindex
         self.kind = kind = found.lastindex
         self.token = found[kind]
@@ -99,7 +114,6 @@ class Tokenizer(WordScanner):
 
     def skip_newlines(self) -> None:
         while self.token == "\n":
-            self.budget.tick()
             if self.documents:
                 self.read_documents()
             self.advance()
@@ -110,7 +124,7 @@ class Tokenizer(WordScanner):
 
     def word(self) -> Word:
         if self.kind == PLAIN and not self.source.startswith("(", self.position):
-            word = Word([Literal(self.token)], self.token)
+            word: Word = PlainWord(self.token)
         elif self.kind == OTHER or self.kind == PLAIN:
             self.position = self.start
             word = self.scan_word()
@@ -155,25 +169,25 @@ class Tokenizer(WordScanner):
             line = self.line_at(self.start)
             self.source = self.source[: self.start] + text + self.source[self.position :]
             self.marks = b""
-            self._counted = (self.start, line - text.count("\n"))
+            self._counted, self._line_there = self.start, line - text.count("\n")
             self.position = self.start
             self.advance()
 
-    def assignment(self, head: str = NAME) -> Assignment | None:
-        """The next word as an assignment, if it is one. With an empty `head`, as the `[key]=value` of an array."""
+    def assignment(self, head: str = _NAME_ASSIGNED) -> Assignment | None:
+        """The next word as an assignment, if it is one. Or, by another `head`, as the `[key]=value` of an array."""
         if self.kind == PLAIN and "=" not in self.token and "[" not in self.token:
             return None
         source, start, end = self.source, self.start, self.position
-        if not (name := regex(head + r"(?=\[|\+?=)").match(source, start)):
+        if not (name := regex(head).match(source, start)):
             return None
         self.position = name.end()
         index = self.scan_subscript() if source[self.position] == "[" else None
         append = source.startswith("+=", self.position)
-        if not (append or source.startswith("=", self.position)) or not (head or index):
+        if not (append or source.startswith("=", self.position)):
             self.position = end
             return None
         self.position += 1 + append
-        value = self._array() if head and source.startswith("(", self.position) else self.scan_word()
+        value = self._array() if name[0] and source.startswith("(", self.position) else self.scan_word()
         text = self.source[start : self.position]
         self.advance()
         return Assignment(name.group(), index, append, value, text)
@@ -185,12 +199,11 @@ class Tokenizer(WordScanner):
         items: list[Word | Assignment] = []
         self.skip_newlines()
         while self.token != ")":
-            self.count_node()
             if not self.at_word:
                 error = self.unexpected("unexpected EOF while looking for matching `)'")
                 error.status = 1
                 raise error
-            items.append(self.assignment("") or self.word())
+            items.append(self.assignment(r"(?=\[)") or self.word())
             self.skip_newlines()
         if (rest := self.scan_word()).parts:
             return Word([Quoted(self.source[start : self.position - len(rest.text)]), *rest.parts], "")
@@ -266,6 +279,8 @@ def unquote(written: str) -> str:
     """A here-document's delimiter, without its quotes."""
     if written.isalnum():
         return written
+    if written[:1] == written[-1:] == "'" and written[1:-1].isalnum():
+        return written[1:-1]
     from vcli.lib.escapes import expand_ansi_c
 
     def inside(found: re.Match[str]) -> str:

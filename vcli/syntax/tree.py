@@ -103,6 +103,19 @@ class Word:
         self.text = text
 
 
+class PlainWord(Word):
+    """One with no quote or expansion. Few are ever asked for their parts."""
+
+    __slots__ = ()
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @property
+    def parts(self) -> list[Part]:  # type: ignore[override]
+        return [Literal(self.text)]
+
+
 class Assignment:
     """`name[index]+=value`, or `name=(items)`. An item of the form `[index]=value` is an Assignment with no name."""
 

@@ -34,7 +34,7 @@ METACHARACTERS = " \t\n|&;()<>"
 NODE_COST = 200  # bytes charged for a node of a tree
 _SHORT_PARAMETER = rf"{NAME}(?:\\\n[A-Za-z0-9_]+)*|[0-9@*#?$!-]"
 _EASY_NAME = rf"{NAME}+|[0-9]|\{{{NAME}\}}"
-_EASY_VARIABLE = rf"\$({_EASY_NAME})"
+_EASY_PIECE = rf"([^$]+)|\$({_EASY_NAME})"
 _EASY_WORD = (
     rf"""(?:([^ \t\n|&;()<>'"\\$`]++)|'([^']*+)'|"((?:[^"\\$`]++|\$(?:{_EASY_NAME})){{0,40}}+)"|\$({NAME}+))"""
     r"(?![^ \t\n|&;)])"
@@ -89,7 +89,7 @@ class WordScanner:
         self.in_document = False
         self._bad: BadSubstitution | None = None  # its message is to show all of the word or the quotes that it is in
         self.substitutes = False  # whether the command being parsed has a process substitution
-        self._counted = (position, line)
+        self._counted, self._line_there = position, line
         self._not_arithmetic: set[int] = set()  # without it, nested `$((` that turn out to be `$( (` cost 2**n
 
     def substituted_commands(self) -> Command:
@@ -97,12 +97,11 @@ class WordScanner:
         raise NotImplementedError
 
     def line_at(self, position: int) -> int:
-        known, line = self._counted
-        if position < known:
-            return line - self.source.count("\n", position, known)
-        line += self.source.count("\n", known, position)
-        self._counted = (position, line)
-        return line
+        if position < self._counted:
+            return self._line_there - self.source.count("\n", position, self._counted)
+        self._line_there += self.source.count("\n", self._counted, position)
+        self._counted = position
+        return self._line_there
 
     def count_node(self) -> None:
         """A command's tree is a value like any other, and far larger than its text."""
@@ -114,6 +113,8 @@ class WordScanner:
     def nested(self, parse: Callable[[], Node]) -> Node:
         self.depth += 1
         try:
+            if self.depth < 8 <= self.budget.limits.depth:
+                return parse()
             self.budget.check_nesting(self.depth)
             return parse() if self.depth % 8 else with_stack_room(parse, self.budget)
         finally:
@@ -125,16 +126,14 @@ class WordScanner:
         if self._bad or not (found := regex(_EASY_WORD).match(source, start)):
             return self.scan_any_word()
         plain, single, double, name = found.groups()
-        self.count_node()
         self.position = found.end()
         part: Part
         if double is None:
             part = Literal(plain) if plain else Parameter(name) if name else Quoted(single)
         elif "$" in double:
-            pieces = regex(_EASY_VARIABLE).split(double)  # text and names by turns
-            part = DoubleQuoted(
-                [Parameter(text.strip("{}")) if at % 2 else Quoted(text) for at, text in enumerate(pieces) if text]
-            )
+            part = DoubleQuoted([])
+            for text, name in regex(_EASY_PIECE).findall(double):
+                part.parts.append(Quoted(text) if text else Parameter(name.strip("{}")))
         else:
             part = Quoted(double) if double else DoubleQuoted([])
         return Word([part], found[0])
