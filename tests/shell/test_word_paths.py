@@ -38,6 +38,25 @@ def test_read_with_one_separator_splits_as_with_several(names):
         assert answer(f"IFS=: {rest}") == answer(f"IFS=:, {rest}")
 
 
+@pytest.mark.parametrize("names", ["a", "a b", "a b c", "-a a"])
+def test_read_with_the_usual_blanks_splits_as_with_any(names):
+    for text in texts("ab   \t\r\\é\x1f", 60):
+        rest = f'read {names} <<< {shlex.quote(text)}; p "${{a[@]}}" "$b" "$c"'
+        assert answer(rest) == answer(f"IFS=$'\\n\\t ' {rest}")
+
+
+def test_a_redirection_that_only_reads_variables_is_as_one_in_a_process_of_its_own():
+    rng = random.Random(1)
+    for _ in range(150):
+        setting = rng.choice(["", "set -u", "set -C", "set -e", "shopt -s failglob"])
+        value = rng.choice(["v=f", "v=", "", "v='a b'", "v='z*'", "v=/dev/null", "v=no/f", "v=(f g)"])
+        target = rng.choice(["<", ">", ">>", "2>", "<<<"]) + rng.choice(['"$vE"', '"x$vE"', "$vE", '"$1E"'])
+        script = f"exec 2>&1; echo one >f; {value}\n{setting}\ncat {target} </dev/null; echo $?; ls; cat f"
+        plain, general = (answer(script.replace("E", ending)) for ending in ("", "${e-}"))
+        assert (plain[0].count(b"\n"), plain[1]) == (general[0].count(b"\n"), general[1]), script
+        assert plain == general or b"ambiguous" in plain[0], script
+
+
 def test_patterns_of_stars_match_as_their_trees_do():
     budget = Budget(Limits())
     for pattern in texts(["a", "b", "*", "*", "\\*", "\\\\", "\\a", "\\["], 300, 5):

@@ -115,11 +115,13 @@ class Call:
     def open(self, path: str, mode: str = "r") -> Channel:
         """Open a file or a device, in a mode of `FileSystem.open`. There is nothing to close or flush."""
         channel = Channel(self.process.open(path, mode), self.budget, path)
-        return self._bounded(channel) if mode == "r" else channel
+        return self._bounded(channel) if mode == "r" and type(self.stdout.stream) is FileStream else channel
 
     def input(self, name: str) -> Channel:
         """Open a file to read, or stdin for `-`."""
-        return self._bounded(self.stdin) if name == "-" else self.open(name)
+        if name != "-":
+            return self.open(name)
+        return self._bounded(self.stdin) if type(self.stdout.stream) is FileStream else self.stdin
 
     def is_output(self, source: Channel) -> bool:
         """Whether `source` is the very file that stdout writes to."""

@@ -77,12 +77,14 @@ class OptionParser:
     def __init__(self, options: Sequence[Option], stop_at_operand: bool, usage_status: int) -> None:
         self._by_flag = {flag: option for option in options for flag in option.flags}
         self._defaults = {option.dest: option.default for option in reversed(options)}  # the first declaration wins
+        self._defaults["given"] = None  # so that a copy need not grow
         self._stop_at_operand = stop_at_operand
         self._usage_status = usage_status
 
     def defaults(self) -> Options:
         options = Options()
-        options.__dict__.update(self._defaults, given=[])
+        options.__dict__ = self._defaults.copy()
+        options.given = []
         return options
 
     def parse(self, args: Sequence[str]) -> tuple[Options, list[str]]:

@@ -54,7 +54,11 @@ class Stream:
     def take(self, budget: Budget, most: int = -1) -> bytes:
         """What is at hand, or else the next to come, up to `most` bytes. Empty at the end."""
         if self.position >= len(self.buffer):
-            self.buffer, self.position = self.fill(budget), 0
+            data = self.buffer = self.fill(budget)
+            if most < 0 or len(data) <= most:
+                self.position = len(data)
+                return data
+            self.position = 0
         start = self.position
         data = self.buffer[start:] if most < 0 else self.buffer[start : start + most]
         self.position = start + len(data)
@@ -163,7 +167,8 @@ class Capture(Stream):
     def __init__(
         self, limits: Limits, limit: str = "value_bytes", listener: Callable[[bytes], object] | None = None
     ) -> None:
-        Stream.__init__(self)
+        self.buffer = b""
+        self.position = 0
         self._kept = BytesIO()
         self._limits = limits
         self._limit = limit
@@ -171,6 +176,9 @@ class Capture(Stream):
         self._room: int = getattr(limits, limit)
 
     def write(self, data: bytes, budget: Budget) -> None:
+        if len(data) <= self._room and not self._listener:
+            self._room -= self._kept.write(data)
+            return
         fitting = data[: self._room]
         self._room -= self._kept.write(fitting)
         if self._listener:
@@ -265,11 +273,11 @@ class Channel:
         """Whole lines, about BLOCK bytes at a time. Only the last block can lack a final separator."""
         stream, budget = self.stream, self.budget
         while True:
-            budget.tick()
             if stream.position >= len(stream.buffer):
                 stream.buffer, stream.position = stream.fill(budget), 0
                 if not stream.buffer:
                     return
+            budget.tick()
             start = stream.position
             if end := stream.buffer.rfind(separator, start, start + BLOCK) + 1:
                 stream.position = end

@@ -6,7 +6,7 @@ from errno import EACCES, EBUSY, EEXIST, EINVAL, EISDIR, ENOENT, ENOTDIR, ENOTEM
 from time import time
 
 from vcli.fs.nodes import Device, Directory, Fifo, File, Link, Node
-from vcli.fs.tree import Handle, Tree, join, new_tree, os_error, split
+from vcli.fs.tree import Handle, Tree, join, new_tree, os_error
 
 READ, WRITE, EXECUTE = 0o400, 0o200, 0o100  # there is one user, who owns everything
 SET_GROUP = 0o2000  # a new folder takes this bit from its parent
@@ -91,7 +91,11 @@ class FileSystem:
     def open(self, path: str, mode: str) -> Handle | Device:
         """`mode` is r, w (empty it), a (keep it), x (it must be new) or + (read too). All but r create the file."""
         if mode == "r":
-            real, found = self._existing(path)
+            real, found = self._locate(path)
+            if found is None:
+                raise os_error(ENOENT, path)
+            if type(found) is File and found.mode & READ and not found.origin:
+                return Handle(self.tree, real, found)
             node = self._permitted(found, READ, path)
             if node.origin and isinstance(node, File) and node.original:
                 node.original.read()  # what the source refuses is an error of opening
@@ -120,11 +124,11 @@ class FileSystem:
         """Make `path` and its parents, where they are missing."""
         if self.is_dir(path.rstrip("/") or path):
             return
-        names = path.split("/")
+        names = path.rstrip("/").split("/")
         with self.tree.lock:
             for count, name in enumerate(names, 1):
                 folder = "/".join(names[:count])
-                if name and not (self.exists(folder) if any(names[count:]) else self.is_dir(folder)):
+                if name and not (self.exists(folder) if count < len(names) else self.is_dir(folder)):
                     self.mkdir(folder)
 
     def symlink(self, target: str, path: str) -> None:
@@ -210,6 +214,8 @@ class FileSystem:
             raise os_error(ENOENT, path)
         if path[0] == "/":
             return self.tree.locate(path, follow, path)
+        if path[0] != "." and self.cwd != "/":
+            return self.tree.locate(f"{self.cwd}/{path}", follow, path)
         full = self.cwd if path == "." and not self.tree.guarded else join(self.cwd, path.removeprefix("./"))
         return self.tree.locate(full, follow, path)
 
@@ -260,10 +266,13 @@ class FileSystem:
         self._check_parent(real, path)
         return real, node
 
-    def _check_parent(self, real: str, shown: str) -> None:
-        self.tree.check_writable(real, shown)
-        if not self.tree.nodes[split(real)[0]].mode & WRITE or real.startswith("/dev/"):
+    def _check_parent(self, real: str, shown: str) -> Node:
+        if self.tree.mounts:
+            self.tree.check_writable(real, shown)
+        parent = self.tree.nodes[real.rpartition("/")[0] or "/"]
+        if not parent.mode & WRITE or real[:5] == "/dev/":
             raise os_error(EACCES, shown)
+        return parent
 
     def _check_empty_folder(self, real: str, node: Node, shown: str) -> None:
         if not isinstance(node, Directory):
@@ -279,9 +288,9 @@ class FileSystem:
             self._create(real, node, path)
 
     def _create(self, real: str, node: Node, shown: str) -> None:
-        if shown.endswith("/") and not isinstance(node, Directory):
-            raise os_error(EISDIR if isinstance(node, File) else ENOENT, shown)
-        self._check_parent(real, shown)
-        if isinstance(node, Directory):
-            node.mode |= self.tree.nodes[split(real)[0]].mode & SET_GROUP
+        if shown[-1] == "/" and node.kind != "d":
+            raise os_error(EISDIR if node.kind == "-" else ENOENT, shown)
+        parent = self._check_parent(real, shown)
+        if node.kind == "d":
+            node.mode |= parent.mode & SET_GROUP
         self.tree.add(real, node)

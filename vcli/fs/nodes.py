@@ -74,7 +74,8 @@ class File(Node):
 
     @property
     def held(self) -> int:
-        return 0 if self.original else self.size
+        content = self._content
+        return len(content) if isinstance(content, bytes) else self._length if isinstance(content, BytesIO) else 0
 
     @property
     def original(self) -> Original | None:

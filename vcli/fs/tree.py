@@ -94,7 +94,7 @@ class Tree:
                 twin.drop(path)  # its other names may be outside
         places = {mount.path for mount in self.mounts}
         for place in places & twin.nodes.keys():
-            twin._changed_parent(place).names.pop(split(place)[1])
+            twin._unlist(place)
         inside = tuple(place + "/" for place in places)
         twin.nodes = {path: n for path, n in twin.nodes.items() if not path.startswith(inside) and path not in places}
         twin.mounts, twin.touched, twin.baseline = (), {}, {}
@@ -133,7 +133,7 @@ class Tree:
             else:
                 parent, _, name = full.rpartition("/")
                 plain = name and name[0] != "." and len(name) < 64 and len(full) < MAX_PATH and parent[1:5] != "dev/"
-                folder = self.nodes.get(parent)
+                folder = self.nodes.get(parent or "/")
                 if plain and parent != "/" and type(folder) is Directory and not folder.unlisted:
                     return full, None
         return self._walk(full, follow, shown)
@@ -249,10 +249,19 @@ class Tree:
 
     def add(self, path: str, node: Node) -> None:
         """Give a new node, or one that this tree owns, a free name in an existing folder."""
-        self._enter(path, node)
+        size = ENTRY_COST + len(path) + (0 if node.links else node.held)
+        self.require(size)
+        self.used += size
+        if not node.inode:
+            node.inode = self.last_inode = self.last_inode + 1
+        node.links += 1
+        self.guarded |= type(node) is Directory and not node.mode & 0o100
+        self.nodes[path] = node
         node.epoch = self.epoch
-        self._touch(path)
-        self._changed_parent(path).names[split(path)[1]] = None
+        if self.mounts:
+            self._touch(path)
+        parent, _, name = path.rpartition("/")
+        self._changed_folder(parent or "/").names[name] = None
 
     def drop(self, path: str) -> None:
         """Take away the name of a file, a link or an empty folder."""
@@ -266,7 +275,7 @@ class Tree:
         self.used -= ENTRY_COST + len(path)
         self._touch(path)
         self.by_programs.discard(path)
-        self._changed_parent(path).names.pop(split(path)[1], None)
+        self._unlist(path)
         del self.nodes[path]
 
     def move(self, source: str, target: str) -> None:
@@ -296,8 +305,9 @@ class Tree:
             self._touch(renamed)
         if by_programs := self.by_programs.intersection(moved):
             self.by_programs = self.by_programs - by_programs | {moved[path] for path in by_programs - {source}}
-        self._changed_parent(source).names.pop(split(source)[1], None)
-        self._changed_parent(target).names[split(target)[1]] = None
+        self._unlist(source)
+        parent, name = split(target)
+        self._changed_folder(parent).names[name] = None
 
     def replace(self, path: str, node: File, data: bytes) -> File:
         self.pin(node)
@@ -318,16 +328,6 @@ class Tree:
     def check_writable(self, path: str, shown: str) -> None:
         if self.mounts and (mount := self.mount_of(path)) and mount.read_only:
             raise os_error(errno.EROFS, shown)
-
-    def _enter(self, path: str, node: Node) -> None:
-        size = ENTRY_COST + len(path) + (0 if node.links else node.held)
-        self.require(size)
-        self.used += size
-        if not node.inode:
-            node.inode = self.last_inode = self.last_inode + 1
-        node.links += 1
-        self.guarded |= type(node) is Directory and not node.mode & 0o100
-        self.nodes[path] = node
 
     def _list(self, path: str) -> Directory:
         """The folder, with its entries in the tree."""
@@ -357,11 +357,15 @@ class Tree:
             if mount.holds(path):
                 self.touched[path] = mount
 
-    def _changed_parent(self, path: str) -> Directory:
-        parent = split(path)[0]
-        folder = self.nodes[parent]
+    def _unlist(self, path: str) -> None:
+        parent, name = split(path)
+        self._changed_folder(parent).names.pop(name, None)
+
+    def _changed_folder(self, path: str) -> Directory:
+        folder = self.nodes[path]
         assert isinstance(folder, Directory)
-        folder = self.own(parent, folder)
+        if folder.epoch is not self.epoch:
+            folder = self.own(path, folder)
         folder.ctime = folder.mtime = time()
         return folder
 

@@ -8,6 +8,7 @@ from vcli.lib.caching import LONGEST_KEPT
 from vcli.lib.plain_globs import Glob
 
 __all__ = ["Glob", "compile_glob", "escape_glob"]
+_NOT_PLAIN = frozenset("?[(\\\0")
 
 
 def escape_glob(text: str) -> str:
@@ -20,13 +21,13 @@ def escape_glob(text: str) -> str:
 
 def _around_stars(pattern: str, extglob: bool) -> list[str] | None:
     """The text around the stars, or None if the pattern has other wildcards, or very many."""
+    if len(pattern) < 100 and _NOT_PLAIN.isdisjoint(pattern):
+        return pattern.split("*")
     bare = pattern.replace("\\\\", "\0b").replace("\\*", "\0s")  # no name or argument holds a NUL
     if any(bare.count(char) > bare.count("\\" + char) for char in ("?[(" if extglob else "?[") if char in bare):
         return None
     if "\0" in pattern or bare.count("*") > LONGEST_KEPT:
         return None
-    if "\\" not in pattern:
-        return pattern.split("*")
     bare = bare.replace("\\", "") + "\\" * bare.endswith("\\")
     return [part.replace("\0s", "*").replace("\0b", "\\") for part in bare.split("*")]
 

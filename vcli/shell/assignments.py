@@ -24,18 +24,22 @@ if TYPE_CHECKING:
 class Assigner:
     """`plain_value` is set where the assignment is just `name=word`."""
 
-    __slots__ = ("_append", "_items", "_subscript", "_tail", "_target", "_value", "_written", "name", "plain_value")
+    __slots__ = ("_items", "_node", "_subscript", "_tail", "_value", "name", "plain_value")
 
     def __init__(self, node: Assignment) -> None:
         self.name = node.name
-        self._append = node.append
-        self._target = node.target
+        self._node = node
         self._subscript = words.compile_subscript(node.index) if node.index else None
         self._items = None if isinstance(node.value, Word) else compile_items(node.value)
         self._value = _compile_value(node)
-        self._written = node.text if isinstance(node.value, Word) else f"{node.target}({_listed(node.value)})"
-        self._tail = _compile_tail(node) if "$" + node.name in node.text or "${" + node.name in node.text else None
+        self._tail = _compile_tail(node) if node.text.count(node.name) > 1 else None
         self.plain_value = None if node.index or node.append or self._items or self._tail else self._value
+
+    def store(self, sh: Process, value: str) -> None:
+        if self._subscript:
+            variables.assign_element(sh, self.name, self._subscript, value, self._node.append)
+        else:
+            variables.assign(sh, self.name, value, self._node.append)
 
     def assign(self, sh: Process) -> None:
         if self._tail and not sh.watched and isinstance(head := sh.variables.get(self.name), str):
@@ -45,33 +49,29 @@ class Assigner:
             del head  # so that the text can grow in place
             variables.assign(sh, self.name, tail, append=True)
         elif self._items is None:
-            value = self._expand(sh)
-            if self._subscript:
-                variables.assign_element(sh, self.name, self._subscript, value, self._append)
-            else:
-                variables.assign(sh, self.name, value, self._append)
+            self.store(sh, self._expand(sh))
         elif self._subscript:
-            raise sh.error(f"{self._target.rstrip('+=')}: cannot assign list to array member")
+            raise sh.error(f"{self._node.target.rstrip('+=')}: cannot assign list to array member")
         else:
-            if sh.watched:
+            if sh.watched and isinstance(items := self._node.value, list):
                 from vcli.shell.traps import trace
 
-                trace(sh, self._written)
+                trace(sh, f"{self._node.target}({' '.join(item.text for item in items)})")
             associative = "A" in variables.flags_of(sh, variables.resolve(sh, self.name))
-            variables.assign_array(sh, self.name, self._items(sh, associative), self._append)
+            variables.assign_array(sh, self.name, self._items(sh, associative), self._node.append)
 
     def assign_within(self, sh: Process, frame: Frame) -> None:
         """Export the variable until `frame` ends."""
         name, value = self.name, self._expand(sh)
         if self._subscript:
-            sh.complain(f"`{self._target.rstrip('+=')}': not a valid identifier")
+            sh.complain(f"`{self._node.target.rstrip('+=')}': not a valid identifier")
             return
-        if isinstance(sh.variables.get(name), Variable):
+        if type(sh.variables.get(name)) is Variable:
             name = variables.resolve(sh, name)
             if "r" in variables.flags_of(sh, name):
                 variables.report(sh, f"{name}: readonly variable")
                 return
-        if self._append:
+        if self._node.append:
             value = variables.converted(sh, variables.flags_of(sh, name), variables.get(sh, name) or "", value)
         variables.hide(sh, frame, name, Variable(value, "x", sh.owner))
 
@@ -80,12 +80,8 @@ class Assigner:
         if sh.watched:
             from vcli.shell.traps import trace_assignment
 
-            trace_assignment(sh, self._target, value)
+            trace_assignment(sh, self._node.target, value)
         return value
-
-
-def _listed(nodes: list[Word | Assignment]) -> str:
-    return " ".join(node.text for node in nodes)
 
 
 def _compile_value(node: Assignment) -> Text:

@@ -116,7 +116,7 @@ def compile_forked(node: tree.Command) -> Run:
 
 
 def compile_redirected(node: tree.Redirected, body: Run) -> Run:
-    from vcli.shell import redirections
+    import vcli.shell.redirections as redirections
 
     redirects = list(map(redirections.Redirection, node.redirects))
 
@@ -197,7 +197,7 @@ def _definition(node: tree.FunctionDefinition) -> Run:
 
 
 def _loop(node: tree.While | tree.For | tree.ArithmeticFor) -> Run:
-    from vcli.shell import loops
+    import vcli.shell.loops as loops
 
     body = compile_command(node.body)
     if isinstance(node, tree.While):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from vcli.lib.caching import cache_short
+from functools import lru_cache
+
 from vcli.lib.globs import escape_glob
 from vcli.shell import checks, variables
 from vcli.shell.endings import conclude
@@ -13,6 +14,7 @@ from vcli.shell.expansion.patterns import compile_pattern, glob_for
 from vcli.shell.expansion.tildes import with_tilde
 from vcli.shell.values import Indexed, Variable
 from vcli.syntax.arithmetic import BadExpression
+from vcli.syntax.tree import Literal
 from vcli.syntax.words import regex
 
 TYPE_CHECKING = False
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from re import Match
 
+    from vcli.lib.regex import Regex
     from vcli.shell.expansion.context import Context, Text
     from vcli.shell.process import Process, Run
     from vcli.syntax.tree import Conditional, Test, Word
@@ -27,6 +30,7 @@ if TYPE_CHECKING:
     Compare = Callable[[Process, str, str], int]
 
 _LONGEST_STUDIED = 8192  # a longer regex is passed on as it is: finding its brackets can take quadratic time
+_NO_MATCH = Variable(Indexed(), "a")  # nobody owns it, so a change is made to a copy
 _QUOTE = "\0"  # marks the next character of a regex as quoted. No script can hold it
 _BRACKETS = r"\[\^?\]?(?:\[:[^]]*\]|\0.|[^]\0])*+\]"
 
@@ -117,7 +121,7 @@ def _all_escaped(text: str) -> str:
 
 def _comparison(operator: str) -> Compare:
     if operator in ("=", "==", "!="):
-        return lambda sh, text, pattern: int(_matches(sh, text, pattern) == (operator == "!="))
+        return _match_glob if operator != "!=" else lambda sh, text, pattern: 1 - _match_glob(sh, text, pattern)
     if operator == "=~":
         return _match_regex
     if operator in checks.TEXT_TESTS:
@@ -136,8 +140,8 @@ def _comparison(operator: str) -> Compare:
     return compare_numbers
 
 
-def _matches(sh: Process, text: str, pattern: str) -> bool:
-    return glob_for(sh, pattern, "nocasematch", extended=True).matches(in_locale(sh, text), sh.budget)
+def _match_glob(sh: Process, text: str, pattern: str) -> int:
+    return 0 if glob_for(sh, pattern, "nocasematch", extended=True).matches(in_locale(sh, text), sh.budget) else 1
 
 
 def _marked(text: str) -> str:
@@ -149,6 +153,8 @@ def _marked(text: str) -> str:
 def _compile_regex(word: Word) -> Text:
     """What is quoted stands for itself, so it gets a backslash; but not between brackets, where that would match."""
     marked = compile_pattern(word.parts, words.COMPILER, _marked)
+    if all(type(part) is Literal for part in word.parts) and "~" not in word.text:
+        return marked
 
     def unmark(found: Match[str]) -> str:
         return found[0].replace(_QUOTE, "" if found[1] else "\\")
@@ -162,7 +168,6 @@ def _compile_regex(word: Word) -> Text:
     return expand
 
 
-@cache_short
 def _as_library_reads(pattern: str) -> str | None:
     """Bash uses the C library, which refuses a repeat of nothing and a stray `{`, and takes `[:a:]` for a plain set."""
     if len(pattern) > _LONGEST_STUDIED:
@@ -173,16 +178,24 @@ def _as_library_reads(pattern: str) -> str | None:
     return atom.sub(lambda found: f"[{found[0][2:]}" if found[0][:2] + found[0][-2:] == "[::]" else found[0], pattern)
 
 
-def _match_regex(sh: Process, text: str, pattern: str) -> int:
+@lru_cache(maxsize=64)
+def _compiled(pattern: str, ignore_case: bool) -> Regex | None:
     from vcli.lib.regex import RegexError, compile_regex
 
-    if (source := _as_library_reads(in_locale(sh, pattern))) is None:
-        return 2
+    source = _as_library_reads(pattern)
     try:
-        compiled = compile_regex(source, "extended", ignore_case="nocasematch" in sh.options)
+        return None if source is None else compile_regex(source, "extended", ignore_case=ignore_case)
     except RegexError:
+        _compiled.cache_clear()  # it may be refused for its size
+        return None
+
+
+def _match_regex(sh: Process, text: str, pattern: str) -> int:
+    if not (compiled := _compiled(in_locale(sh, pattern), "nocasematch" in sh.options)):
         return 2
-    found = compiled.search(in_locale(sh, text), sh.budget)
-    groups = [found.group(number) or "" for number in range(compiled.groups + 1)] if found else []
+    if not (found := compiled.search(in_locale(sh, text), sh.budget)):
+        sh.variables["BASH_REMATCH"] = _NO_MATCH
+        return 1
+    groups = [found.group(number) or "" for number in range(compiled.groups + 1)]
     sh.variables["BASH_REMATCH"] = Variable(Indexed(groups), "a", sh.owner)
-    return 0 if found else 1
+    return 0

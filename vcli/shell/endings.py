@@ -18,7 +18,20 @@ def run_to_end(sh: Process, work: Run) -> int:
     running = sh.script.common.census.processes
     running.append(sh)
     try:
-        status = _run_until_exit(sh, work)
+        try:
+            status = work(sh)
+            if sh.signals:
+                from vcli.shell.traps import handle_signals
+
+                handle_signals(sh)
+        except (Unwind, BrokenPipe) as ending:
+            status = ending.status
+        except Killed as killed:
+            if sh.traps:
+                from vcli.shell.traps import run_dying_traps
+
+                run_dying_traps(sh, killed)
+            raise
         if "EXIT" in sh.traps:
             from vcli.shell.traps import run_exit_trap
 
@@ -29,24 +42,6 @@ def run_to_end(sh: Process, work: Run) -> int:
         sh.fds, sh.shelved = {}, ()
         release_pipes(sh)
     return status
-
-
-def _run_until_exit(sh: Process, work: Run) -> int:
-    try:
-        status = work(sh)
-        if sh.signals:
-            from vcli.shell.traps import handle_signals
-
-            handle_signals(sh)
-        return status
-    except (Unwind, BrokenPipe) as ending:
-        return ending.status
-    except Killed as killed:
-        if sh.traps:
-            from vcli.shell.traps import run_dying_traps
-
-            run_dying_traps(sh, killed)
-        raise
 
 
 def exit_here(sh: Process, ending: Exit) -> None:

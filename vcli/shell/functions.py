@@ -30,7 +30,41 @@ class Function:
         return Function(self.definition, self.body, self.source, flags)
 
     def call(self, sh: Process, argv: list[str]) -> int:
-        return call_function(sh, self, argv)
+        shifted, loops, at = sh.shifted, sh.loops, sh.at
+        frame = Frame(sh.owner, argv[0], self.source, at.line, outer := sh.unshifted)
+        if "FUNCNEST" in sh.variables:
+            _check_nesting(sh, argv[0])
+        suspended = _suspend_traps(sh, "t" in self.flags) if sh.traps else None
+        sh.frames.append(frame)
+        sh.unshifted, sh.shifted, sh.loops = argv[1:], 0, 0
+        if "extdebug" in sh.options:
+            frame.arguments = sh.unshifted
+        try:
+            try:
+                if sh.watched:
+                    _announce_entry(sh, self)
+                status = deeper(sh, self.body)
+            except Return as returned:
+                status = returned.status
+            if "RETURN" in sh.traps:
+                from vcli.shell.traps import run_trap
+
+                run_trap(sh, "RETURN")
+            return status
+        except Return as returned:  # from that trap
+            return returned.status
+        except Exit as ending:
+            endings.exit_here(sh, ending)
+            raise
+        finally:
+            variables.pop_frame(sh)
+            sh.last_call = at, sh.last_call[1] if sh.last_call[0] is sh.at else sh.at
+            sh.unshifted, sh.shifted, sh.loops, sh.at = outer, shifted, loops, at
+            if suspended:
+                sh.traps = {**suspended, **sh.traps}
+                sh.set_options(sh.options)
+            if frame.options is not None:
+                sh.set_options(sh.options - SET_OPTIONS | frame.options & SET_OPTIONS)
 
     def exported_text(self) -> str:
         if not self._exported:
@@ -64,44 +98,6 @@ def compile_definition(node: FunctionDefinition, body: Run) -> Run:
         return 0
 
     return define
-
-
-def call_function(sh: Process, function: Function, argv: list[str]) -> int:
-    shifted, loops, at = sh.shifted, sh.loops, sh.at
-    frame = Frame(sh.owner, argv[0], function.source, at.line, outer := sh.unshifted)
-    if "FUNCNEST" in sh.variables:
-        _check_nesting(sh, argv[0])
-    suspended = _suspend_traps(sh, "t" in function.flags) if sh.traps else None
-    sh.frames.append(frame)
-    sh.unshifted, sh.shifted, sh.loops = argv[1:], 0, 0
-    if "extdebug" in sh.options:
-        frame.arguments = sh.unshifted
-    try:
-        try:
-            if sh.watched:
-                _announce_entry(sh, function)
-            status = deeper(sh, function.body)
-        except Return as returned:
-            status = returned.status
-        if "RETURN" in sh.traps:
-            from vcli.shell.traps import run_trap
-
-            run_trap(sh, "RETURN")
-        return status
-    except Return as returned:  # from that trap
-        return returned.status
-    except Exit as ending:
-        endings.exit_here(sh, ending)
-        raise
-    finally:
-        variables.pop_frame(sh)
-        sh.last_call = at, sh.last_call[1] if sh.last_call[0] is sh.at else sh.at
-        sh.unshifted, sh.shifted, sh.loops, sh.at = outer, shifted, loops, at
-        if suspended:
-            sh.traps = {**suspended, **sh.traps}
-            sh.set_options(sh.options)
-        if frame.options is not None:
-            sh.set_options(sh.options - SET_OPTIONS | frame.options & SET_OPTIONS)
 
 
 def _announce_entry(sh: Process, function: Function) -> None:

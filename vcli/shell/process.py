@@ -59,7 +59,7 @@ class Process(Lasting, Running, Own):
             known = self.variables.get(name)
             if (name == "PATH" and value == DEFAULT_PATH.value) or name.endswith("%%"):
                 continue
-            if name not in ("IFS", "OPTIND") and (not isinstance(known, Variable) or known.flags == "x"):
+            if name not in ("IFS", "OPTIND") and (type(known) is not Variable or known.flags == "x"):
                 self.variables[name] = Variable(value, "x")
         level = env.get("SHLVL", "")
         self.variables["SHLVL"] = Variable(str(int(level[:9]) + 1) if level.isdecimal() else "1", "x")
@@ -73,11 +73,8 @@ class Process(Lasting, Running, Own):
         child.start_own(self)
         child.subshells += 1
         child.fs = self.fs.view()
-        child.variables, child.functions, child.aliases = (
-            self.variables.copy(),
-            self.functions.copy(),
-            self.aliases.copy(),
-        )
+        child.variables = self.variables.copy()
+        child.functions, child.aliases = self.functions.copy(), self.aliases.copy()
         child.fds, child.frames, child.hashed = self.fds.copy(), self.frames.copy(), self.hashed.copy()
         if self.traps:
             kept = ["ERR"] * ("errtrace" in self.options) + ["DEBUG", "RETURN"] * ("functrace" in self.options)
@@ -102,7 +99,7 @@ class Process(Lasting, Running, Own):
             tables.append(frame.hidden)  # type: ignore[arg-type]
         for table in tables:
             for name, variable in table.items():
-                if isinstance(variable, Variable) and variable.owner:
+                if type(variable) is Variable and variable.owner:
                     table[name] = variable.copy(self.owner if table is self.variables else None)
 
     def empty(self) -> None:
@@ -216,7 +213,7 @@ class Process(Lasting, Running, Own):
         exported = {}
         for table in self.tables():
             for name, variable in table.items():
-                if isinstance(variable, Variable) and "x" in variable.flags:
+                if type(variable) is Variable and "x" in variable.flags:
                     if isinstance(value := self.compute(name) if COMPUTED in variable.flags else variable.value, str):
                         exported[name] = value
         for name, function in self.functions.items():
@@ -228,7 +225,7 @@ class Process(Lasting, Running, Own):
         if self.given_environment is not None:
             return self.given_environment.get(name)
         for table in self.tables()[::-1] if self.frames else (self.variables,):
-            if isinstance(variable := table.get(name), Variable) and "x" in variable.flags:
+            if type(variable := table.get(name)) is Variable and "x" in variable.flags:
                 if isinstance(value := self.compute(name) if COMPUTED in variable.flags else variable.value, str):
                     return value
         return None
@@ -256,9 +253,9 @@ class Process(Lasting, Running, Own):
         return words.subscript_of(text)
 
     def compile_substitution(self, part: Part) -> Callable[[Any], str]:
-        from vcli.shell.substitutions import compile_substitution
+        import vcli.shell.substitutions as substitutions
 
-        return compile_substitution(part)
+        return substitutions.compile_substitution(part)
 
     def run_text(self, text: str, label: str = "", line: int = 1) -> int:
         return interpreter.run_text(self, text, label, line)

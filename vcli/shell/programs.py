@@ -143,13 +143,14 @@ def spawn(child: Process, argv: list[str]) -> int:
     """Run a program in a process that was made for it. It inherits only those traps that ignore a signal."""
 
     def work(sh: Process) -> int:
-        verb = None if "/" in (name := argv[0]) else sh.find_verb(name)
-        if verb and verb.is_program and sh.environment().get("PATH") == _USUAL_PATH:
+        verb = None if "/" in (name := argv[0]) else sh.registry.find(name)
+        if verb and verb.is_program and sh.exported("PATH") == _USUAL_PATH:
             return _run_verb(sh, verb, name, argv)
         path = locate(sh, name)
         return _run_path(sh, path, argv) if path else _not_found(sh, argv)
 
-    child.traps = {name: code for name, code in child.traps.items() if not code and name not in EVENTS}
+    if child.traps:
+        child.traps = {name: code for name, code in child.traps.items() if not code and name not in EVENTS}
     return endings.run_to_end(child, lambda sh: deeper(sh, work))
 
 
@@ -170,7 +171,6 @@ def _refuse(sh: Process, name: str, reason: str | None, status: int, lacking: st
 
 def _not_found(sh: Process, argv: list[str]) -> int:
     from vcli.lib.quoting import quote_ansi_c
-    from vcli.shell.functions import call_function
 
     name = argv[0]
     if sh.given_environment is not None or not _value(sh, "PATH"):
@@ -179,7 +179,7 @@ def _not_found(sh: Process, argv: list[str]) -> int:
         return _refuse(sh, name if name.isprintable() else quote_ansi_c(name), "command not found", 127)
     child = sh.fork()
     handler = child.functions.pop(_HANDLER)
-    return endings.run_subshell(child, lambda sh: call_function(sh, handler, [_HANDLER, *argv]))
+    return endings.run_subshell(child, lambda sh: handler.call(sh, [_HANDLER, *argv]))
 
 
 def is_binary(data: bytes) -> bool:

@@ -11,7 +11,7 @@ from vcli.shell.expansion import tildes, words
 from vcli.shell.expansion.arguments import compile_words
 from vcli.shell.expansion.parts import constant_text
 from vcli.shell.jobs import release_pipes
-from vcli.syntax.tree import Parameter
+from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, Quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class _Forbidden(_Failed):
 
 
 class Redirection:
-    __slots__ = ("_descriptor", "_expand", "_name", "_operator", "_written", "has_effects")
+    __slots__ = ("_descriptor", "_expand", "_name", "_operator", "_written", "has_effects", "only_reads")
 
     def __init__(self, node: Redirect) -> None:
         self._operator = operator = node.operator
@@ -46,26 +46,26 @@ class Redirection:
         parts = node.body.parts if operator in ("<<", "<<-") else node.target.parts
         # Whether it could change the shell's variables or other descriptors, or end the shell.
         self.has_effects = bool(self._name) or self._written.endswith("-") or constant_text(parts) is None
-        self._expand: Callable[[Process], str]
+        is_plain = self.has_effects and not self._name and "&" not in operator
+        self.only_reads = is_plain and _only_read(parts, is_quoted=operator.startswith("<<"))
+        self._expand: Callable[[Process], str | list[str]]
         if operator == "<<<":
             text = words.compile_text(tildes.with_assignment_tildes(node.target.parts))
             self._expand = lambda sh: text(sh) + "\n"
         elif operator.startswith("<<"):
             self._expand = words.compile_text(list(map(_in_document, parts)), quoted=True)
         else:
-            fields = compile_words([node.target])
-            self._expand = lambda sh: self._only(fields(sh))
-
-    def _only(self, fields: list[str]) -> str:
-        if len(fields) != 1:
-            raise _Failed(f"{self._written}: ambiguous redirect")
-        return fields[0]
+            self._expand = compile_words([node.target])
 
     def apply(self, sh: Process, saved: Saved) -> None:
         operator, target = self._operator, self._expand(sh)
-        if operator.startswith("<<"):
+        if isinstance(target, str):
             self._point(sh, saved, BytesSource(encode(target)))
-        elif operator[-1] == "&" and (target == "-" or target.removesuffix("-").isdecimal()):
+            return
+        if len(target) != 1:
+            raise _Failed(f"{self._written}: ambiguous redirect")
+        target = target[0]
+        if operator[-1] == "&" and (target == "-" or target.removesuffix("-").isdecimal()):
             self._duplicate(sh, saved, target)
         elif operator[-1] == "&" and not target:
             raise _Failed(f"{self._written}: Bad file descriptor")
@@ -129,6 +129,17 @@ class Redirection:
             raise _Failed(f"{descriptor}: Bad file descriptor")
         stays_open = self._name and "varredir_close" not in sh.options
         _set(sh, {} if stays_open else saved, descriptor, stream)
+
+
+def _only_read(parts: list[Part], is_quoted: bool) -> bool:
+    """Whether all their expansions are of plain variables, in quotes. Only `set -u` can make those fail."""
+    for part in parts:
+        if isinstance(part, Parameter):
+            if not is_quoted or part.prefix or part.operator or part.index or part.name in ("BASHPID", "RANDOM"):
+                return False
+        elif not (_only_read(part.parts, True) if isinstance(part, DoubleQuoted) else type(part) in (Literal, Quoted)):
+            return False
+    return True
 
 
 def _in_document(part: Part) -> Part:

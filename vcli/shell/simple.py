@@ -7,14 +7,17 @@ from itertools import islice
 from vcli.shell import endings
 from vcli.shell.expansion.arguments import compile_words
 from vcli.shell.programs import dispatch
+from vcli.syntax.parser import DECLARATIONS
 from vcli.syntax.tree import Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
     from vcli.shell.expansion.context import Arguments
     from vcli.shell.process import Process, Run
+    from vcli.shell.surroundings import Surroundings
     from vcli.syntax.tree import Assignment, Simple
 
 
@@ -22,41 +25,28 @@ def compile_simple(node: Simple, judged: bool = True, announced: bool = False) -
     """Unless it is `judged`, its failure is nothing to `set -e` or the ERR trap. `announced`: DEBUG has been run."""
     if not node.words and not node.redirects and len(node.assignments) == 1 and judged:
         return _compile_lone_assignment(node)
-    expand = compile_words(
-        [
-            word if isinstance(word, Word) else _compile_declared(word, islice(node.words, at))
-            for at, word in enumerate(node.words)
-        ]
-    )
-    prefixes: list[Assigner] = []
-    redirects: list[Redirection] = []
-    surrounded = None
-    if node.assignments or node.redirects:
-        from vcli.shell.assignments import Assigner
-        from vcli.shell.redirections import Redirection
-        from vcli.shell.surroundings import run_surrounded
-
-        surrounded = run_surrounded
-        prefixes, redirects = list(map(Assigner, node.assignments)), list(map(Redirection, node.redirects))
+    words: Any = node.words
+    expand = compile_words(_with_declared(words) if words and words[0].text in DECLARATIONS else words)
+    around = _surroundings(node) if node.assignments or node.redirects else None
 
     def run(sh: Process) -> int:
         sh.at = node
         sh.substituted = 0
         traps = sh.traps
         if sh.watched:
-            from vcli.shell import watching
-            from vcli.shell.traps import before_command
+            import vcli.shell.traps as watchers
+            import vcli.shell.watching as watching
 
-            if not before_command(sh, debug=not announced):
+            if not watchers.before_command(sh, debug=not announced):
                 return sh.status
             if "keyword" in sh.options and (rewritten := watching.with_keyword_assignments(sh, node)):
                 return compile_simple(rewritten, judged, announced=True)(sh)
             argv = expand(sh)
-            status = watching.run_command(sh, argv, prefixes, redirects)
+            status = watching.run_command(sh, argv, around or _surroundings(node))
         else:
             argv = expand(sh)
-            if surrounded:
-                status = surrounded(sh, argv, prefixes, redirects)
+            if around:
+                status = around.run(sh, argv)
             else:
                 status = dispatch(sh, argv) if argv else sh.substituted
         sh.last_argument = argv[-1] if argv else ""
@@ -68,8 +58,14 @@ def compile_simple(node: Simple, judged: bool = True, announced: bool = False) -
     return run
 
 
+def _surroundings(node: Simple) -> Surroundings:
+    import vcli.shell.surroundings as surroundings  # the quickest form of import
+
+    return surroundings.Surroundings(node)
+
+
 def _compile_lone_assignment(node: Simple) -> Run:
-    from vcli.shell import assignments, variables
+    import vcli.shell.assignments as assignments
 
     assigner = assignments.Assigner(node.assignments[0])
     name, expand = assigner.name, assigner.plain_value
@@ -87,7 +83,7 @@ def _compile_lone_assignment(node: Simple) -> Run:
             if isinstance(sh.variables.get(name, ""), str):
                 sh.variables[name] = value
             else:
-                variables.assign(sh, name, value)
+                assigner.store(sh, value)
         else:
             assigner.assign(sh)
         sh.last_argument = ""
@@ -97,6 +93,12 @@ def _compile_lone_assignment(node: Simple) -> Run:
         return status
 
     return run
+
+
+def _with_declared(words: list[Word | Assignment]) -> list[Word | Arguments]:
+    return [
+        word if isinstance(word, Word) else _compile_declared(word, islice(words, at)) for at, word in enumerate(words)
+    ]
 
 
 def _compile_declared(node: Assignment, earlier: Iterable[Word | Assignment]) -> Arguments:

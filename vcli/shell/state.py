@@ -87,7 +87,7 @@ class Running:
         self.frames: list[Frame] = []
         self.hashed: dict[str, tuple[str, int]] = {}  # each program's path, and how often it was run
         # Those three are copied. The rest are replaced whole and never changed, so they are shared.
-        self.hashed_for: object = None  # the value of PATH that those were found by
+        self.hashed_for: object = DEFAULT_PATH.value  # the value of PATH that those were found by
         self.shelved: tuple[Mapping[int, Stream | None], ...] = ()  # what the redirections in force have replaced
         self.jobs: list[Job] = []
         self.job: Job | None = None  # the one that this process is part of

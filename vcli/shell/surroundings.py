@@ -3,73 +3,71 @@
 from __future__ import annotations
 
 from vcli.shell import endings, redirections, variables
+from vcli.shell.assignments import Assigner
 from vcli.shell.control import Blunder, Fatal
 from vcli.shell.programs import dispatch
 from vcli.shell.values import Frame
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vcli.shell import assignments
     from vcli.shell.process import Process
+    from vcli.syntax.tree import Simple
 
 _LASTING_REDIRECTIONS = (["exec"], ["exec", "--"], ["command", "exec"])
 
 
-def _without_command(
-    sh: Process, prefixes: list[assignments.Assigner], redirects: list[redirections.Redirection]
-) -> int:
-    for prefix in prefixes:
-        prefix.assign(sh)
-    saved = redirections.apply(sh, redirects)
-    if isinstance(saved, int):
-        return saved
-    redirections.undo(sh, saved)
-    return sh.substituted
+class Surroundings:
+    __slots__ = ("prefixes", "redirects")
 
+    def __init__(self, node: Simple) -> None:
+        self.prefixes = list(map(Assigner, node.assignments))
+        self.redirects = list(map(redirections.Redirection, node.redirects))
 
-def run_surrounded(
-    sh: Process, argv: list[str], prefixes: list[assignments.Assigner], redirects: list[redirections.Redirection]
-) -> int:
-    if not argv:
-        return _without_command(sh, prefixes, redirects)
-    if not prefixes:
-        return redirected(sh, argv, redirects, None)
-    frame = Frame(sh.owner)
-    sh.frames.append(frame)
-    try:
-        for prefix in prefixes:
-            prefix.assign_within(sh, frame)
-        return redirected(sh, argv, redirects, frame) if redirects or sh.watched else dispatch(sh, argv)
-    finally:
-        variables.pop_frame(sh)
+    def run(self, sh: Process, argv: list[str]) -> int:
+        if not argv:
+            return self._without_command(sh)
+        if not self.prefixes:
+            return self.redirected(sh, argv, None)
+        frame = Frame(sh.owner)
+        sh.frames.append(frame)
+        try:
+            for prefix in self.prefixes:
+                prefix.assign_within(sh, frame)
+            return self.redirected(sh, argv, frame) if self.redirects or sh.watched else dispatch(sh, argv)
+        finally:
+            variables.pop_frame(sh)
 
-
-def redirected(
-    sh: Process,
-    argv: list[str],
-    redirects: list[redirections.Redirection],
-    frame: Frame | None,
-    use_functions: bool = True,
-) -> int:
-    """`frame` holds the assignments before the command, which its redirections must not see."""
-    if sh.watched:
-        from vcli.shell.traps import trace_words
-
-        trace_words(sh, argv)
-    for redirect in redirects:
-        if redirect.has_effects and _is_program(sh, argv[0]) and not sh.is_only_for_this:
-            return _redirected_in_child(sh.fork(), argv, redirects, frame is not None)
-    saved = _apply_outside(sh, redirects, frame) if frame else redirections.apply(sh, redirects)
-    if isinstance(saved, int):
-        return Blunder(saved)
-    if argv[0] in ("exec", "command") and argv in _LASTING_REDIRECTIONS and "exec" not in sh.functions:
-        if sh.find_verb("exec"):
-            redirections.keep(sh, saved)
-            return 0
-    try:
-        return dispatch(sh, argv, use_functions)
-    finally:
+    def _without_command(self, sh: Process) -> int:
+        for prefix in self.prefixes:
+            prefix.assign(sh)
+        saved = redirections.apply(sh, self.redirects)
+        if isinstance(saved, int):
+            return saved
         redirections.undo(sh, saved)
+        return sh.substituted
+
+    def redirected(self, sh: Process, argv: list[str], frame: Frame | None, use_functions: bool = True) -> int:
+        """`frame` holds the assignments before the command, which its redirections must not see."""
+        redirects = self.redirects
+        if sh.watched:
+            import vcli.shell.traps as traps
+
+            traps.trace_words(sh, argv)
+        for redirect in redirects:
+            is_harmless = not redirect.has_effects or (redirect.only_reads and "nounset" not in sh.options)
+            if not is_harmless and _is_program(sh, argv[0]) and not sh.is_only_for_this:
+                return _redirected_in_child(sh.fork(), argv, redirects, frame is not None)
+        saved = _apply_outside(sh, redirects, frame) if frame else redirections.apply(sh, redirects)
+        if isinstance(saved, int):
+            return Blunder(saved)
+        if argv[0] in ("exec", "command") and argv in _LASTING_REDIRECTIONS and "exec" not in sh.functions:
+            if sh.find_verb("exec"):
+                redirections.keep(sh, saved)
+                return 0
+        try:
+            return dispatch(sh, argv, use_functions)
+        finally:
+            redirections.undo(sh, saved)
 
 
 def _is_program(sh: Process, name: str) -> bool:

@@ -156,23 +156,20 @@ class Frame:
     The process's variables are always the visible ones. `hidden` holds what this frame's own ones took the place of.
     """
 
-    __slots__ = ("arguments", "hidden", "line", "name", "options", "outer_arguments", "owner", "source")
+    __slots__ = ("arguments", "hidden", "is_function", "line", "name", "options", "outer_arguments", "owner", "source")
 
     def __init__(
         self, owner: object, name: str = "", source: str = "", line: int = 0, outer_arguments: Sequence[str] = ()
     ) -> None:
         self.owner = owner  # as for a Variable
         self.name = name
+        self.is_function = name not in ("", "source")
         self.source = source  # the file that the running code came from
         self.line = line  # of the call
         self.outer_arguments = outer_arguments  # the caller's, which are kept until it ends
         self.arguments: Sequence[str] | None = None  # as BASH_ARGV shows them, if it does
         self.hidden: dict[str, str | Variable | None] = {}
         self.options: frozenset[str] | None = None  # to put back, after `local -`
-
-    @property
-    def is_function(self) -> bool:
-        return self.name not in ("", "source")
 
     def copy(self, owner: object) -> Frame:
         twin = Frame(owner, self.name, self.source, self.line, self.outer_arguments)

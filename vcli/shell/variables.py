@@ -59,7 +59,7 @@ def resolve(sh: Context, name: str) -> str:
 
 def lookup(sh: Context, name: str) -> str | Array | None:
     variable = sh.variables.get(name)
-    if not isinstance(variable, Variable):
+    if variable is None or isinstance(variable, str):
         return variable
     if COMPUTED in variable.flags:
         return sh.compute(name)
@@ -70,8 +70,9 @@ def lookup(sh: Context, name: str) -> str | Array | None:
 
 
 def get(sh: Context, name: str) -> str | None:
-    value = lookup(sh, name)
-    return value.items.get(value.first) if isinstance(value, Array) else value
+    if (value := lookup(sh, name)) is None or isinstance(value, str):
+        return value
+    return value.items.get(value.first)
 
 
 def get_element(sh: Context, name: str, subscript: Subscript, must_be_valid: bool = False) -> str | None:
@@ -307,7 +308,10 @@ def swap_hidden(sh: Context, frame: Frame, names: list[str]) -> None:
 
 def pop_frame(sh: Context) -> None:
     for name, hidden in sh.frames.pop().hidden.items():
-        reveal(sh, name, hidden)
+        if hidden is None:
+            sh.variables.pop(name, None)
+        else:
+            sh.variables[name] = hidden
 
 
 def own_frame(sh: Context, index: int) -> Frame:
@@ -318,6 +322,8 @@ def own_frame(sh: Context, index: int) -> Frame:
 
 
 def function_frame(sh: Context) -> Frame | None:
+    if sh.frames and (last := sh.frames[-1]).is_function and last.owner is sh.owner:
+        return last
     for back, frame in enumerate(reversed(sh.frames)):
         if frame.is_function:
             return own_frame(sh, ~back)

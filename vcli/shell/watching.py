@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.shell import surroundings, variables
+from vcli.shell import variables
 from vcli.shell.control import Abort, Blunder, Exit, Fatal
 from vcli.shell.options import SPECIAL_BUILTINS
 from vcli.syntax.parser import Parser
@@ -10,9 +10,8 @@ from vcli.syntax.tree import Simple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from vcli.shell.assignments import Assigner
     from vcli.shell.process import Process
-    from vcli.shell.redirections import Redirection
+    from vcli.shell.surroundings import Surroundings
 
 
 def with_keyword_assignments(sh: Process, node: Simple) -> Simple | None:
@@ -30,27 +29,27 @@ def with_keyword_assignments(sh: Process, node: Simple) -> Simple | None:
     return rewritten if len(rewritten.words) < len(node.words) else None
 
 
-def run_command(sh: Process, argv: list[str], prefixes: list[Assigner], redirects: list[Redirection]) -> int:
+def run_command(sh: Process, argv: list[str], around: Surroundings) -> int:
     if "posix" not in sh.options or not argv:
-        return surroundings.run_surrounded(sh, argv, prefixes, redirects)
+        return around.run(sh, argv)
     if argv[0] in SPECIAL_BUILTINS:
-        return _run_special(sh, argv, prefixes, redirects)
-    for prefix in prefixes:
+        return _run_special(sh, argv, around)
+    for prefix in around.prefixes:
         if "r" in variables.flags_of(sh, prefix.name):
             sh.complain(f"{prefix.name}: readonly variable")
             return 1
-    return int(surroundings.run_surrounded(sh, argv, prefixes, redirects))
+    return int(around.run(sh, argv))
 
 
-def _run_special(sh: Process, argv: list[str], prefixes: list[Assigner], redirects: list[Redirection]) -> int:
+def _run_special(sh: Process, argv: list[str], around: Surroundings) -> int:
     """It comes before a function of its name, the assignments before it last, and its misuse ends the shell."""
     try:
-        for prefix in prefixes:
+        for prefix in around.prefixes:
             prefix.assign(sh)
             variables.own(sh, prefix.name).add_flag("x")
     except Abort:
         raise Fatal from None
-    status = surroundings.redirected(sh, argv, redirects, None, use_functions=False)
+    status = around.redirected(sh, argv, None, use_functions=False)
     if isinstance(status, Blunder) and not sh.testing:
         raise Exit(int(status))
     return int(status)

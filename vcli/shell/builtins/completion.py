@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.lib.problems import Failure
 from vcli.lib.quoting import single_quoted
-from vcli.shell import functions, programs, variables
+from vcli.shell import programs, variables
 from vcli.shell.builtins import Misuse, builtin, parse_flags
 from vcli.shell.builtins.lookup import is_builtin
 from vcli.shell.expansion.arguments import compile_words
@@ -107,7 +107,7 @@ def _from_function(sh: Process, name: str, word: str) -> list[str]:
     try:
         for variable, value in {"COMP_CWORD": "-1", "COMP_LINE": "", "COMP_POINT": "0"}.items():
             variables.hide(sh, frame, variable, value)
-        functions.call_function(sh, sh.functions[name], [name, "compgen", word, ""])
+        sh.functions[name].call(sh, [name, "compgen", word, ""])
     finally:
         variables.pop_frame(sh)
     reply = variables.lookup(sh, "COMPREPLY")

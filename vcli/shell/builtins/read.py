@@ -14,7 +14,7 @@ from vcli.shell.builtins import builtin, parse_flags
 from vcli.shell.control import deeper
 from vcli.shell.expansion.characters import in_locale
 from vcli.shell.expansion.fields import blanks_in, delimiter, separators
-from vcli.shell.values import ELEMENT_COST, parse_integer
+from vcli.shell.values import DEFAULT_IFS, ELEMENT_COST, parse_integer
 from vcli.syntax.words import is_name, regex
 
 TYPE_CHECKING = False
@@ -185,6 +185,8 @@ def _split(line: str, ifs: str, most: int) -> list[str]:
             return values if len(values) == most or values[-1] else values[:-1]
         return values
     line = line.strip(blanks_in(ifs))
+    if ifs == DEFAULT_IFS and line.isascii() and line.isprintable():  # else `split` would know other blanks than bash's
+        return line.split(None, most - 1)
     pattern = delimiter(ifs)
     values = pattern.split(line, most - 1)[::2] if most > 1 else [line]
     if not values[-1]:

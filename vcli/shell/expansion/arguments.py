@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.syntax.tree import Word
+from vcli.syntax.tree import PlainWord, Quoted, Word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     )
 
 _WORTH_CHECKING = 4096  # characters in a command's arguments, below which no limit is looked at
-_SPECIAL = frozenset("'\"\\$`*?([{~")  # a word with none of these stands for itself
+_SPECIAL = frozenset("*?[{~")  # a plain word with none of these stands for itself
 
 
 def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
@@ -23,18 +23,25 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
     template: list[str] = []
     singles: list[tuple[int, Text]] = []
     several: dict[int, Arguments] = {}
-    for index, node in enumerate(nodes):
-        if isinstance(node, Word) and 0 < len(node.text) < 100 and _SPECIAL.isdisjoint(node.text):
-            template.append(node.text)
+    for node in nodes:
+        if type(node) is PlainWord:
+            if len(node.text) < 100 and _SPECIAL.isdisjoint(node.text):
+                template.append(node.text)
+                continue
+        elif not isinstance(node, Word):
+            several[len(template)] = node
+            template.append("")
+            continue
+        elif len(node.parts) == 1 and type(only := node.parts[0]) is Quoted:
+            template.append(only.text)
             continue
         import vcli.shell.expansion.words as words  # plain commands start without it
 
-        single = words.compile_single(node) if isinstance(node, Word) else None
-        template.append(single if isinstance(single, str) else "")
-        if single is None:
-            several[index] = _compile_several(node) if isinstance(node, Word) else node
+        if (single := words.compile_single(node)) is None:
+            several[len(template)] = _compile_several(node)
         elif not isinstance(single, str):
-            singles.append((index, single))
+            singles.append((len(template), single))
+        template.append(single if isinstance(single, str) else "")
 
     if not singles and not several:
         return lambda sh: template.copy()
@@ -72,11 +79,11 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
 
 
 def _compile_several(word: Word) -> Arguments:
-    from vcli.shell.expansion.parts import has_braces
-    from vcli.shell.expansion.words import compile_unbraced
+    import vcli.shell.expansion.parts as parts
+    import vcli.shell.expansion.words as words
 
-    if has_braces(word):
+    if parts.has_braces(word):
         from vcli.shell.expansion.braces import compile_braces
 
         return compile_braces(word)
-    return compile_unbraced(word)
+    return words.compile_unbraced(word)

@@ -118,6 +118,9 @@ def compile_value(node: Parameter, compiler: Compiler) -> Value:
             return unset_value(sh, node)
 
         return named
+    if len(name) == 1 and "1" <= name <= "9":
+        place = int(name) - 1
+        return lambda sh: sh.unshifted[at] if (at := sh.shifted + place) < len(sh.unshifted) else unset_value(sh, node)
     fetch = compile_fetch(node, compiler)
     return lambda sh: unset_value(sh, node) if (value := fetch(sh)) is None else value
 

@@ -16,7 +16,7 @@ def constant_text(parts: list[Part]) -> str | None:
     """The text of parts that have no expansion among them."""
     texts = []
     for part in parts:
-        if not isinstance(part, (Literal, Quoted)):
+        if type(part) is not Literal and type(part) is not Quoted:
             return None
         texts.append(part.text)
     return texts[0] if len(texts) == 1 else characters.rejoined("".join(texts))
@@ -24,12 +24,15 @@ def constant_text(parts: list[Part]) -> str | None:
 
 def may_spread(part: Part) -> bool:
     """Whether it can come to more than one argument, or to none, even between double quotes."""
-    if isinstance(part, DoubleQuoted):
-        return any(map(may_spread, part.parts))
-    if not isinstance(part, Parameter) or part.prefix == "#":
+    if type(part) is DoubleQuoted:
+        inner = part.parts
+    elif type(part) is Quoted or not isinstance(part, Parameter) or part.prefix == "#":
         return False
-    all_elements = part.name == "@" or (part.index is not None and part.index.text == "@")
-    return all_elements or part.prefix == "!" or any(map(may_spread, part.operand))
+    elif part.name == "@" or (part.index is not None and part.index.text == "@") or part.prefix == "!":
+        return True
+    else:
+        inner = part.operand
+    return bool(inner) and any(map(may_spread, inner))
 
 
 def takes_all(node: Parameter) -> bool:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from vcli.lib.globs import Glob, compile_glob, escape_glob
 from vcli.lib.regex.tree import RegexError
 from vcli.lib.text import in_blocks
@@ -15,6 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
+    from vcli.limits import Budget
     from vcli.shell.expansion.context import (
         Compiler,
         Context,
@@ -33,6 +36,8 @@ def pattern_text(pieces: list[Piece], escape: Callable[[str], str] = escape_glob
 def compile_pattern(parts: list[Part], compiler: Compiler, escape: Callable[[str], str] = escape_glob) -> Text:
     """The word as the text of a pattern, in which what was quoted is escaped."""
     parts = with_tilde(parts)
+    if len(parts) == 1 and type(only := parts[0]) is Literal:
+        return lambda sh: only.text
     if constant_text(parts) is None:
         pieces = compiler.pieces(parts)
         return lambda sh: pattern_text(pieces(sh), escape)
@@ -57,8 +62,9 @@ def compile_matcher(parts: list[Part], compiler: Compiler) -> Callable[[Context,
 
 
 def compile_edit(node: Parameter, compiler: Compiler) -> Callable[[Context, str | Spread], str | Spread]:
-    kind = _replacer if node.operator[0] == "/" else _trimmer if node.operator[0] in "#%" else _case_changer
-    prepare = kind(node, compiler)
+    if node.operator[0] in "#%":
+        return _trimmer(node, compiler)
+    prepare = (_replacer if node.operator[0] == "/" else _case_changer)(node, compiler)
     return lambda sh, value: each(sh, value, prepare(sh))
 
 
@@ -74,16 +80,25 @@ def each(sh: Context, value: str | Spread, edit: Edit) -> str | Spread:
     return Spread(edited, value.star)
 
 
-def _trimmer(node: Parameter, compiler: Compiler) -> Callable[[Context], Edit]:
+def _trimmer(node: Parameter, compiler: Compiler) -> Callable[[Context, str | Spread], str | Spread]:
     pattern, longest = compile_pattern(node.operand, compiler), len(node.operator) == 2
+    trim = _without_prefix if node.operator[0] == "#" else _without_suffix
 
-    def prepare(sh: Context) -> Edit:
+    def run(sh: Context, value: str | Spread) -> str | Spread:
         glob = glob_for(sh, pattern(sh))
-        if node.operator[0] == "#":
-            return lambda text: text[glob.prefix(text, sh.budget, longest) :]
-        return lambda text: text[: glob.suffix(text, sh.budget, longest)]
+        if isinstance(value, str) and value.isascii():
+            return trim(glob, sh.budget, longest, value)
+        return each(sh, value, partial(trim, glob, sh.budget, longest))
 
-    return prepare
+    return run
+
+
+def _without_prefix(glob: Glob, budget: Budget, longest: bool, text: str) -> str:
+    return text[glob.prefix(text, budget, longest) :]
+
+
+def _without_suffix(glob: Glob, budget: Budget, longest: bool, text: str) -> str:
+    return text[: glob.suffix(text, budget, longest)]
 
 
 def _case_changer(node: Parameter, compiler: Compiler) -> Callable[[Context], Edit]:

@@ -45,10 +45,18 @@ def compile_text(parts: list[Part], quoted: bool = False) -> Text:
         if isinstance(part, Parameter) and joins_by_ifs(part, quoted):
             return lambda sh: _joined_by_ifs(sh, expansion(sh))
         return lambda sh: as_text(sh, expansion(sh))
-    template = [part.text if isinstance(part, (Literal, Quoted)) else "" for part in parts]
-    holes = [
-        (at, compile_text([part], quoted)) for at, part in enumerate(parts) if not isinstance(part, (Literal, Quoted))
-    ]
+    return _compile_joined(parts, quoted)
+
+
+def _compile_joined(parts: list[Part], quoted: bool) -> Text:
+    template: list[str] = []
+    holes: list[tuple[int, Text]] = []
+    for part in parts:
+        if type(part) is Quoted or type(part) is Literal:
+            template.append(part.text)
+        else:
+            holes.append((len(template), compile_text([part], quoted)))
+            template.append("")
 
     def expand(sh: Context) -> str:
         texts, room = template.copy(), sh.budget.limits.value_bytes
@@ -156,9 +164,7 @@ def compile_single(word: Word) -> str | Text | None:
     """A word that is sure to give exactly one argument. It is given at once if it is constant."""
     parts = word.parts
     if len(parts) == 1:
-        if isinstance(only := parts[0], Quoted):
-            return only.text
-        if isinstance(only, DoubleQuoted):
+        if type(only := parts[0]) is DoubleQuoted:
             return None if may_spread(only) else compile_text(only.parts, quoted=True)
     bare = ""
     for part in parts:

@@ -98,14 +98,16 @@ def _execute(search: Search, name: str, *words: str) -> Test:
     if ending == "+":
         return _Batch(search, name, command).add
 
+    asks, uses = name.startswith("-ok"), sum(word.count("{}") for word in command)
+
     def run_one(entry: Entry) -> bool:
         folder, path = _place(name, entry)
-        if name.startswith("-ok"):
+        if asks:
             search.flush()
             if not confirm(search.call, f"< {command[0]} ... {entry.path} > ? "):
                 return False
-        search.budget.check_size(sum(word.count("{}") for word in command) * len(path))
-        return _run(search, [word.replace("{}", path) for word in command], folder, name.startswith("-ok"))
+        search.budget.check_size(uses * len(path))
+        return _run(search, [word.replace("{}", path) for word in command], folder, asks)
 
     return run_one
 

@@ -57,8 +57,9 @@ class Output:
         return True
 
     def flush(self) -> None:
-        text, self._pieces, self._size = "".join(self._pieces), [], 0
-        self._channel.write(encode(text))
+        if self._pieces:
+            text, self._pieces, self._size = "".join(self._pieces), [], 0
+            self._channel.write(encode(text))
 
 
 class Search:
