@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import accumulate
+from functools import partial
 from time import monotonic
 
 from vcli.verbs.awk import shortcuts
@@ -13,7 +13,6 @@ from vcli.verbs.awk.terms import (
     CALLEES,
     COURSE,
     Accumulate,
-    Apply,
     Const,
     Control,
     GlobalArray,
@@ -22,7 +21,6 @@ from vcli.verbs.awk.terms import (
     apply,
     effect,
     folding,
-    lifted,
     store,
     then,
 )
@@ -38,15 +36,15 @@ if TYPE_CHECKING:
     from vcli.verbs.awk.terms import Stream, Term
     from vcli.verbs.awk.values import Value
 
+_CHANGING = ("assign", "update", "postfix", "getline", "call", "indirect")
 _HARMLESS_BUILTINS = ("substr", "sprintf", "toupper", "tolower", "length", "int")
 
 
 class Place:
-    """A target, as `holder[key]`. `variable` is set if that is all there is to it."""
+    """A target, as `holder[key]`."""
 
     def __init__(self, compiler: Compiler, target: Node) -> None:
         machine = compiler.machine
-        self.variable: Load | None = None
         self._name: str | None = None  # for the message, if the target may turn out to be an array
         self.kind = ""  # of an element, if reaching it cannot fail
         self.key: Term
@@ -65,21 +63,25 @@ class Place:
             self.key, self.holder, self.writes = Const(variable.slot), Const(machine), (COURSE,)
         else:
             self.key, self.holder, self.writes = Const(variable.slot), Const(machine.slots), (variable.slot,)
-            if variable.as_array:
-                self._name = variable.name
-            else:
-                self.variable = Load(machine.slots, variable.slot, compiler.kind_held_by(variable))
+            self._name = variable.name if variable.as_array else None
 
     def change(self, kind: str, function: Callable[..., Value], *operands: Term, writes: tuple[int, ...] = ()) -> Term:
         """`function(*operands, key, holder)`"""
-        name = self._name
+        if self._name is not None:
+            function = partial(_if_scalar, self._name, function)
+        return effect(kind, function, *operands, self.key, self.holder, writes=self.writes + writes)
 
-        def checked(*given: Value) -> Value:
-            scalar(given[-1][given[-2]], name or "")
-            return function(*given)
 
-        chosen = function if name is None else checked
-        return effect(kind, chosen, *operands, self.key, self.holder, writes=self.writes + writes)
+def _if_scalar(name: str, function: Callable[..., Value], *given: Value) -> Value:
+    scalar(given[-1][given[-2]], name)
+    return function(*given)
+
+
+def plain_variable(compiler: Compiler, target: Node) -> Load | None:
+    """The target, if it is a variable that takes any value with no check and no further effect."""
+    if target.kind != "variable" or target.value.is_special or target.value.as_array:
+        return None
+    return compiler.scalar(target.value)
 
 
 def _set(value: Value, key: Value, holder: Value) -> Value:
@@ -90,34 +92,45 @@ def _set(value: Value, key: Value, holder: Value) -> Value:
 def store_field(compiler: Compiler, target: Node, value: Term) -> Term:
     record = compiler.machine.record
     operands = [value, field_index(compiler, target), Const(record)]
-    return lifted(StoreField(VALUE, _set, operands, (COURSE,)))
+    return StoreField(VALUE, _set, operands, (COURSE,))
 
 
 def _assign(compiler: Compiler, node: Node) -> Term:
     target, source = node.children
     if target.kind == "field":
         return store_field(compiler, target, compiler.value(source))
+    if variable := plain_variable(compiler, target):
+        return then(store(variable, compiler.value(source)), variable)
     place = Place(compiler, target)
-    if place.variable:
-        return then(store(place.variable, compiler.value(source)), place.variable)
     return folding(place.change(VALUE, _set, compiler.value(source)), shortcuts.set_all, place.kind)
 
 
 def _update(compiler: Compiler, node: Node) -> Term:
-    operator = OPERATORS[node.value]
+    operator, (target, operand) = OPERATORS[node.value], node.children
+    if variable := plain_variable(compiler, target):
+        return _accumulate(variable, operator, compiler.number(operand))
 
     def update(number: float, key: Value, holder: Value) -> float:
         before = holder[key]
         holder[key] = result = operator(before if type(before) is float else to_number(before), number)
         return result
 
-    place = Place(compiler, node.children[0])
-    term = place.change(NUMBER, update, compiler.number(node.children[1]))
-    if (variable := place.variable) and type(term) is Apply:
-        term = Accumulate(NUMBER, update, term.operands, term.writes)
-        term.store, slots = store(variable, term), variable.slots
-        term.running = lambda numbers: list(accumulate(numbers, operator, initial=to_number(slots[variable.slot])))[1:]
+    place = Place(compiler, target)
+    term = place.change(NUMBER, update, compiler.number(operand))
     return folding(term, shortcuts.add_all, place.kind == NUMERIC and node.value == "+")
+
+
+def _accumulate(variable: Load, operator: Callable[[float, float], float], operand: Term) -> Term:
+    slots, slot = variable.slots, variable.slot
+
+    def update(number: float) -> float:
+        before = slots[slot]
+        slots[slot] = result = operator(before if type(before) is float else to_number(before), number)
+        return result
+
+    term = Accumulate(NUMBER, update, (operand,), (slot,))
+    term.variable, term.operator = variable, operator
+    return term
 
 
 def _postfix(compiler: Compiler, node: Node) -> Term:
@@ -152,9 +165,9 @@ def _getline(compiler: Compiler, node: Node) -> Term:
 
 def _assign_statement(compiler: Compiler, node: Node) -> Term:
     target, source = node.children
-    if _appends(target, source):
+    if source.kind == "concat" and _appends(target, source):
         return _append(compiler, target, joined(compiler, [compiler.text(part) for part in source.children[1:]]))
-    if target.kind == "variable" and (variable := Place(compiler, target).variable):
+    if variable := plain_variable(compiler, target):
         return store(variable, compiler.value(source))
     return _assign(compiler, node)
 
@@ -179,15 +192,13 @@ def _append(compiler: Compiler, target: Node, addition: Term) -> Term:
 
 
 def _appends(target: Node, source: Node) -> bool:
-    if source.kind != "concat" or target.kind == "field" or (target.kind == "variable" and target.value.is_special):
+    if target.kind == "field" or (target.kind == "variable" and target.value.is_special):
         return False
     return target.is_like(source.children[0]) and changes_nothing(source)
 
 
 def changes_nothing(node: Node) -> bool:
-    if node.kind in (*BUILDERS, "call", "indirect") or (
-        node.kind == "builtin" and node.value not in _HARMLESS_BUILTINS
-    ):
+    if node.kind in _CHANGING or (node.kind == "builtin" and node.value not in _HARMLESS_BUILTINS):
         return False
     return all(map(changes_nothing, node.children))
 
@@ -202,6 +213,8 @@ def _update_statement(compiler: Compiler, node: Node) -> Term:
 def _postfix_statement(compiler: Compiler, node: Node) -> Term:
     if (target := node.children[0]).kind == "element":
         return _postfix(compiler, node)
+    if variable := plain_variable(compiler, target):
+        return _accumulate(variable, OPERATORS["+"], Const(node.value, NUMBER))
     return _update_statement(compiler, Node("update", "+", [target, Node("number", node.value)]))
 
 

@@ -8,8 +8,9 @@ every change is made by the same function, and in the same order, as without a b
 from __future__ import annotations
 
 from collections import defaultdict
+from copy import copy
 from functools import partial
-from itertools import compress, islice, repeat
+from itertools import accumulate, compress, islice, repeat
 from operator import add, itemgetter, length_hint, not_
 
 from vcli.verbs.awk.reading import ERRNO, FNR, NR
@@ -20,6 +21,7 @@ from vcli.verbs.awk.steps import Step, run_steps
 from vcli.verbs.awk.terms import (
     CALLEES,
     COURSE,
+    OUTSIDE,
     Accumulate,
     Apply,
     Block,
@@ -34,9 +36,11 @@ from vcli.verbs.awk.terms import (
     Overwrite,
     StoreField,
     Then,
+    store,
+    then,
 )
 from vcli.verbs.awk.tree import FIELD
-from vcli.verbs.awk.values import Array, Fatal
+from vcli.verbs.awk.values import Array, Fatal, to_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,13 +66,13 @@ class BatchRunner:
 
     def __init__(self, machine: Machine, rules: Term, functions: Sequence[Term]) -> None:
         self._machine = machine
-        self._rules = rules
         self._callees = {slot for body in functions for term in body.walk() for slot in _used_by_callee(term)}
         self._varying: set[int] = set()
         self._shared: set[int] = set()
         self._rest = self._next_rest = 0
         terms = list(rules.walk())
         self._is_too_large = machine.budget.limits.value_bytes < MOST_TEXT or len(terms) > _MOST_TERMS
+        self._rules = rules if self._is_too_large else _prepared(rules)
         numbers = [getattr(term, "number", None) for term in terms if type(term) in (Field, FieldCount, StoreField)]
         self._highest = -1 if None in numbers else max(filter(None, numbers), default=-1)
 
@@ -99,6 +103,29 @@ class BatchRunner:
                 return plan
             varying = varying.union(plan.writers)
             self._shared |= shared
+
+
+def _prepared(term: Term) -> Term:
+    """A copy with the stores that a term begins with, as in `(n = split(...)) > 1`, made statements ahead of it.
+
+    An effect's `writes` now names the arrays that it is given.
+    """
+    if not term.operands:
+        return term
+    operands = list(map(_prepared, term.operands))
+    if type(term) is Then:
+        return then(*operands)
+    term = copy(term)
+    term.operands = operands
+    if OUTSIDE in term.writes:
+        term.writes += tuple(operand.slot for operand in operands if isinstance(operand, Load) and operand.is_array)
+    for at, operand in enumerate(operands) if not isinstance(term, Control) else ():
+        if type(operand) is Then:
+            *stores, operands[at] = operand.operands
+            return Then(term.kind, [*stores, term])
+        if type(operand) is not Const or type(term) is Choice:
+            break
+    return term
 
 
 def _used_by_callee(term: Term) -> tuple[int, ...]:
@@ -149,9 +176,8 @@ class _Plan:
             return []
         if type(term) is Block or type(term) is Then:
             paths = [rows]
-            for part, place in zip(
-                term.operands, term.offsets if type(term) is Block else repeat(offset), strict=False
-            ):
+            places = [node.offset for node in term.nodes] if type(term) is Block else repeat(offset)
+            for part, place in zip(term.operands, places, strict=False):
                 paths = [after for before in paths for after in self.add(part, before, place)]
                 if len(paths) > _MOST_PATHS:
                     raise _Unsuited
@@ -174,15 +200,15 @@ class _Plan:
         return [rows]
 
     def _add_choice(self, term: Choice, rows: Rows, offset: int) -> list[Rows]:
-        condition, then, otherwise = term.operands
+        condition, branch, otherwise = term.operands
         self._forget(condition, rows)
         if type(mask := self._evaluate(condition, rows)) is not list:
             self._forget(term, rows)
             self._steps.append(Step(self._by_row(term, rows, iter(mask)), rows.positions, offset))
             return [rows]
         if (chosen := rows.select(mask)) is rows or not chosen:
-            return self.add(then if chosen else otherwise, rows, offset)
-        paths = self.add(then, chosen, offset)
+            return self.add(branch if chosen else otherwise, rows, offset)
+        paths = self.add(branch, chosen, offset)
         if paths != [chosen] or type(otherwise) is not Const or otherwise.writes:
             others = rows.select(list(map(not_, mask)))
             paths += self.add(otherwise, others, offset)
@@ -203,10 +229,10 @@ class _Plan:
 
     def _add_change(self, term: Apply, operands: list[Column | Stream], rows: Rows, offset: int) -> None:
         self._forget(term, rows)
-        if type(term) is Accumulate and (columns := _all_lists(operands)) and term.store.writes[0] not in self._shared:
-            self.accumulated.update(term.store.writes)
-            holder_and_key = [self._evaluate(operand, rows) for operand in term.store.operands[:-1]]
-            self._add_overwrite(term.store, [*holder_and_key, term.running(columns[0])], rows, offset)
+        if type(term) is Accumulate and (columns := _all_lists(operands)) and term.writes[0] not in self._shared:
+            self.accumulated.update(term.writes)
+            totals = accumulate(columns[0], term.operator, initial=to_number(next(term.variable.stream)))
+            self._add_overwrite(store(term.variable, term), [list(totals)[1:]], rows, offset)
             return
         arrays = [operand.slot for operand in term.operands if type(operand) is GlobalArray]
         given = [*operands[:-1], [self._machine.slots[arrays[0]]]] if arrays else operands

@@ -35,8 +35,13 @@ _OPTIONS = (
 )
 _VERSION = "5.2.1"
 _COMMAND_LINE = "cmd. line"
-_PROCINFO = {"FS": "FS", "version": _VERSION, "platform": "posix", "strftime": "%a %b %e %H:%M:%S %Z %Y"}
-_PROCINFO_IDS = dict.fromkeys(["uid", "euid", "gid", "egid"], 1000.0)
+_PROCINFO: dict[str, str | float] = {
+    "FS": "FS",
+    "version": _VERSION,
+    "platform": "posix",
+    "strftime": "%a %b %e %H:%M:%S %Z %Y",
+}
+_PROCINFO |= dict.fromkeys(["uid", "euid", "gid", "egid"], 1000.0)
 _SUFFIX_NAMES = ("inplace::suffix", "INPLACE_SUFFIX")
 
 
@@ -45,7 +50,7 @@ class _Source:
 
     def __init__(self, pieces: list[tuple[str, str]]) -> None:
         self._pieces = pieces
-        self.text = "".join(text + "\n" for _, text in pieces)
+        self.text = "".join([text + "\n" for _, text in pieces])
 
     def locate(self, offset: int) -> tuple[str, str, int]:
         """`name:line`, the text of that line, and the column."""
@@ -127,11 +132,10 @@ def _read_file(call: Call, name: str) -> str:
 
 def _set_up(machine: Machine) -> None:
     call, slots = machine.call, machine.slots
-    slots[SLOTS["ARGV"]].update(
-        {str(index): Input(machine.in_locale(arg)) for index, arg in enumerate([call.name, *call.args])}
-    )
+    for index, arg in enumerate([call.name, *call.args]):
+        slots[SLOTS["ARGV"]][str(index)] = Input(machine.in_locale(arg))
     slots[SLOTS["ARGC"]] = len(call.args) + 1.0
-    slots[SLOTS["PROCINFO"]].update(_PROCINFO | _PROCINFO_IDS)
+    slots[SLOTS["PROCINFO"]].update(_PROCINFO)
     if machine.is_csv:
         slots[SLOTS["PROCINFO"]]["CSV"] = 1.0
     if "ENVIRON" in machine.program.globals:

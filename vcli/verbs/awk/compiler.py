@@ -31,7 +31,14 @@ class Compiler:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         program = machine.program
-        self.case_can_vary = "IGNORECASE" in program.globals or self._may_be_given("IGNORECASE")
+        self._given = {text.partition("=")[0] for text in (*machine.call.options.assign, *machine.call.args)}
+        if "ARGV" in program.globals:
+            self._given.update(program.globals, ["IGNORECASE"])
+        self.case_can_vary = "IGNORECASE" in program.globals or "IGNORECASE" in self._given
+        self._scalars: dict[Variable, Load] = {}  # a term has no state, so its uses can share it
+        self._arrays: dict[Variable, GlobalArray] = {}
+        self._settings: dict[str, Load] = {}
+        self.fields: dict[int | None, Term] = {}
         self.functions = {name: functions.Routine(machine, function) for name, function in program.functions.items()}
         for name, routine in self.functions.items():
             routine.define(self.statement(program.functions[name].body))
@@ -75,7 +82,10 @@ class Compiler:
         return apply(NUMBER, numbers.__getitem__, term, shortcut=numbers.column)
 
     def text(self, node: Node) -> Term:
-        return expressions.field(self, node, FIELD) if node.kind == "field" else self.as_text(self.typed(node))
+        if node.kind == "field":
+            return expressions.field(self, node, FIELD)
+        term = self.typed(node)
+        return term if term.kind == TEXT else self.as_text(term)
 
     def printed(self, node: Node) -> Term:
         """As `text`, but a number is written by OFMT."""
@@ -106,10 +116,13 @@ class Compiler:
 
     def kind_held_by(self, variable: Variable) -> str:
         """The type of a scalar, or of an array's elements."""
-        return VALUE if variable.may_hold_text or self._may_be_given(variable.name) else NUMERIC
+        return VALUE if variable.may_hold_text or variable.name in self._given else NUMERIC
 
-    def _may_be_given(self, name: str) -> bool:
-        return name in self.machine.given_names or "ARGV" in self.machine.program.globals
+    def scalar(self, variable: Variable) -> Load:
+        if variable not in self._scalars:
+            kind = NUMBER if variable.name in ("NR", "FNR") else self.kind_held_by(variable)
+            self._scalars[variable] = Load(self.machine.slots, variable.slot, kind)
+        return self._scalars[variable]
 
     def temporary(self, kind: str = VALUE, initial: Value = None) -> Load:
         """A variable without a name. No call may come between storing in it and reading it."""
@@ -118,17 +131,20 @@ class Compiler:
 
     def setting(self, name: str) -> Load:
         """The text of a special variable such as OFS."""
-        return Load(self.machine.texts, SLOTS[name], TEXT)
+        if name not in self._settings:
+            self._settings[name] = Load(self.machine.texts, SLOTS[name], TEXT)
+        return self._settings[name]
 
     def array(self, node: Node) -> Term:
         """A variable or an element that is still unset becomes an array here."""
         if node.kind == "variable":
             slots, variable = self.machine.slots, node.value
+            if variable in self._arrays:
+                return self._arrays[variable]
             make = partial(_array_in, f"scalar `{variable.name}'", slots, variable.slot)
             if variable.is_local:
                 return effect(VALUE, make, writes=(variable.slot,))
-            array = GlobalArray(slots, variable.slot, is_array=True)
-            array.make = make
+            self._arrays[variable] = array = GlobalArray(slots, variable.slot, make)
             return array
         if node.kind != "element":
             raise Fatal("attempt to use a scalar value as array")

@@ -24,60 +24,64 @@ _PRECEDENCE = {
     "^": POWER,
 }
 _PREFIXES = {"!": "not", "-": "negate", "+": "plus"}
-_UPDATES = frozenset(["+=", "-=", "*=", "/=", "%=", "^="])
+_CHANGES = frozenset(["=", "+=", "-=", "*=", "/=", "%=", "^=", "++", "--"])
 _ESCAPED = re.compile(r"\\(.)")
 _REGEX_ESCAPES = "{}()|*+?.^$\\[]/-<>`'BywWsSabfnrtvx0123456789"
 _STEPS = {"++": 1.0, "--": -1.0}
 
 
 class ExpressionParser:
-    """`kind`, `text` and `offset` describe the next token."""
+    """`kind`, `text` and `offset` describe the next token. `later` is a stack of those that follow it."""
 
     def __init__(self, source: str) -> None:
         self.program = Program()
-        self.tokens = tokenize(source)
-        self.at = 0
-        self.kind, self.text, self.offset = self.tokens[0]
+        self._tokens = tokenize(source)
+        self.later = self._tokens[::-1]
+        self.kind, self.text, self.offset = self.later.pop()
         self.in_print = False  # where a `>` outside brackets redirects
 
     def advance(self) -> str:
         text = self.text
-        self.at += 1
-        self.kind, self.text, self.offset = self.tokens[self.at]
+        self.kind, self.text, self.offset = self.later.pop()
         return text
 
     def accept(self, kind: str) -> bool:
         if self.kind != kind:
             return False
-        self.advance()
+        self.kind, self.text, self.offset = self.later.pop()
         return True
 
     def expect(self, kind: str) -> str:
         if self.kind != kind:
             raise self.unexpected()
-        return self.advance()
-
-    def ahead(self, *kinds: str) -> bool:
-        """Whether the next tokens are of these kinds."""
-        return tuple(token[0] for token in self.tokens[self.at : self.at + len(kinds)]) == kinds
+        text = self.text
+        self.kind, self.text, self.offset = self.later.pop()
+        return text
 
     def unexpected(self) -> ProgramError:
         message = "unexpected newline or end of string" if self.kind in ("\n", "end") else "syntax error"
         return ProgramError(message, self.offset, pointed=True)
 
     def expression(self, lowest: int = CHOICE) -> Node:
-        left = self._operand(may_assign=lowest <= PIPE)
-        while (level := _PRECEDENCE.get(self.kind, 0)) >= lowest:
+        kind = self.kind
+        if kind in _PREFIXES:
+            left = _prefixed(self.advance(), self.expression(UNARY))
+        else:
+            left = self.reference() if kind == "name" else self.primary()
+            if self.kind in _CHANGES and left.kind in TARGETS and kind != "(":
+                left = self._change(left, lowest)
+        while self.kind in _PRECEDENCE and (level := _PRECEDENCE[self.kind]) >= lowest:
             if self.kind == ">" and self.in_print:
                 break
-            if level == PIPE and (self.in_print or not self.ahead(self.kind, "getline")):
+            if level == PIPE and (self.in_print or self.later[-1][0] != "getline"):
                 break
             left = self._concatenation(left) if level == CONCAT else self._infix(left, level)
         return left
 
     def expressions(self) -> list[Node]:
         found = [self.expression()]
-        while self.accept(","):
+        while self.kind == ",":
+            self.advance()
             found.append(self.expression())
         return found
 
@@ -93,7 +97,8 @@ class ExpressionParser:
         """A variable, or an element at any depth."""
         offset = self.offset
         node = Node("variable", self.expect("name"), (), offset)
-        while self.accept("["):
+        while self.kind == "[":
+            self.advance()
             node = Node("element", None, [node, _subscript(self.enclosed("]"))])
         return node
 
@@ -136,36 +141,35 @@ class ExpressionParser:
             parts.append(self.expression(OR))
         return Node("conditional", None, parts)
 
-    def _operand(self, may_assign: bool) -> Node:
-        """A primary with its prefix, or with the assignment or step that follows it."""
-        if self.kind in _PREFIXES:
-            return _prefixed(self.advance(), self.expression(UNARY))
-        bracketed = self.kind == "("
-        node = self.primary()
-        if node.kind not in TARGETS or bracketed:
-            return node
-        if may_assign and self.accept("="):
-            return Node("assign", None, [node, self.expression()])
-        if may_assign and self.kind in _UPDATES:
-            return Node("update", self.advance()[:-1].replace("**", "^"), [node, self.expression()])
+    def _change(self, target: Node, lowest: int) -> Node:
+        """The assignment or the step that follows a target."""
         if self.kind in _STEPS:
-            return Node("postfix", _STEPS[self.advance()], [node])
-        return node
+            return Node("postfix", _STEPS[self.advance()], [target])
+        if lowest > PIPE:
+            return target
+        operator = self.kind[:-1]
+        self.advance()
+        return Node("update" if operator else "assign", operator, [target, self.expression()])
 
     def primary(self) -> Node:
         kind, offset = self.kind, self.offset
+        if kind == "number":
+            text = self.advance()
+            return Node("number", number_from_literal(text) if text[0] == "0" != text else float(text))
+        if kind == "string":
+            return self._string() if "\\" in self.text else Node("string", self.advance()[1:-1])
+        if kind == "$":
+            self.advance()
+            index = _prefixed(self.advance(), self.primary()) if self.kind in _PREFIXES else self.primary()
+            return Node(
+                "field", int(index.value) if index.kind == "number" and 0 <= index.value < 1e9 else None, [index]
+            )
         if kind == "name":
             return self.reference()
-        if kind == "number":
-            return Node("number", number_from_literal(self.advance()))
-        if kind == "string":
-            return self._string()
         if kind == "regex":
             return self._regex("regex")
-        if self.accept("$"):
-            index = _prefixed(self.advance(), self.primary()) if self.kind in _PREFIXES else self.primary()
-            return Node("field", None, [index])
-        if self.accept("("):
+        if kind == "(":
+            self.advance()
             return self._bracketed()
         if kind == "builtin":
             return self._builtin()
@@ -198,7 +202,7 @@ class ExpressionParser:
             compile_regex(self.text, "awk")
         except RegexError as error:
             raise ProgramError(f"error: {error}: /{self.text}/", self.offset) from None
-        for letter in dict.fromkeys(_ESCAPED.findall(self.text)):
+        for letter in _ESCAPED.findall(self.text):
             warning = f"regexp escape sequence `\\{letter}' is not a known regexp operator"
             if letter not in _REGEX_ESCAPES and warning not in dict(self.program.warnings):
                 self.program.warnings.append((warning, self.offset))
@@ -226,7 +230,7 @@ class ExpressionParser:
     def _builtin(self) -> Node:
         name = self.advance()
         arguments = [] if name == "length" and self.kind != "(" else self._arguments()
-        end = self.tokens[self.at - 1][2]
+        end = self._tokens[-len(self.later) - 2][2]
         least, most = BUILTINS[name]
         if not least <= len(arguments) <= most:
             raise ProgramError(f"{len(arguments)} is invalid as number of arguments for {name}", end, pointed=True)

@@ -21,7 +21,7 @@ from vcli.verbs.awk.terms import (
     store,
     then,
 )
-from vcli.verbs.awk.tree import FIELD, NUMBER, NUMERIC, SLOTS, TEXT, TRUTH, VALUE, WHOLE_RECORD, Node
+from vcli.verbs.awk.tree import FIELD, NUMBER, NUMERIC, TEXT, TRUTH, VALUE, WHOLE_RECORD, Node
 from vcli.verbs.awk.values import Input, Pattern, comparable_number, scalar, to_integer
 
 TYPE_CHECKING = False
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from vcli.verbs.awk.values import Value
 
 TRUE, FALSE = Const(True, TRUTH), Const(False, TRUTH)
-_COUNTERS = (SLOTS["NR"], SLOTS["FNR"])
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _LONGEST_NESTED = 8  # a longer sum or product runs as a loop
 _FEW = 6  # this many values, each within the value limit, are joined before their size is known
@@ -48,12 +47,11 @@ def _constant(compiler: Compiler, node: Node) -> Term:
 
 
 def _variable(compiler: Compiler, node: Node) -> Term:
-    if (variable := node.value).slot == SLOTS["NF"]:
+    if (variable := node.value).name == "NF":
         return field_count(compiler)
     if variable.as_array:
         return apply(VALUE, scalar, value_or_array(compiler, node), Const(variable.name))
-    kind = NUMBER if variable.slot in _COUNTERS else compiler.kind_held_by(variable)
-    return Load(compiler.machine.slots, variable.slot, kind)
+    return compiler.scalar(variable)
 
 
 def field_count(compiler: Compiler) -> Term:
@@ -62,13 +60,15 @@ def field_count(compiler: Compiler) -> Term:
 
 
 def field_index(compiler: Compiler, node: Node) -> Term:
-    if (number := node.field_number) is not None:
+    if (number := node.value) is not None:
         return Const(number)
     return apply(VALUE, to_integer, compiler.number(node.children[0]), shortcut=shortcuts.integers)
 
 
 def field(compiler: Compiler, node: Node, kind: str) -> Term:
-    record, number = compiler.machine.record, node.field_number
+    record, number = compiler.machine.record, node.value
+    if kind == FIELD and number in compiler.fields:
+        return compiler.fields[number]
 
     def constant_field() -> str:
         fields = record.fields or record.split()
@@ -78,13 +78,13 @@ def field(compiler: Compiler, node: Node, kind: str) -> Term:
         term = Field(kind, record.__getitem__ if kind == VALUE else record.field, [field_index(compiler, node)])
     else:
         position = number - 1
-        term = Field(kind, constant_field if number else record.whole, ())
+        term = compiler.fields[number] = Field(kind, constant_field if number else record.whole, ())
     term.number = number
     return term
 
 
 def _field(compiler: Compiler, node: Node) -> Term:
-    assigned, number = compiler.machine.program.assigned_fields, node.field_number
+    assigned, number = compiler.machine.program.assigned_fields, node.value
     is_as_read = not assigned or number == 0 or (number is not None and assigned.isdisjoint([None, number]))
     return field(compiler, node, FIELD if is_as_read else VALUE)
 
@@ -108,12 +108,17 @@ def _in(compiler: Compiler, node: Node) -> Term:
     return apply(TRUTH, lambda subscript, holder: subscript in holder, key, array)
 
 
-def joined(compiler: Compiler, parts: Sequence[Term], separator: str = "") -> Term:
-    """Texts as one, with the special variable named `separator` between them."""
+def separated(compiler: Compiler, parts: list[Term], separator: str) -> list[Term]:
+    """With the special variable named `separator` between them."""
+    if len(parts) == 1:
+        return parts
+    terms: list[Term] = [compiler.setting(separator)] * (2 * len(parts) - 1)
+    terms[::2] = parts
+    return terms
+
+
+def joined(compiler: Compiler, parts: Sequence[Term]) -> Term:
     machine, most = compiler.machine, compiler.machine.budget.limits.value_bytes
-    if separator:
-        between = compiler.setting(separator)
-        parts = [piece for part in parts for piece in (between, part)][1:]
 
     def pair(left: str, right: str) -> str:
         return left + right if len(left) + len(right) <= most else many(left, right)
@@ -135,7 +140,7 @@ def joined(compiler: Compiler, parts: Sequence[Term], separator: str = "") -> Te
 
 def _concat(compiler: Compiler, node: Node) -> Term:
     parts = [compiler.text(part) for part in node.children]
-    return joined(compiler, parts, "SUBSEP" if node.kind == "subscripts" else "")
+    return joined(compiler, separated(compiler, parts, "SUBSEP") if node.kind == "subscripts" else parts)
 
 
 def operate(symbol: str, left: Term, right: Term) -> Term:
@@ -259,7 +264,7 @@ def _range(compiler: Compiler, node: Node) -> Term:
 def _is_plain_test(node: Node) -> bool:
     """Whether working it out needlessly can neither fail nor change anything."""
     if node.kind == "field":
-        return node.field_number is not None
+        return node.value is not None
     if node.kind == "variable":
         return not node.value.as_array
     if node.kind == "match" and node.children[1].kind != "regex":

@@ -37,7 +37,7 @@ class Routine:
 
     def define(self, body: Term) -> None:
         self.body = body
-        self._stream = body.stream()
+        self._stream = body.stream
 
     def invoke(self, *arguments: Value) -> Value:
         machine, own, unset = self._machine, self._own, self._unset

@@ -15,48 +15,55 @@ KEYWORDS = frozenset(
     "BEGIN END BEGINFILE ENDFILE function func if else while for do break continue next nextfile exit return delete "
     "in getline print printf switch case default".split()
 )
+# What is skipped, and a token. A slash may open a regex, so the search ends there.
 _TOKEN = re.compile(
-    r"(?:[ \t\r]+|\\\r?\n|#.*)*+(?:(?P<name>[A-Za-z_]\w*)"
-    r"|(?P<number>0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
-    r'|(?P<string>"(?:[^"\\\n]+|\\[\s\S])*+")'
-    r"|(?P<operator>\*\*=?|[-+*/%^<>=!]=|&&|\|[|&]|\+\+|--|>>|!~|[-+*/%^<>=!~?:,;(){}\[\]$|@\n])"
-    r"|(?P<other>.?))",
+    r"([ \t\r]*+(?:(?:\\\r?\n|#.*)[ \t\r]*+)*+)"
+    r"([A-Za-z_]\w*+|[~?:,;(){}\[\]$@\n/]|\*\*=?|[-+*%^<>=!]=|&&|\|[|&]|\+\+|--|>>|!~"
+    r"|0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+    r'|"(?:[^"\\\n]+|\\[\s\S])*+"|.|\Z)(?:(?<=/)(?s:.*)|)',
     re.ASCII,
 )
+_OPERATORS = "+= -= *= %= ^= <= >= == != && || |& ++ -- >> !~ - + * % ^ < > = ! ~ ? : , ; ( ) { } [ ] $ | @".split()
+_KINDS = {text: text for text in [*KEYWORDS, *_OPERATORS]} | dict.fromkeys(BUILTINS, "builtin")
+_KINDS |= {"**": "^", "**=": "^=", "func": "function"}
+_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_")
 _ENDS_AN_OPERAND = frozenset(["name", "number", "string", "regex", "builtin", ")", "]", "++", "--"])
 _CONTINUES_THE_LINE = frozenset([",", "{", "&&", "||", "?", ":", "do", "else", "\n"])
-_SYNONYMS = {"**": "^", "**=": "^=", "func": "function"}
 _ESCAPES = dict(zip('abfnrtv\\"', '\a\b\f\n\r\t\v\\"', strict=True)) | {"\n": ""}
 
 
 def tokenize(source: str) -> list[Token]:
     tokens: list[Token] = []
-    at, previous = 0, "\n"
-    while match := _TOKEN.match(source, at):
-        kind = match.lastgroup or ""
-        text, at = match[kind], match.end()
-        start = at - len(text)
-        if kind == "operator":
-            kind = _SYNONYMS.get(text, text)
-            if text == "\n" and previous in _CONTINUES_THE_LINE:
-                continue
-            if text[0] == "/" and previous not in _ENDS_AN_OPERAND:
-                at = _end_of_regex(source, start + 1)
-                kind, text = "regex", source[start + 1 : at - 1].replace("\\\n", "")
-        elif kind == "name":
-            if text in KEYWORDS:
-                kind = _SYNONYMS.get(text, text)
-            elif text in BUILTINS:
-                kind = "builtin"
-            elif source.startswith("(", at):
-                kind = "call"
-        elif kind == "other":
-            if not text:
+    at, kind = 0, "\n"
+    while True:
+        for skipped, text in _TOKEN.findall(source, at):
+            start = at + len(skipped)
+            at = start + len(text)
+            if text in _KINDS:
+                kind = _KINDS[text]
+            elif text == "\n":
+                if kind in _CONTINUES_THE_LINE:
+                    continue
+                kind = "\n"
+            elif not text:
+                tokens.append(("end", "", at))
+                return tokens
+            elif (first := text[0]) in _LETTERS:
+                kind = "call" if source[at : at + 1] == "(" else "name"
+            elif first in '".0123456789' and text != '"' and text != ".":
+                kind = "string" if first == '"' else "number"
+            elif text == "/":
                 break
-            raise ProgramError(_complaint(text), start, pointed=True)
+            else:
+                raise ProgramError(_complaint(text), start, pointed=True)
+            tokens.append((kind, text, start))
+        if kind in _ENDS_AN_OPERAND:
+            at += source.startswith("=", at)
+            kind = text = source[start:at]
+        else:
+            at = _end_of_regex(source, at)
+            kind, text = "regex", source[start + 1 : at - 1].replace("\\\n", "")
         tokens.append((kind, text, start))
-        previous = kind
-    return [*tokens, ("end", "", len(source))]
 
 
 def _complaint(character: str) -> str:
@@ -68,7 +75,9 @@ def _end_of_regex(source: str, start: int) -> int:
     """The offset after the closing slash. One in a bracket expression does not close."""
     at, brackets, first_member = start, 0, -1
     while at < len(source) and (character := source[at]) != "\n":
-        if character == "\\":
+        if character not in "\\[]/":
+            pass
+        elif character == "\\":
             at += 1
         elif character == "[" and not brackets:
             brackets, first_member = 1, at + 1 + source.startswith("^", at + 1)

@@ -81,7 +81,6 @@ class Machine:
         self.saved_locals: list[list[Value]] = []
         self.result: Value = UNSET  # of the function that is returning
         self.texts: list[Value] = _INITIAL_SLOTS.copy()  # by slot, the separators and formats as plain text
-        self.given_names = {text.partition("=")[0] for text in (*call.options.assign, *call.args)}
         self.numbers = Remembered(text_to_number, plain_numbers)
         self.input_numbers = Remembered(input_number, plain_numbers)
         self.inputs = Remembered(Input)

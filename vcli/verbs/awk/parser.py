@@ -7,7 +7,8 @@ from vcli.verbs.awk.tree import ABSENT, SLOTS, WHOLE_RECORD, Function, Node, Pro
 
 _SECTIONS = ("BEGIN", "END", "BEGINFILE", "ENDFILE")
 _REDIRECTIONS = (">", ">>", "|", "|&")
-_COMPOUND = ("if", "while", "do", "for", "switch")  # each is read by the method of its name
+_COMPOUND = {"if", "while", "do", "for", "switch"}  # each is read by the method of its name
+_SIMPLE = {"print", "printf", "delete", "break", "continue", "next", "nextfile", "exit", "return"}
 _STATEMENT_ENDS = (";", "\n", "}", "end")
 _NOT_ALLOWED_IN = {"next": _SECTIONS, "nextfile": ("BEGIN", "END", "ENDFILE")}
 _PRINT_THE_RECORD = Node("print", "", [ABSENT, WHOLE_RECORD])
@@ -20,18 +21,15 @@ class Parser(ExpressionParser):
         self._around: list[str] = []  # the "loop"s and "switch"es that the next statement is in
 
     def parse(self) -> Program:
-        while self._skip_separators() != "end":
-            if self.accept("function"):
+        while self.kind != "end":
+            if self.kind in (";", "\n"):
+                self.advance()
+            elif self.accept("function"):
                 self._function()
             else:
                 self._section = self.advance() if self.kind in _SECTIONS else "main"
                 self.program.sections.setdefault(self._section, []).extend(self._rule())
         return self.program
-
-    def _skip_separators(self) -> str:
-        while self.kind in (";", "\n"):
-            self.advance()
-        return self.kind
 
     def _rule(self) -> list[Node]:
         offset = self.offset
@@ -68,34 +66,36 @@ class Parser(ExpressionParser):
 
     def _block(self) -> Node:
         self.expect("{")
-        block = self._statements("}")
+        block = self._statements(("}",))
         self.advance()
         return block
 
-    def _statements(self, *closers: str) -> Node:
+    def _statements(self, closers: tuple[str, ...]) -> Node:
         statements = []
-        while self._skip_separators() not in closers:
-            statements.append(self._statement())
+        while self.kind not in closers:
+            if self.kind == "\n" or self.kind == ";":
+                self.advance()
+            else:
+                statements.append(self._statement())
         return Node("block", None, statements)
 
     def _statement(self) -> Node:
-        offset = self.offset
-        if self.kind == "{":
+        kind, offset = self.kind, self.offset
+        if kind == "{":
             node = self._block()
-        elif self.kind in _COMPOUND:
+        elif kind in _COMPOUND:
             node = getattr(self, f"_{self.advance()}")()
         else:
-            node = Node("block") if self.kind == ";" else self._simple_statement()
-            self._end_statement()
+            node = Node("block") if kind == ";" else self._simple_statement()
+            if self.kind != "}":
+                self.expect(";" if self.kind == ";" else "\n")
         node.offset = offset
         return node
 
-    def _end_statement(self) -> None:
-        if self.kind != "}" and not self.accept(";"):
-            self.expect("\n")
-
     def _simple_statement(self) -> Node:
         kind = self.kind
+        if kind not in _SIMPLE:
+            return self.expression()
         if kind in ("print", "printf"):
             return self._print()
         if self.accept("delete"):
@@ -104,8 +104,6 @@ class Parser(ExpressionParser):
             if bracketed:
                 self.expect(")")
             return Node("delete" if target.kind == "element" else "clear", None, [target])
-        if kind not in ("break", "continue", "next", "nextfile", "exit", "return"):
-            return self.expression()
         self._check_jump(kind)
         self.advance()
         has_value = kind in ("exit", "return") and self.kind not in _STATEMENT_ENDS
@@ -126,7 +124,7 @@ class Parser(ExpressionParser):
         self.in_print = True
         if self.kind in _STATEMENT_ENDS or self.kind in _REDIRECTIONS:
             arguments = [WHOLE_RECORD] if kind == "print" else []
-        elif self._brackets_hold_all_arguments():
+        elif self.kind == "(" and self._brackets_hold_all_arguments():
             self.advance()
             arguments = self.enclosed(")")
         else:
@@ -138,12 +136,11 @@ class Parser(ExpressionParser):
 
     def _brackets_hold_all_arguments(self) -> bool:
         """Tells `print (a, b)` from `print (a) b`."""
-        depth = 0
-        for at in range(self.at, len(self.tokens) - 1):
-            kind = self.tokens[at][0]
+        depth, kinds = 1, (token[0] for token in reversed(self.later))
+        for kind in kinds:
             depth += (kind == "(") - (kind == ")")
             if not depth:
-                return kind == ")" and self.tokens[at + 1][0] in _STATEMENT_ENDS + _REDIRECTIONS
+                return next(kinds) in _STATEMENT_ENDS + _REDIRECTIONS
         return False
 
     def _condition(self) -> Node:
@@ -185,7 +182,7 @@ class Parser(ExpressionParser):
 
     def _for(self) -> Node:
         self.expect("(")
-        if self.ahead("name", "in"):
+        if self.kind == "name" and self.later[-1][0] == "in":
             variable = self.reference()
             self.advance()
             array = self.reference()
@@ -209,7 +206,7 @@ class Parser(ExpressionParser):
         while not self.accept("}"):
             parts.append(ABSENT if self.accept("default") else self._case_label())
             self.expect(":")
-            parts.append(self._statements("case", "default", "}"))
+            parts.append(self._statements(("case", "default", "}")))
         self._around.pop()
         return Node("switch", None, parts)
 

@@ -6,7 +6,7 @@ from functools import partial
 from operator import add
 
 from vcli.verbs.awk import shortcuts
-from vcli.verbs.awk.expressions import joined
+from vcli.verbs.awk.expressions import joined, separated
 from vcli.verbs.awk.formatting import parse_format, spells_non_finite
 from vcli.verbs.awk.terms import Const, apply, effect, folding
 from vcli.verbs.awk.tree import TEXT, VALUE
@@ -60,8 +60,8 @@ def formatted(compiler: Compiler, arguments: Sequence[Node]) -> Term:
 def _print(compiler: Compiler, node: Node) -> Term:
     files, redirection, (destination, *arguments) = compiler.machine.files, node.value, node.children
     if node.kind == "print":
-        text = joined(compiler, [compiler.printed(argument) for argument in arguments], "OFS")
-        text = apply(TEXT, add, text, compiler.setting("ORS"))
+        parts = [*separated(compiler, list(map(compiler.printed, arguments)), "OFS"), compiler.setting("ORS")]
+        text = joined(compiler, parts) if len(parts) > 2 else apply(TEXT, add, *parts)
     else:
         text = formatted(compiler, arguments)
     if not redirection:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from vcli.verbs.awk.tree import SLOTS, Node, Program, ProgramError, Variable
 
-# A node's operation: the positions of its children that are arrays.
+# A node's kind, or a builtin's name as in `match()`: the positions of its children that are arrays.
 _ARRAY_POSITIONS = {
     "element": (0,),
     "in": (0,),
@@ -18,9 +18,10 @@ _ARRAY_POSITIONS = {
 }
 _TARGET_POSITIONS = {"assign": 0, "update": 0, "postfix": 0, "getline": 0, "for_in": 0, "sub()": 2, "gsub()": 2}
 _INSPECTIONS = frozenset(["length()", "isarray()", "typeof()"])
-_NUMBERS = frozenset("number arithmetic negate plus update postfix compare length() int() index() split()".split())
+_NUMBERS = frozenset("number arithmetic negate plus update postfix compare length int index split".split())
 _READ_ARRAYS = frozenset(["element", "in", "clear", "for_in"])
 _CALLS = ("call", "indirect")
+_TAKES_ARRAYS = frozenset([*_ARRAY_POSITIONS, *_INSPECTIONS, *_CALLS])
 _NOT_IMPLEMENTED = ("SYMTAB", "FUNCTAB")
 
 
@@ -48,22 +49,29 @@ class _Resolver:
         self._passed: dict[Variable, list[Variable]] = {}  # between arguments and parameters, both ways
 
     def visit(self, node: Node, scope: dict[str, Variable]) -> None:
-        kind, children = node.operation, node.children
-        for position, child in enumerate(children):
+        kind, children = node.kind, node.children
+        if kind == "builtin":
+            kind = f"{node.value}()"
+        for child in children:
             if child.kind == "variable":
-                child.value = variable = scope.get(child.value) or self._global(child)
-                if position in _ARRAY_POSITIONS.get(kind, ()):
-                    variable.as_array = True
-                    variable.may_hold_text |= kind not in _READ_ARRAYS
+                name = child.value
+                child.value = variable = scope.get(name) or self._program.globals.get(name) or self._new_global(child)
+                if kind not in _TAKES_ARRAYS:
+                    variable.as_scalar = True
                 elif kind in _INSPECTIONS:
-                    variable.is_inspected = variable.name not in SLOTS
+                    variable.is_inspected = name not in SLOTS
                 elif kind in _CALLS:
                     variable.may_hold_text = True
+                elif children.index(child) in _ARRAY_POSITIONS[kind]:
+                    variable.as_array = True
+                    variable.may_hold_text |= kind not in _READ_ARRAYS
                 else:
                     variable.as_scalar = True
             elif child.children or child.kind == "call":
                 self.visit(child, scope)
-                if child.kind == "element" and (position in _ARRAY_POSITIONS.get(kind, ()) or kind in _CALLS):
+                if child.kind == "element" and (
+                    kind in _CALLS or (kind in _ARRAY_POSITIONS and children.index(child) in _ARRAY_POSITIONS[kind])
+                ):
                     _may_hold_text(child)  # it may become an array
         if kind == "element":
             if children[0].kind == "element":
@@ -72,9 +80,10 @@ class _Resolver:
                 children[0].value.keyed_by_fields = True
         elif kind in _TARGET_POSITIONS:
             target = children[_TARGET_POSITIONS[kind]]
-            if target.kind == "field" and target.field_number != 0:
-                self._program.assigned_fields.add(target.field_number)
-            if (children[1].operation if kind == "assign" else kind) not in _NUMBERS:
+            if target.kind == "field" and target.value != 0:
+                self._program.assigned_fields.add(target.value)
+            source = children[1] if kind == "assign" else node
+            if (source.value if source.kind == "builtin" else source.kind) not in _NUMBERS:
                 _may_hold_text(target)
         elif kind == "call":
             self._connect(node)
@@ -88,7 +97,7 @@ class _Resolver:
                     other.as_array = True
                     pending.append(other)
 
-    def _global(self, node: Node) -> Variable:
+    def _new_global(self, node: Node) -> Variable:
         program, name = self._program, node.value
         if name in program.functions:
             raise ProgramError(
@@ -97,10 +106,9 @@ class _Resolver:
             )
         if name in _NOT_IMPLEMENTED:
             raise ProgramError(f"error: {name} is not implemented", node.offset)
-        if name not in program.globals:
-            program.globals[name] = Variable(name, SLOTS.get(name, program.slot_count), False)
-            program.slot_count += name not in SLOTS
-        return program.globals[name]
+        program.globals[name] = variable = Variable(name, SLOTS.get(name, program.slot_count), False)
+        program.slot_count += name not in SLOTS
+        return variable
 
     def _connect(self, call: Node) -> None:
         if not (function := self._program.functions.get(call.value)):

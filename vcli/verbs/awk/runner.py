@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from time import monotonic
 
 from vcli.lib.collector import without_collector
@@ -24,23 +23,28 @@ LEAST_FOR_BATCH = 100  # records
 def run(compiler: Compiler) -> None:
     machine = compiler.machine
     sections: dict[str, Term] = {name: sequence(compiler, body) for name, body in machine.program.sections.items()}
-    machine.input.begin_file = sections.get("BEGINFILE", NOTHING).stream().__next__
-    machine.input.end_file = sections.get("ENDFILE", NOTHING).stream().__next__
+    if "BEGINFILE" in sections:
+        machine.input.begin_file = sections["BEGINFILE"].stream.__next__
+    if "ENDFILE" in sections:
+        machine.input.end_file = sections["ENDFILE"].stream.__next__
     try:
-        with suppress(Exit):
-            next(sections.get("BEGIN", NOTHING).stream())
-            if sections.keys() - {"BEGIN"}:
+        try:
+            next(sections.get("BEGIN", NOTHING).stream)
+            if len(sections) > ("BEGIN" in sections):
                 _read_input(compiler, sections.get("main", NOTHING))
+        except Exit:
+            pass
         if machine.input.in_place:
             machine.input.in_place.finish()
-        with suppress(Exit):
-            next(sections.get("END", NOTHING).stream())
+        next(sections.get("END", NOTHING).stream)
+    except Exit:
+        pass
     except Skip:
         raise Fatal("`next' and `nextfile' cannot be called from a BEGIN or END rule") from None
 
 
 def _read_input(compiler: Compiler, rules: Term) -> None:
-    machine, stream, batches = compiler.machine, rules.stream(), None
+    machine, stream, batches = compiler.machine, rules.stream, None
     while reader := machine.input.current():
         _run_pending(machine, reader, stream)
         if reader is not machine.input.reader:

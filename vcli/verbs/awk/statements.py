@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import monotonic
 
 from vcli.lib.relations import RELATIONS
-from vcli.verbs.awk.terms import COURSE, NOTHING, Block, Const, Control, choose, effect
+from vcli.verbs.awk.terms import COURSE, NOTHING, Block, Choice, Const, Control, choose, effect
 from vcli.verbs.awk.tree import ABSENT, VALUE
 from vcli.verbs.awk.values import UNSET, Fatal, to_integer
 
@@ -46,7 +46,6 @@ class Skip(Exception):
 
 def sequence(compiler: Compiler, nodes: Sequence[Node]) -> Block:
     """A block that tells a fatal error which of its statements it came from."""
-    offsets = [node.offset for node in nodes]
 
     def run(*steps: Stream) -> Value:
         try:
@@ -54,12 +53,12 @@ def sequence(compiler: Compiler, nodes: Sequence[Node]) -> Block:
                 if type(jump := next(step)) is Jump:
                     return jump
         except Fatal as fatal:
-            fatal.offset = fatal.offset or offsets[steps.index(step)]
+            fatal.offset = fatal.offset or nodes[steps.index(step)].offset
             raise
         return None
 
     block = Block(VALUE, run, [compiler.statement(node) for node in nodes])
-    block.offsets = offsets
+    block.nodes = nodes
     return block
 
 
@@ -68,8 +67,11 @@ def _block(compiler: Compiler, node: Node) -> Term:
 
 
 def _if(compiler: Compiler, node: Node) -> Term:
-    conditions = [compiler.truth(child) for child in node.children[:-1:2]]
-    return choose(VALUE, conditions, [compiler.statement(child) for child in (*node.children[1::2], node.children[-1])])
+    parts = node.children
+    if len(parts) == 3:
+        return Choice(VALUE, (compiler.truth(parts[0]), compiler.statement(parts[1]), compiler.statement(parts[2])))
+    conditions = [compiler.truth(child) for child in parts[:-1:2]]
+    return choose(VALUE, conditions, [compiler.statement(child) for child in (*parts[1::2], parts[-1])])
 
 
 def _loop(compiler: Compiler, node: Node) -> Term:
@@ -109,9 +111,9 @@ def _switch(compiler: Compiler, node: Node) -> Term:
 def _case_test(compiler: Compiler, label: Node) -> Callable[[Value], bool]:
     machine = compiler.machine
     if label.kind in ("regex", "typed_regex"):
-        regex = compiler.regex(label).stream()
+        regex = compiler.regex(label).stream
         return lambda value: next(regex).test(machine.to_text(value), machine.budget)
-    constant = compiler.value(label).stream()
+    constant = compiler.value(label).stream
     return lambda value: machine.compare(RELATIONS["=="], value, next(constant))
 
 

@@ -7,16 +7,17 @@ call `f(a(), b())`, with no Python frame of its own. `batches` runs the same ter
 from __future__ import annotations
 
 from functools import partial
-from itertools import repeat, starmap
-from operator import itemgetter, setitem
+from itertools import chain, repeat, starmap
+from operator import attrgetter, itemgetter, setitem
 
 from vcli.verbs.awk.tree import VALUE
 from vcli.verbs.awk.values import Array
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
+    from vcli.verbs.awk.tree import Node
     from vcli.verbs.awk.values import Value
 
     Stream = Iterator[Value]
@@ -28,24 +29,23 @@ COURSE = -2  # the record, the input, a special variable, or which rule runs nex
 CALLEES = -3  # whatever the program's functions use
 
 _LONGEST_NESTED = 16  # a longer chain runs as a loop
+_NO_ARGUMENTS = repeat(())
+_stream_of = attrgetter("stream")
+_last = itemgetter(-1)
 
 
 class Term:
     """`kind` is one of the types in `tree`. `writes` holds what it may change, apart from what its operands do."""
 
-    __slots__ = ("kind", "operands", "writes")
+    __slots__ = ("kind", "operands", "stream", "writes")
 
-    def __init__(self, kind: str, operands: Sequence[Term] = (), writes: tuple[int, ...] = ()) -> None:
-        self.kind = kind
-        self.operands = operands
-        self.writes = writes
+    def __init__(self, kind: str, operands: Sequence[Term], writes: tuple[int, ...] = ()) -> None:
+        self.kind, self.operands, self.writes = kind, operands, writes
+        self.stream = self.over(map(_stream_of, operands))
 
-    def over(self, streams: Sequence[Stream]) -> Stream:
+    def over(self, streams: Iterable[Stream]) -> Stream:
         """Its stream, given those of its operands."""
-        raise NotImplementedError
-
-    def stream(self) -> Stream:
-        return self.over([operand.stream() for operand in self.operands])
+        return self.stream
 
     def walk(self) -> Iterator[Term]:
         pending = [self]
@@ -59,9 +59,7 @@ class Const(Term):
 
     def __init__(self, value: Value, kind: str = VALUE, writes: tuple[int, ...] = ()) -> None:
         self.kind, self.operands, self.writes, self.value = kind, (), writes, value
-
-    def over(self, streams: Sequence[Stream]) -> Stream:
-        return repeat(self.value)
+        self.stream = repeat(value)
 
 
 class Load(Term):
@@ -72,19 +70,18 @@ class Load(Term):
     def __init__(self, slots: list[Value], slot: int, kind: str = VALUE, is_array: bool = False) -> None:
         self.kind, self.operands, self.writes = kind, (), ()
         self.slots, self.slot, self.is_array = slots, slot, is_array
-
-    def over(self, streams: Sequence[Stream]) -> Stream:
-        return map(self.slots.__getitem__, repeat(self.slot))
+        self.stream = map(slots.__getitem__, repeat(slot))
 
 
 class GlobalArray(Load):
     """`make` gives the array, which an unset variable turns into. From then on it is the same one."""
 
-    __slots__ = ("make",)
-    make: Callable[[], Value]
+    __slots__ = ()
 
-    def over(self, streams: Sequence[Stream]) -> Stream:
-        return repeat(array) if type(array := self.slots[self.slot]) is Array else starmap(self.make, repeat(()))
+    def __init__(self, slots: list[Value], slot: int, make: Callable[[], Value]) -> None:
+        Load.__init__(self, slots, slot, is_array=True)
+        is_made = type(slots[slot]) is Array
+        self.stream = repeat(slots[slot]) if is_made else chain.from_iterable(map(repeat, starmap(make, _NO_ARGUMENTS)))
 
 
 class Apply(Term):
@@ -110,9 +107,15 @@ class Apply(Term):
         self.kind, self.operands, self.writes = kind, operands, writes
         self.function, self.shortcut, self.size = function, shortcut, size
         self.fold: Callable[..., None] | None = None
+        if len(operands) == 1:
+            self.stream = map(function, operands[0].stream)
+        elif len(operands) == 2:
+            self.stream = map(function, operands[0].stream, operands[1].stream)
+        else:
+            self.stream = self.over(map(_stream_of, operands))
 
-    def over(self, streams: Sequence[Stream]) -> Stream:
-        return map(self.function, *streams) if streams else starmap(self.function, repeat(()))
+    def over(self, streams: Iterable[Stream]) -> Stream:
+        return map(self.function, *streams) if self.operands else starmap(self.function, _NO_ARGUMENTS)
 
 
 class Element(Apply):
@@ -139,17 +142,17 @@ class StoreField(Apply):
 
 
 class Overwrite(Apply):
-    """Replaces all that the variable in `writes` holds, by its last operand: a value, or for an array a list."""
+    """Replaces all that the variable in `writes` holds, by its operand: a value, or for an array a list."""
 
     __slots__ = ()
 
 
 class Accumulate(Apply):
-    """Changes a variable by its first operand. For a list of those, `running` gives each value for `store`."""
+    """Changes `variable` by `operator` and its operand."""
 
-    __slots__ = ("running", "store")
-    running: Callable[[list[float]], list[float]]
-    store: Term
+    __slots__ = ("operator", "variable")
+    operator: Callable[[float, float], float]
+    variable: Load
 
 
 class Then(Term):
@@ -157,8 +160,8 @@ class Then(Term):
 
     __slots__ = ()
 
-    def over(self, streams: Sequence[Stream]) -> Stream:
-        return map(itemgetter(-1), zip(*streams, strict=False))
+    def over(self, streams: Iterable[Stream]) -> Stream:
+        return map(_last, zip(*streams, strict=False))
 
 
 class Choice(Term):
@@ -166,7 +169,7 @@ class Choice(Term):
 
     __slots__ = ()
 
-    def over(self, streams: Sequence[Stream]) -> Stream:
+    def over(self, streams: Iterable[Stream]) -> Stream:
         condition, then, otherwise = streams
         return map(next, map([otherwise, then].__getitem__, condition))
 
@@ -180,16 +183,17 @@ class Control(Term):
         self, kind: str, run: Callable[..., Value], operands: Sequence[Term], writes: tuple[int, ...] = ()
     ) -> None:
         self.kind, self.operands, self.writes, self.run = kind, operands, writes, run
+        self.stream = self.over(map(_stream_of, operands))
 
-    def over(self, streams: Sequence[Stream]) -> Stream:
+    def over(self, streams: Iterable[Stream]) -> Stream:
         return starmap(self.run, repeat(tuple(streams)))
 
 
 class Block(Control):
-    """Statements, each with its place in the program's text."""
+    """Statements, with the nodes that know their places in the program's text."""
 
-    __slots__ = ("offsets",)
-    offsets: list[int]
+    __slots__ = ("nodes",)
+    nodes: Sequence[Node]
 
 
 NOTHING = Const(None)
@@ -203,13 +207,12 @@ def apply(
     size: Callable[[Value], int] | None = None,
 ) -> Term:
     """For a function that changes nothing, and whose result only a special variable can sway."""
-    return lifted(Apply(kind, function, operands, (), shortcut, size))
+    return Apply(kind, function, operands, (), shortcut, size)
 
 
 def effect(kind: str, function: Callable[..., Value], *operands: Term, writes: tuple[int, ...] = ()) -> Term:
     """For any other function. It may change the arrays that it is given."""
-    arrays = [operand.slot for operand in operands if isinstance(operand, Load) and operand.is_array]
-    return lifted(Apply(kind, function, operands, (OUTSIDE, *writes, *arrays)))
+    return Apply(kind, function, operands, (OUTSIDE, *writes))
 
 
 def folding(term: Term, fold: Callable[..., None], is_sound: object = True) -> Term:
@@ -219,7 +222,7 @@ def folding(term: Term, fold: Callable[..., None], is_sound: object = True) -> T
 
 
 def store(variable: Load, value: Term) -> Term:
-    return lifted(Overwrite(VALUE, setitem, [Const(variable.slots), Const(variable.slot), value], (variable.slot,)))
+    return Overwrite(VALUE, partial(setitem, variable.slots, variable.slot), (value,), (variable.slot,))
 
 
 def then(*terms: Term) -> Term:
@@ -232,8 +235,8 @@ def choose(kind: str, conditions: Sequence[Term], branches: Sequence[Term]) -> T
     if len(conditions) > _LONGEST_NESTED:
         return Control(kind, partial(_first_that_holds, len(conditions)), [*conditions, *branches])
     chosen = branches[-1]
-    for condition, branch in reversed(list(zip(conditions, branches, strict=False))):
-        chosen = lifted(Choice(kind, [condition, branch, chosen]))
+    for at in reversed(range(len(conditions))):
+        chosen = Choice(kind, (conditions[at], branches[at], chosen))
     return chosen
 
 
@@ -242,14 +245,3 @@ def _first_that_holds(count: int, *streams: Stream) -> Value:
         if next(streams[at]):
             return next(streams[count + at])
     return next(streams[-1])
-
-
-def lifted(term: Term) -> Term:
-    """With the stores that it begins with, as in `(n = split(...)) > 1`, made statements ahead of it."""
-    for at, operand in enumerate(term.operands):
-        if type(operand) is Then:
-            term.operands = [*term.operands[:at], operand.operands[-1], *term.operands[at + 1 :]]
-            return Then(term.kind, [*operand.operands[:-1], term])
-        if type(operand) is not Const or type(term) is Choice:
-            break
-    return term

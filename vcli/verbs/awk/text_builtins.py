@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from operator import add, getitem, is_not, itemgetter, length_hint, lt, sub
 
 from vcli.verbs.awk import shortcuts
-from vcli.verbs.awk.assignments import Place, changes_nothing, store_field
+from vcli.verbs.awk.assignments import Place, changes_nothing, plain_variable, store_field
 from vcli.verbs.awk.expressions import field_count, field_index, value_or_array
 from vcli.verbs.awk.printing import formatted
 from vcli.verbs.awk.splitting import LONG_TEXT, check_field_count, simple_splitter, split_around, split_csv
@@ -21,7 +21,6 @@ from vcli.verbs.awk.terms import (
     apply,
     choose,
     effect,
-    lifted,
     store,
     then,
 )
@@ -125,7 +124,7 @@ def _split(compiler: Compiler, node: Node, result_matters: bool = True) -> Term:
     if type(array) is not GlobalArray or name.value.name in SLOTS or not name.value.is_array_from_the_start:
         return effect(NUMBER, lambda pieces, target: _fill_with_input(target, pieces), found, array)
     kept, refill = compiler.temporary(), partial(_fill_with_input, machine.slots[array.slot])
-    filling = lifted(Overwrite(NUMBER, refill, [kept if result_matters else found], (array.slot,)))
+    filling = Overwrite(NUMBER, refill, [kept if result_matters else found], (array.slot,))
     return (
         then(store(kept, found), filling, apply(NUMBER, float, apply(VALUE, len, kept))) if result_matters else filling
     )
@@ -220,7 +219,7 @@ def _sub(compiler: Compiler, node: Node) -> Term:
 def _sub_statement(compiler: Compiler, node: Node) -> Term:
     """As `if (there is a match) target = the new text`."""
     machine, every, target = compiler.machine, node.value == "gsub", node.children[2]
-    variable = Place(compiler, target).variable
+    variable = plain_variable(compiler, target)
     if not variable and not (target.kind == "field" and changes_nothing(target)):
         return _sub(compiler, node)
 
@@ -233,7 +232,7 @@ def _sub_statement(compiler: Compiler, node: Node) -> Term:
     attempt = store(new, apply(VALUE, changed, *operands, shortcut=shortcut, size=length_hint))
     conditions = [apply(TRUTH, is_not, new, NOTHING)]
     branches = [store(variable, new) if variable else store_field(compiler, target, new)]
-    if not variable and target.field_number != 0:
+    if not variable and target.value != 0:
         index = field_index(compiler, target)
         conditions.append(apply(TRUTH, lt, field_count(compiler), index))
         branches.append(effect(VALUE, machine.record.extend, index, writes=(COURSE,)))

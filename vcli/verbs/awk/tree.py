@@ -56,7 +56,7 @@ class Node:
     number, string, regex     the constant
     typed_regex               the pattern of @/.../
     variable                  a name, then a Variable
-    field                                              index
+    field                     a number written out     index
     element, in                                        array, subscript
     subscripts                                         the parts of `i, j`
     assign                                             target, source
@@ -92,17 +92,6 @@ class Node:
         self.children = children
         self.offset = offset
 
-    @property
-    def operation(self) -> str:
-        """The kind, or for a builtin its name, as in `match()`."""
-        return f"{self.value}()" if self.kind == "builtin" else self.kind
-
-    @property
-    def field_number(self) -> int | None:
-        """Of a field, if it is written out."""
-        (index,) = self.children
-        return int(index.value) if index.kind == "number" and 0 <= index.value < 1e9 else None
-
     def is_like(self, other: Node) -> bool:
         if (self.kind, self.value, len(self.children)) != (other.kind, other.value, len(other.children)):
             return False
@@ -110,7 +99,7 @@ class Node:
 
 
 ABSENT = Node("absent")
-WHOLE_RECORD = Node("field", None, [Node("number", 0.0)])
+WHOLE_RECORD = Node("field", 0, [Node("number", 0.0)])
 TARGETS = ("variable", "field", "element")
 
 
@@ -127,6 +116,7 @@ class Variable:
         "as_scalar",
         "is_inspected",
         "is_local",
+        "is_special",
         "keyed_by_fields",
         "may_hold_text",
         "name",
@@ -138,13 +128,9 @@ class Variable:
         self.slot = slot
         self.is_local = is_local
         self.as_array = name in SPECIAL_ARRAYS
-        self.as_scalar = self.is_special
+        self.as_scalar = self.is_special = slot < len(SPECIAL_SCALARS)
         self.may_hold_text = is_local or name in SLOTS
         self.is_inspected = self.keyed_by_fields = False
-
-    @property
-    def is_special(self) -> bool:
-        return self.slot < len(SPECIAL_SCALARS)
 
     @property
     def is_only_array(self) -> bool:
