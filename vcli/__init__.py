@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vcli.limits import Limits
     from vcli.model.protocol import Model
     from vcli.sandbox.shell import Shell
-    from vcli.shell.result import Result
+    from vcli.shell.session import Result
 
 __all__ = ["Agent", "ApplyError", "Call", "Limits", "Model", "Option", "Result", "Shell", "Source", "run_batch"]
 
@@ -27,7 +27,7 @@ _HOMES = {
     "Limits": "vcli.limits",
     "Model": "vcli.model.protocol",
     "Option": "vcli.core.options",
-    "Result": "vcli.shell.result",
+    "Result": "vcli.shell.session",
     "Shell": "vcli.sandbox.shell",
     "Source": "vcli.fs.source",
     "run_batch": "vcli.agent.batch",

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
+from _contextvars import ContextVar
 from _thread import allocate_lock
-from contextvars import ContextVar
 from errno import ENOSPC
 from time import monotonic
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from vcli.cli import shared
+from vcli.cli import interactive
 from vcli.cli.interactive import Agent
 from vcli.cli.main import agent_main as main
 
@@ -15,8 +15,8 @@ def __getattr__(name: str) -> Agent:
     """The running command's agent, or one of its own for a file that is run by itself."""
     if name != "agent":
         raise AttributeError(f"module 'vcli.llm_agent' has no attribute {name!r}")
-    shared.agent = shared.agent or Agent("llm")
-    return shared.agent
+    interactive.shared = interactive.shared or Agent("llm")
+    return interactive.shared
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from tests.agent.fixtures import command, environment
 from tests.agent.servers import KEY, Raw, Say, busy, error
 from vcli import Agent, Shell
 from vcli.cli.repl import material
-from vcli.cli.repl.stdio import Input, Output
+from vcli.cli.stdio import Input, Output
 
 
 def agent(*arguments, **keywords):

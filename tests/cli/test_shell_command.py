@@ -101,8 +101,15 @@ def test_a_script_imports_no_model_or_network_code():
     code = "import sys; from vcli.__main__ import main; main(); print(*sys.modules)"
     arguments = [sys.executable, "-S", "-c", code, "-c", "echo hi | wc -l"]
     modules = subprocess.run(arguments, cwd=ROOT, capture_output=True, text=True).stdout.split()
-    unwanted = {"argparse", "dataclasses", "typing", "json", "socket", "urllib", "vcli.host", "vcli.agent.loop"}
+    unwanted = {"argparse", "dataclasses", "typing", "json", "socket", "urllib", "re", "vcli.host", "vcli.agent"}
     assert modules[0] == "1" and not unwanted.intersection(modules)
+
+
+@pytest.mark.slow
+def test_a_script_whose_agent_comes_late_is_as_one_that_has_it_from_the_start():
+    script = "help; for v in $(compgen -c); do help $v; done; curl -s 'http://[' | pack nothing; wget --help"
+    late, early = vcli("-c", script), vcli("--timeout", "60", "-c", script)
+    assert "ask_agent" in late.stdout and (late.stdout, late.stderr) == (early.stdout, early.stderr)
 
 
 def test_the_hosts_environment_is_not_visible(serve):

@@ -101,7 +101,7 @@ def test_each_limit_names_itself_keeps_the_output_and_leaves_the_shell_usable(sc
     ],
 )
 def test_jobs_at_once_are_bounded(script, monkeypatch):
-    monkeypatch.setattr("vcli.shell.jobs.MOST_THREADS", 20)
+    monkeypatch.setattr("vcli.shell.script.MOST_THREADS", 20)
     assert_stopped(Shell(limits=Limits(**SMALL, depth=80)), script, "depth")
 
 

@@ -22,7 +22,7 @@ from vcli.model.settings import SettingsError
 from vcli.model.thoughts import without_thoughts
 from vcli.model.wire.common import Reply
 from vcli.sandbox.shell import Shell
-from vcli.shell.result import Result
+from vcli.shell.session import Result
 
 MOST_SLIPS = 5  # replies in a row with nothing to run
 

@@ -15,8 +15,8 @@ from vcli.agent.agent import Agent
 from vcli.agent.batch import checked, run_batch, unfinished
 from vcli.agent.instructions import utf8
 from vcli.agent.task import Ended
-from vcli.cli.repl.stdio import Output
 from vcli.cli.repl.styles import harmless
+from vcli.cli.stdio import Output
 from vcli.core.options import Options
 from vcli.lib.problems import Failure
 from vcli.limits import GLANCE

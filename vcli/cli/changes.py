@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from vcli.agent.manual import MANUAL
 from vcli.cli.handover import Handover, apply, is_approved
 from vcli.cli.repl.person import Person
-from vcli.cli.repl.stdio import Output, is_terminal
+from vcli.cli.stdio import Output, is_terminal
 from vcli.cli.summary import coloured_diff, say, summarise
 from vcli.core.options import Options, UsageError
 from vcli.core.pipe import BrokenPipe

@@ -10,8 +10,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from vcli.cli.repl.person import Person
-from vcli.cli.repl.stdio import Output, is_terminal
 from vcli.cli.repl.styles import harmless
+from vcli.cli.stdio import Output, is_terminal
 from vcli.cli.summary import coloured_diff, say, summarise
 from vcli.core.options import Options
 from vcli.core.pipe import BrokenPipe

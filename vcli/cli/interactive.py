@@ -14,3 +14,6 @@ class Agent(agent.Agent):
         from vcli.cli.repl.repl import Repl
 
         return Repl(self, takes_tasks).run()
+
+
+shared: Agent | None = None  # what the commands and a file of custom verbs have in common, whichever is `__main__`

@@ -6,10 +6,8 @@ import os
 import sys
 
 from vcli.cli import flags
-from vcli.cli.repl.person import Person
-from vcli.cli.repl.stdio import Output
-from vcli.cli.script import read_script, run_script
-from vcli.cli.setup import ScriptAgent, set_up
+from vcli.cli.script import read_script, run_script, shell_awaiting
+from vcli.cli.stdio import Output
 from vcli.core.options import OptionParser, Options, UsageError
 from vcli.core.pipe import BrokenPipe
 from vcli.lib.problems import Failure, SetupError
@@ -19,7 +17,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from vcli.agent.agent import Agent
+    from vcli.cli.repl.person import Person
     from vcli.core.options import Option
+    from vcli.sandbox.shell import Shell
 
 SHELL_USAGE = """\
 Usage: vcli [OPTION]... [-c SCRIPT [NAME [ARG]...] | FILE [ARG]...]
@@ -79,6 +79,7 @@ def _parse(parser: OptionParser, argv: list[str], is_shell: bool) -> tuple[Optio
 def _run_shell(options: Options, operands: list[str]) -> int:
     if options.mcp:
         from vcli.cli.mcp import serve
+        from vcli.cli.setup import ScriptAgent, set_up
 
         _take_none(operands, "--mcp")
         return _in_session(set_up(options, "vcli", ScriptAgent), options, None, lambda agent: serve(agent, _version()))
@@ -86,14 +87,27 @@ def _run_shell(options: Options, operands: list[str]) -> int:
         return _converse(options, "vcli", None)
     _take_none(operands if options.resume else [], "--resume")
     script, argv = read_script(options, operands)
-    agent, person = set_up(options, "vcli", ScriptAgent), Person()
-    agent.wiring.operator = person.answer_questions
+    has_verbs = "vcli.cli.interactive" in sys.modules  # a program may have added some, and then called main
+    if not has_verbs and all(name in ("script", "json") for name, _ in options.given):
+        shell = shell_awaiting(lambda shell: _script_agent(options, shell))
+        return _status_of(lambda: run_script(shell, options, script, argv))
+    agent, person = _script_agent(options)
     return _in_session(agent, options, person, lambda agent: run_script(agent.shell, options, script, argv))
+
+
+def _script_agent(options: Options, shell: Shell | None = None) -> tuple[Agent, Person]:
+    from vcli.cli.repl.person import Person
+    from vcli.cli.setup import ScriptAgent, set_up
+
+    agent, person = set_up(options, "vcli", ScriptAgent, shell), Person()
+    agent.wiring.operator = person.answer_questions
+    return agent, person
 
 
 def _run_agent(options: Options, operands: list[str]) -> int:
     if options.batch:
         from vcli.cli.batch import run_tasks
+        from vcli.cli.setup import set_up
 
         _take_none(operands, "--batch")
         with set_up(options, "llm") as agent:
@@ -114,6 +128,7 @@ def _take_none(operands: list[str], flag: str) -> None:
 def _converse(options: Options, prompt: str, text: str | None, takes_tasks: bool = False) -> int:
     from vcli.cli.repl.display import JsonLines, Quiet
     from vcli.cli.repl.repl import Repl
+    from vcli.cli.setup import set_up
 
     agent = set_up(options, prompt)
     repl = Repl(agent, takes_tasks, JsonLines() if options.json else Quiet() if options.quiet else None)

@@ -11,7 +11,7 @@ from threading import Event, Lock, Thread
 from time import monotonic
 
 from vcli.agent.agent import Agent
-from vcli.cli.repl.stdio import Output, stdin
+from vcli.cli.stdio import Output, stdin
 from vcli.core.pipe import BrokenPipe
 from vcli.lib import mcp
 from vcli.lib.mcp import META, STATELESS, WITH_HANDSHAKE, Json, RpcError

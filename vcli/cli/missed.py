@@ -4,7 +4,7 @@ import re
 import shutil
 import sys
 
-from vcli.cli.repl.stdio import Output
+from vcli.cli.stdio import Output
 from vcli.sandbox.shell import Shell
 
 

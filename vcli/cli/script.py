@@ -3,18 +3,40 @@
 from __future__ import annotations
 
 import sys
+from _thread import allocate_lock
 
-from vcli.cli.repl.stdio import Output, stdin
+from vcli.cli.stdio import Output, stdin
 from vcli.core.options import UsageError
 from vcli.core.streams import Capture
+from vcli.core.verb import StandIn, Verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
 from vcli.limits import Budget
+from vcli.sandbox.shell import Shell
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from vcli.core.options import Options
-    from vcli.sandbox.shell import Shell
+
+AGENTS_VERBS = ("ask_agent", "ask_human", "curl", "pack", "subtask", "wget")
+
+
+def shell_awaiting(add_agent: Callable[[Shell], object]) -> Shell:
+    """A shell that gets its agent when a script first uses one of its verbs. Few do, and it is slow to import."""
+    shell, lock, pending = Shell(), allocate_lock(), [add_agent]
+
+    def find(name: str) -> Verb | None:
+        with lock:
+            if pending:
+                pending[0](shell)
+                pending.clear()
+        return shell.session.find_verb(name)
+
+    for name in AGENTS_VERBS:
+        shell.session.register(StandIn(name, find))
+    return shell
 
 
 def run_script(shell: Shell, options: Options, script: str, argv: list[str]) -> int:

@@ -5,14 +5,17 @@ from __future__ import annotations
 import os
 import sys
 
-from vcli.cli import flags, shared
+from vcli.cli import flags, interactive
 from vcli.cli.interactive import Agent
 from vcli.lib.problems import Failure
 from vcli.shell.registry import is_custom
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from vcli.core.options import Options
+    from vcli.sandbox.shell import Shell
 
 
 class ScriptAgent(Agent):
@@ -21,8 +24,8 @@ class ScriptAgent(Agent):
     has_manual = False
 
 
-def set_up(options: Options, name: str, kind: type[Agent] = Agent) -> Agent:
-    keywords = flags.keywords_in(options)
+def set_up(options: Options, name: str, kind: type[Agent] = Agent, shell: Shell | None = None) -> Agent:
+    keywords: dict[str, Any] = {"shell": shell} if shell else flags.keywords_in(options)
     if options.mount or options.skills:
         from vcli.cli.mounting import mounts_for
 
@@ -34,9 +37,9 @@ def set_up(options: Options, name: str, kind: type[Agent] = Agent) -> Agent:
         raise Failure(getattr(error, "strerror", None) or str(error), 2) from None
     if not agent.shell.fs.tree.mounts:  # a state may hold a mount's files too
         agent.wiring.open_to_public()
-    if earlier := shared.agent:  # a program has added its verbs, and then called main
+    if earlier := interactive.shared:  # a program has added its verbs, and then called main
         agent.commands.update({name: verb for name, verb in earlier.commands.items() if is_custom(name, verb)})
-    shared.agent = agent
+    interactive.shared = agent
     for path in options.verbs:
         _load_verbs(path, is_stdout_taken=getattr(options, "mcp", False))
     return agent

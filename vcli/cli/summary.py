@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from vcli.cli.repl import styles
-from vcli.cli.repl.stdio import Output
+from vcli.cli.stdio import Output
 from vcli.core.pipe import BrokenPipe
 from vcli.lib.text import decode
 from vcli.sandbox.changes import Changes

@@ -11,6 +11,7 @@ from vcli.limits import LimitExceeded
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Awaitable, Callable, Sequence
+    from typing import Any
 
     from vcli.core.call import Process
 
@@ -92,6 +93,23 @@ class Verb:
         except Exception as error:
             call.error(f"{type(error).__name__}: {error}")
         return call.status
+
+
+class StandIn(Verb):
+    """Holds the place of one of vcli's verbs, and becomes it when it is first used."""
+
+    is_shipped = True
+
+    def __init__(self, name: str, find: Callable[[str], Verb | None]) -> None:
+        self.name = name
+        self._find = find
+
+    def __getattr__(self, attribute: str) -> Any:
+        if (
+            "work" not in vars(self) and (real := self._find(self.name)) and hasattr(real, "work")
+        ):  # it may be a stand-in too
+            vars(self).update(vars(real))
+        return object.__getattribute__(self, attribute)
 
 
 def _finish_async(work: Awaitable[int | None], call: Call) -> int | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import errno
 import os
 from _thread import RLock
-from _weakrefset import WeakSet
 from time import time
 
 from vcli.fs.nodes import Device, Directory, File, Link, Node
@@ -15,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypeVar
+    from weakref import WeakSet
 
     from vcli.fs.mounts import Mount, Original
     from vcli.fs.records import Record
@@ -422,6 +422,8 @@ class Handle:
 
     def _count_as_large(self) -> None:
         if self.tree.large_handles is None:
+            from weakref import WeakSet
+
             self.tree.large_handles = WeakSet()
         self.tree.large_handles.add(self)
 

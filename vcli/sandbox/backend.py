@@ -9,8 +9,7 @@ if TYPE_CHECKING:
 
     from vcli.core.streams import Stream
     from vcli.limits import Budget
-    from vcli.shell.result import Result
-    from vcli.shell.session import Session
+    from vcli.shell.session import Result, Session
 
     Guard = Callable[[list[str]], str | None]  # given each verb that really runs; gives the reason to refuse it
 

@@ -12,8 +12,7 @@ from vcli.core.streams import Capture, Stream
 from vcli.host.container import ContainerError, open_container
 from vcli.lib.text import encode
 from vcli.limits import Budget, Cancelled, LimitExceeded
-from vcli.shell.result import Result
-from vcli.shell.session import Session
+from vcli.shell.session import Result, Session
 from vcli.syntax import pipeline_stages
 
 if TYPE_CHECKING:

@@ -9,8 +9,7 @@ from vcli.lib.problems import SetupError
 from vcli.lib.text import encodable, encode
 from vcli.limits import Budget, Cancelled, Limits
 from vcli.sandbox.backend import Virtual
-from vcli.shell.result import Result
-from vcli.shell.session import Session
+from vcli.shell.session import Result, Session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

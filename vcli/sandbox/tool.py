@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from vcli.lib.single_tool import TOOL_DESCRIPTION, TOOL_NAME, TOOL_SCHEMA
 from vcli.sandbox.reports import clip_both, report
 from vcli.sandbox.surroundings import describe
-from vcli.shell.result import Result
+from vcli.shell.session import Result
 
 if TYPE_CHECKING:
     from vcli.sandbox.shell import Shell

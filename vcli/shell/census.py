@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from _thread import allocate_lock
 from sys import getsizeof
 from time import monotonic
 
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from vcli.limits import Limits
     from vcli.shell.functions import Function
     from vcli.shell.process import Process
+    from vcli.shell.script import Common
 
 KEPT_VALUES = 4  # all that a shell keeps may come to this many times `value_bytes`
 _OVERHEAD = 16 << 20  # and to this much more, so that a small limit leaves room for subshells
@@ -27,33 +27,20 @@ _FASTEST_GROWTH = 2 << 30  # bytes a second
 _REST = 20  # between two counts, as a multiple of the last one's time; less if the limit could be doubled by then
 
 
-class Census:
-    """A session's. What its processes share is counted once."""
-
-    __slots__ = ("_due", "_excused", "_lock", "processes")
-
-    def __init__(self) -> None:
-        self.processes: list[Process] = []  # those that are running
-        self._lock = allocate_lock()
-        self._due = monotonic() + GLANCE
-        self._excused = 0  # a shell that was stopped may stay about that large, so that `unset` can run
-
-    def check(self, shell: Process, limits: Limits) -> None:
-        if monotonic() >= self._due:
-            with self._lock:  # the other threads wait here, and so cannot outgrow the count
-                if monotonic() >= self._due:
-                    self._count(shell, limits)
-
-    def _count(self, shell: Process, limits: Limits) -> None:
+def take_census(common: Common, shell: Process, limits: Limits) -> None:
+    """What a session's processes share is counted once."""
+    with common.census_lock:  # the other threads wait here, and so cannot outgrow the count
         began, tally = monotonic(), _Tally()
-        for process in {shell, *self.processes}:
+        if began < common.census_due:
+            return
+        for process in {shell, *common.running}:
             tally.add_process(process)
         most, cost = KEPT_VALUES * limits.value_bytes + _OVERHEAD, monotonic() - began
-        self._due = began + cost + max(min(_REST * cost, most / _FASTEST_GROWTH), 2 * cost, GLANCE)
+        common.census_due = began + cost + max(min(_REST * cost, most / _FASTEST_GROWTH), 2 * cost, GLANCE)
         if tally.size <= most:
-            self._excused = 0
-        elif tally.size > self._excused:
-            self._excused = tally.size + limits.value_bytes // 4
+            common.excused = 0
+        elif tally.size > common.excused:
+            common.excused = tally.size + limits.value_bytes // 4
             raise LimitExceeded("value_bytes", limits, f", and {KEPT_VALUES} times that in all that the shell keeps")
 
 

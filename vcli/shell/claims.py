@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from vcli.limits import Budget
-    from vcli.shell.jobs import Script
     from vcli.shell.process import Process
+    from vcli.shell.script import Script
 
 _CAPACITY = 64 << 10
 _BETWEEN_LOOKS = 0.005  # seconds
@@ -29,7 +29,7 @@ def _is_open(stream: Stream, script: Script) -> bool:
             return True
         return any(stream in list(table.values()) for table in (*sh.shelved, sh.fds))
 
-    running = script.common.census.processes
+    running = script.common.running
     return any(map(has, list(running))) or any(has(job.process) for job in list(script.jobs.values()))
 
 

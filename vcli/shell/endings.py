@@ -6,7 +6,6 @@ from vcli.core.pipe import BrokenPipe
 from vcli.core.stack import with_stack_room
 from vcli.limits import Killed
 from vcli.shell.control import Exit, Fatal, Unwind
-from vcli.shell.jobs import release_pipes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 
 def run_to_end(sh: Process, work: Run) -> int:
     """Run all that a shell or a subshell has to do, then its EXIT trap, and give its status."""
-    running = sh.script.common.census.processes
+    running = sh.script.common.running
     running.append(sh)
     try:
         try:
@@ -39,6 +38,8 @@ def run_to_end(sh: Process, work: Run) -> int:
     finally:
         running.remove(sh)
     if sh.pipes:
+        from vcli.shell.jobs import release_pipes
+
         sh.fds, sh.shelved = {}, ()
         release_pipes(sh)
     return status

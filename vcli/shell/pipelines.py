@@ -5,7 +5,7 @@ from __future__ import annotations
 from vcli.core.pipe import Pipe
 from vcli.shell import endings
 from vcli.shell.control import Unwind
-from vcli.shell.jobs import join
+from vcli.shell.script import join
 from vcli.syntax.tree import Simple
 
 TYPE_CHECKING = False

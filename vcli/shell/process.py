@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from vcli.core.verb import Verb
     from vcli.fs.filesystem import FileSystem
     from vcli.limits import Budget
-    from vcli.shell.jobs import Script
     from vcli.shell.registry import Registry
+    from vcli.shell.script import Script
     from vcli.shell.values import Array, Subscript
     from vcli.syntax.tree import Part
 

@@ -10,7 +10,6 @@ from vcli.shell.control import REFUSED, Refused
 from vcli.shell.expansion import tildes, words
 from vcli.shell.expansion.arguments import compile_words
 from vcli.shell.expansion.parts import constant_text
-from vcli.shell.jobs import release_pipes
 from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, Quoted
 
 TYPE_CHECKING = False
@@ -186,6 +185,8 @@ def apply(sh: Process, redirections: list[Redirection]) -> Saved | int:
 
 def keep(sh: Process, saved: Saved) -> None:
     """Let redirections last, in the place of `undo`."""
+    from vcli.shell.jobs import release_pipes
+
     saved.clear()
     undo(sh, saved)
     release_pipes(sh)

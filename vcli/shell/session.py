@@ -8,15 +8,13 @@ from vcli.core.stack import with_stack_room
 from vcli.core.streams import BytesSource, Capture, Stream
 from vcli.fs.filesystem import FileSystem
 from vcli.lib.text import encode
-from vcli.lib.zone_source import ZONE_SOURCE
 from vcli.limits import GLANCE, INSIDE, Budget, Cancelled, LimitExceeded, Limits
 from vcli.shell.endings import run_to_end
 from vcli.shell.interpreter import run_script
-from vcli.shell.jobs import Common, Script
 from vcli.shell.options import DEFAULTS, SET_OPTIONS, SHOPT_OPTIONS
 from vcli.shell.process import Process
 from vcli.shell.registry import Registry
-from vcli.shell.result import Result
+from vcli.shell.script import Common, Script
 from vcli.shell.values import Variable
 
 TYPE_CHECKING = False
@@ -26,9 +24,35 @@ if TYPE_CHECKING:
 
     from vcli.core.call import Call
     from vcli.core.verb import Verb
-    from vcli.lib.zone_source import FindZone
-    from vcli.shell.jobs import Guard
+    from vcli.lib.dates.zones import FindZone
     from vcli.shell.process import Run
+    from vcli.shell.script import Guard
+
+
+class Result:
+    """`limit` names the field of Limits that stopped the script, or is "cancelled", or None.
+
+    `stdout` and `stderr` are always safe to print: bytes that are not UTF-8 show as U+FFFD there.
+    """
+
+    __slots__ = ("limit", "status", "stderr_bytes", "stdout_bytes")
+
+    def __init__(self, stdout_bytes: bytes, stderr_bytes: bytes, status: int, limit: str | None = None) -> None:
+        self.stdout_bytes = stdout_bytes
+        self.stderr_bytes = stderr_bytes
+        self.status = status
+        self.limit = limit
+
+    @property
+    def stdout(self) -> str:
+        return self.stdout_bytes.decode("utf-8", "replace")
+
+    @property
+    def stderr(self) -> str:
+        return self.stderr_bytes.decode("utf-8", "replace")
+
+    def __repr__(self) -> str:
+        return f"Result(stdout={self.stdout!r}, stderr={self.stderr!r}, status={self.status}, limit={self.limit!r})"
 
 
 class Session:
@@ -58,6 +82,10 @@ class Session:
     def missed(self) -> set[str]:
         """The commands that its scripts asked for in vain."""
         return self._common.missed
+
+    @property
+    def zones(self) -> FindZone | None:
+        return self._common.zones
 
     @property
     def registry(self) -> Registry:
@@ -121,7 +149,7 @@ class Session:
     def fork(self) -> Session:
         """An independent copy: files, variables, functions and commands."""
         fs = FileSystem(self.fs.tree.fork(), self.fs.cwd, self.fs.umask)
-        twin = Session(fs, {}, self.limits, self._common.zones)
+        twin = Session(fs, {}, self.limits, self.zones)
         twin.registry.copy_from(self._registry)
         twin._shell.take_lasting(self._shell)
         return twin
@@ -169,7 +197,7 @@ class Session:
         errors = stderr or Capture(self.limits, "output_bytes")
         fds = {0: stdin if isinstance(stdin, Stream) else BytesSource(stdin), 1: output, 2: errors}
         inside = INSIDE.get()
-        token, zones_token = INSIDE.set((*inside, self)), ZONE_SOURCE.set(self._common.zones)
+        token = INSIDE.set((*inside, self))
         try:
             if self in inside and self._running:
                 script.budget.place_under(self._running.budget)
@@ -179,7 +207,6 @@ class Session:
                 status, stop = self._run_in_turn(work, fds, script)
         finally:
             INSIDE.reset(token)
-            ZONE_SOURCE.reset(zones_token)
         if stop:
             errors.write_last(encode(f"bash: {stop}\n"), self.limits)
         return Result(_captured(output, stdout), _captured(errors, stderr), int(status), stop.limit if stop else None)

@@ -11,9 +11,9 @@ from typing import Any
 
 from vcli.agent.events import CommandEvent, EndEvent, Event, OutputEvent
 from vcli.cli.repl.spinner import Spinner
-from vcli.cli.repl.stdio import Output, is_terminal
 from vcli.cli.repl.streaming import LiveReply
 from vcli.cli.repl.styles import COMMAND, ERROR, OUTPUT, PLAIN, WARNING, harmless, styled
+from vcli.cli.stdio import Output, is_terminal
 from vcli.model.conversation import well_formed
 
 SHOWN_LINES = 24  # of the output of a model's command, at a terminal

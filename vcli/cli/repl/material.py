@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import monotonic
 
 from vcli.agent.instructions import utf8
-from vcli.cli.repl.stdio import Input, Output
+from vcli.cli.stdio import Input, Output
 from vcli.limits import NEVER, Budget, LimitExceeded, Limits
 from vcli.sandbox.reports import ROOM, clip
 from vcli.sandbox.shell import Shell

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from _thread import RLock
 
-from vcli.cli.repl.stdio import Input, Output, is_terminal, stdin
+from vcli.cli.stdio import Input, Output, is_terminal, stdin
 from vcli.lib.text import decode
 from vcli.limits import GLANCE, NEVER, Budget, Limits
 

@@ -18,8 +18,8 @@ from vcli.cli.repl.display import Quiet, Transcript
 from vcli.cli.repl.material import with_piped_text
 from vcli.cli.repl.person import Person
 from vcli.cli.repl.slash import COMMANDS, SlashCommands
-from vcli.cli.repl.stdio import stdin
 from vcli.cli.repl.styles import harmless
+from vcli.cli.stdio import stdin
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode
 from vcli.limits import NEVER, Budget, LimitExceeded, Limits

@@ -6,8 +6,8 @@ from itertools import cycle
 from threading import Event, Thread
 from time import monotonic
 
-from vcli.cli.repl.stdio import Output, is_terminal
 from vcli.cli.repl.styles import harmless
+from vcli.cli.stdio import Output, is_terminal
 from vcli.core.pipe import BrokenPipe
 
 FRAME = 0.1  # seconds

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from vcli.cli.repl.stdio import Output
 from vcli.cli.repl.styles import ANSWER, RESET, harmless, wants_colour
+from vcli.cli.stdio import Output
 
 _MARKERS = ("CMD:", "DONE:")
 

@@ -4,7 +4,7 @@ import os
 import re
 from typing import IO, Any
 
-from vcli.cli.repl.stdio import is_terminal
+from vcli.cli.stdio import is_terminal
 
 COMMAND, OUTPUT, ANSWER, WARNING, ERROR, PLAIN = "\x1b[1;36m", "\x1b[2m", "\x1b[1;32m", "\x1b[33m", "\x1b[31m", ""
 ADDED, RESET = "\x1b[32m", "\x1b[0m"

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from vcli.lib.dates.civil import DAY
 from vcli.lib.problems import Failure
-from vcli.lib.zone_source import ZONE_SOURCE
+from vcli.limits import INSIDE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from datetime import tzinfo
+
+    FindZone = Callable[[str], tzinfo | None]  # for a name in the tz database, or a POSIX rule with summer time
 
 _FIXED = r"(?:([A-Za-z]{3,})|<([\w+-]{3,})>)([+-]?)(\d\d?)(?::(\d\d?))?(?::(\d\d?))?"
 _CYCLE = 146097 * DAY  # the calendar repeats after 400 years
@@ -53,7 +55,8 @@ def zone(env: Mapping[str, str]) -> Zone:
     if fixed := re.fullmatch(_FIXED, name, re.ASCII):
         west = int(fixed[4]) * 3600 + int(fixed[5] or 0) * 60 + int(fixed[6] or 0)
         return Zone(fixed[1] or fixed[2], west if fixed[3] == "-" else -west)
-    if (find := ZONE_SOURCE.get()) and (rules := find(name)):
+    find: FindZone | None = getattr(sessions[-1], "zones", None) if (sessions := INSIDE.get()) else None
+    if find and (rules := find(name)):
         return _Ruled(rules)
     known = "a name such as 'Europe/Paris'" if find and find("Europe/Paris") else "the tzdata package for names"
     raise Failure(f"unknown time zone '{name}': use {known}, or a POSIX rule such as 'EST5EDT' or 'IST-5:30'")
