@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.random_text import SEEDS, lines, pattern
-from vcli.lib.regex import Regex, RegexError, compile_regex
+from vcli.lib.regex import Regex, RegexError, blocks, compile_regex
 from vcli.lib.regex import lines as line_matching
 from vcli.lib.regex.blocks import BlockFinder, BlockReplacer
 from vcli.lib.regex.lines import LineMatcher
@@ -77,11 +77,12 @@ def test_selecting_lines(seed, large, budget, monkeypatch):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
-def test_finding_and_replacing_in_blocks(seed, budget):
+def test_finding_and_replacing_in_blocks(seed, budget, monkeypatch):
     rng = random.Random(seed)
     taken = 0
     for text, regex in regexes(rng, 300):
         block = some_lines(rng, 10)
+        monkeypatch.setattr(blocks, "STRIDE", rng.choice([30, 1000]))
         joined, found = "\n".join(block), [list(plain_matches(regex, line, budget)) for line in block]
         if (matches := BlockFinder(regex).find(joined, budget)) is not None:
             expected = [line[marks[0] : marks[1]] for line, each in zip(block, found, strict=True) for marks in each]

@@ -9,7 +9,8 @@ from tests.random_text import SEEDS, lines, pattern
 from tests.verbs.test_against_gnu import sed_command, sort_key
 from vcli import Shell
 from vcli.core import streams
-from vcli.verbs.grep import positions, search
+from vcli.lib.regex import lines as line_matching
+from vcli.verbs.grep import search
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import Search
 from vcli.verbs.sed import run as sed_run
@@ -67,7 +68,10 @@ def test_grep_cuts_out_sparse_context(seed, monkeypatch):
     scripts = [f"grep -EC1 {' '.join(rng.sample(flags, 2))} -e {quote(pattern(rng, 1))} f" for _ in range(60)]
     monkeypatch.setattr(streams, "BLOCK", 90)
     monkeypatch.setattr(search, "BLOCK", 90)
-    assert_same(scripts, {"/f": "\n".join(lines(rng, 100))}, monkeypatch, (positions, "SPARSE", 0))
+    monkeypatch.setattr(line_matching, "_NARROW", 0)
+    monkeypatch.setattr(line_matching, "LARGE", 0)
+    files = {"/f": "\n".join(lines(rng, 100, "abcA 1-" + "xyz" * 9))}
+    assert_same(scripts, files, monkeypatch, (line_matching.LineMatcher, "spans", lambda *_: None))
 
 
 def test_grep_many_lines_at_once(seed, monkeypatch):

@@ -6,13 +6,13 @@ from itertools import chain, repeat
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.classes import NEWLINE
-from vcli.lib.regex.haste import quick_start, safe_amount
+from vcli.lib.regex.haste import hastened, safe_amount
 from vcli.lib.regex.pattern import STRIDE, Regex
 from vcli.lib.regex.tree import Concat, Group, Node
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Container, Iterable, Iterator, Sequence
 
     from vcli.limits import Budget
 
@@ -28,12 +28,12 @@ _LINE_BREAK = tree.literal("\n")
 _ROOMY = 2048  # pieces at least this long are not worth measuring the lines for
 
 
-def confined(node: Node, keep_groups: bool = True) -> Node:
-    """The pattern that finds in a block what `node` finds in each of its lines."""
+def confined(node: Node, groups: Container[int] = ()) -> Node:
+    """The pattern that finds in a block what `node` finds in each of its lines, with only these groups."""
     if isinstance(node, tree.Chars):
         return node.without_newline() if node.first & NEWLINE else node
-    children = [confined(child, keep_groups) for child in node.children]
-    if isinstance(node, Group) and not keep_groups:
+    children = [confined(child, groups) for child in node.children]
+    if isinstance(node, Group) and node.number not in groups:
         return children[0]
     return _LINE_ANCHORS.get(node) or tree.rebuilt(node, children)
 
@@ -71,23 +71,22 @@ class BlockFinder:
         self._block: Regex | None = None
         if tree.has(regex.node, tree.Backreference):
             return
-        items = tree.sequence(confined(regex.node, keep_groups=False))
+        items = tree.sequence(confined(regex.node))
         if tree.KEEP in items:
             at = items.index(tree.KEEP)
             items[at:] = [Group(Concat(items[at + 1 :]), 1)]
         node = Concat(items)
         # After an empty match `re` tries for a longer one at the same place, where a lazy pattern would find one.
         if regex.exact if regex.posix else node.shortest and tree.KEEP not in node.walk():
-            self._block = Regex(quick_start(node))
+            self._block = hastened(node)
 
     def find(self, text: str, budget: Budget) -> list[str] | None:
         """The matches that are not empty. None if they must be sought line by line."""
-        if self._block and len(text) <= min(self._regex.safe_length, STRIDE):
-            budget.tick()
-            return list(filter(None, self._block.compiled(text.isascii()).findall(text)))
         if not self._block or not (pieces := _pieces(self._regex, text, budget)):
             return None
-        return list(filter(None, chain.from_iterable(map(self._block.compiled(text.isascii()).findall, pieces))))
+        matches, *more = map(self._block.compiled(text.isascii()).findall, pieces)
+        matches += chain.from_iterable(more)
+        return matches if self._regex.node.shortest and self._regex.posix else list(filter(None, matches))
 
 
 class BlockReplacer:
@@ -99,14 +98,15 @@ class BlockReplacer:
         self._before = self._after = ""  # put around the text, so that each line has a break to match
         self._is_ascii = is_ascii
         items = self._once_a_line(every) if regex.exact else None
-        self._block = None if items is None else Regex(quick_start(Concat(items)))
+        self._block = None if items is None else hastened(Concat(items))
 
     def _once_a_line(self, every: bool) -> list[Node] | None:
         """The pattern for a block, with the template changed to suit it. None if there is no such pattern."""
         regex = self._regex
-        items = tree.sequence(confined(regex.node))
         flat = tree.flatten(regex.node)
         refers = tree.has(regex.node, tree.Backreference)
+        groups = [number for number in range(regex.groups + 1) if number in self._template or (refers and number)]
+        items = tree.sequence(confined(regex.node, groups))
         # What starts with `.*` can only match at the start of a line, unless an invalid byte stops the dot.
         open_start = self._is_ascii and not refers and flat and tree.is_dot_star(flat[0])
         # A line break is much quicker to find than an anchor.
@@ -118,12 +118,11 @@ class BlockReplacer:
             items = items[:-1]
         elif not regex.node.shortest and (self._template or not every):
             return None
-        groups = regex.groups
-        if 0 in self._template:
+        if 0 in groups:
             if refers:
                 return None
-            items, groups = [Group(Concat(items), 0)], groups + 1
-            self._template = [part if isinstance(part, str) else part + 1 for part in self._template]
+            items = [Group(Concat(items), 0)]
+        self._template = [part if isinstance(part, str) else groups.index(part) + 1 for part in self._template]
         if self._before:
             self._template.insert(0, "\n")
             return [_LINE_BREAK, *items]
@@ -131,7 +130,7 @@ class BlockReplacer:
             self._template.append("\n")
             return [*items, _LINE_BREAK]
         if not every:
-            self._template.append(groups + 1)
+            self._template.append(len(groups) + 1)
             return [*items, _REST_OF_LINE]
         return items
 
@@ -140,30 +139,40 @@ class BlockReplacer:
         growth = sum(len(part) if isinstance(part, str) else 1 for part in self._template) + 1
         if not self._block or growth * (len(text) + 1) > budget.limits.value_bytes:
             return None
-        pieces = _pieces(self._regex, text, budget)
-        return None if pieces is None else "\n".join([self._replace_in(self._block, piece) for piece in pieces])
-
-    def _replace_in(self, block: Regex, piece: str) -> str:
-        text = self._before + piece + self._after
+        if not (pieces := _pieces(self._regex, text, budget)):
+            return None
+        before, after = self._before, self._after
+        glue = "" if before or after else "\n"
+        padded = (f"{before}{piece}{after}" for piece in pieces)
         words = [part for part in self._template if isinstance(part, str)]
         if len(words) < len(self._template):
-            text = self._fill_in(block, text)
-        elif block.literal:
-            text = text.replace(block.literal, "".join(words))
+            text = self._fill_in(self._block, padded, glue)
+        elif self._block.literal:
+            text = (before + text + after).replace(self._block.literal, "".join(words))
         else:
-            text = block.compiled(self._is_ascii).sub("".join(words).replace("\\", "\\\\"), text)
-        return text[len(self._before) : len(text) - len(self._after)]
+            template = "".join(words).replace("\\", "\\\\")
+            text = glue.join(map(self._block.compiled(self._is_ascii).sub, repeat(template), padded))
+        return text[len(before) : len(text) - len(after)]
 
-    def _fill_in(self, block: Regex, text: str) -> str:
+    def _fill_in(self, block: Regex, pieces: Iterable[str], glue: str) -> str:
         """`split` gives each group as a column of a table, far faster than `sub` expands a template for each match."""
         pattern = block.compiled(self._is_ascii)
-        found = pattern.split(text)
-        stride = pattern.groups + 1
+        stride, width = pattern.groups + 1, len(self._template) + 1
+        found, *more = map(pattern.split, pieces)
+        seams = []  # the rows that hold no match, and only part two pieces
+        for rows in more:
+            seams.append(len(found) // stride)
+            found += repeat("", pattern.groups)
+            found += rows
         count = len(found) // stride
-        width = len(self._template) + 1
         new = [""] * (count * width + 1)
         new[::width] = found[::stride]
         for column, part in enumerate(self._template, 1):
-            values: Iterable[str] = repeat(part, count) if isinstance(part, str) else found[part::stride]
-            new[column::width] = values
-        return "".join(filter(None, new))  # a group that took no part is None
+            new[column::width] = [part] * count if isinstance(part, str) else found[part::stride]
+        seam = [glue] + [""] * (width - 2)
+        for row in seams:
+            new[row * width + 1 : (row + 1) * width] = seam
+        try:
+            return "".join(new)
+        except TypeError:  # a group that took no part is None
+            return "".join(filter(None, new))

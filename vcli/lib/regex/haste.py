@@ -3,10 +3,34 @@
 from __future__ import annotations
 
 from vcli.lib.regex import tree
+from vcli.lib.regex.classes import EVERY
 from vcli.lib.regex.pattern import Regex
 from vcli.lib.regex.tree import Chars, Node, Repeat
 
 _WORD_EDGES = (tree.BOUNDARY, tree.ASCII_BOUNDARY, tree.WORD_START, tree.NO_WORD_BEFORE)
+
+
+def hastened(node: Node) -> Regex:
+    """The same pattern, arranged for `re`. Only its `compiled` is of use."""
+    return Regex(quick_start(_unyielding(node, 0)))
+
+
+def _unyielding(node: Node, follow: int) -> Node:
+    """With no way back into a repeat whose characters cannot come next. `follow` is the mask of those that can."""
+    if isinstance(node, Repeat) and node.mode == tree.GREEDY and not node.first & follow:
+        # Some classes are spelled with a lookahead, which early releases of Python 3.11 get wrong in such a repeat.
+        if isinstance(body := node.body, Chars) and not body.classes:
+            return Repeat(body, node.least, node.most, tree.POSSESSIVE)
+    if not isinstance(node, (tree.Concat, tree.Group)):
+        return node
+    items = []
+    for item in reversed(node.children):
+        items.append(_unyielding(item, follow))
+        if item.shortest:
+            follow = item.first
+        else:
+            follow = item.before if isinstance(item, tree.Anchor) else EVERY
+    return tree.rebuilt(node, items[::-1])
 
 
 def quick_start(node: Node) -> Node:

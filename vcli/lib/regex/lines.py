@@ -7,7 +7,7 @@ from itertools import accumulate, compress, count, repeat
 from operator import not_
 
 from vcli.lib.regex import tree
-from vcli.lib.regex.haste import quick_start, safe_amount
+from vcli.lib.regex.haste import hastened, safe_amount
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Node, Repeat
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _SAMPLE = 4096  # characters that are read to judge how common a word is
 LARGE = 1 << 15  # characters from which on a block repays compiling a pattern for blocks
 _NARROW = 512  # characters from which on it pays to look for a clue first
-_REVIEW = 1 << 16  # characters for which a choice of method stands
+_REVIEW = 1 << 20  # characters for which a choice of method stands
 # Where more than one line in so many matches, testing each is quicker than cutting them out: for a regex, for a word.
 _DENSE, _DENSE_WORD = 2, 5
 _MOST_WORDS = 6  # up to this many, looking for each in a line is quicker than a call of `re`
@@ -92,7 +92,7 @@ class LineMatcher:
 
     def select(self, text: str, budget: Budget, invert: bool = False) -> list[str]:
         """The lines that match, or with `invert` the others."""
-        if spans := self._spans(text, budget):
+        if spans := self.spans(text, budget):
             starts, ends = spans
             if not invert:
                 return [text[start:end] for start, end in zip(starts, ends, strict=True)]
@@ -107,9 +107,6 @@ class LineMatcher:
 
     def count(self, text: str, budget: Budget) -> int:
         if len(text) >= _NARROW and not isinstance(self._method_for(text, budget), partial) and self._seen >= LARGE:
-            if not self._method and len(self._words) > 1:
-                lines = (ascii_lower(text) if self._regex.folds else text).split(self._separator)
-                return _holding(self._words, lines).count(True)
             if self._scanner and (found := self._scanner.count(text, budget)) is not None:
                 return found
         return len(self.select(text, budget))
@@ -120,7 +117,7 @@ class LineMatcher:
 
     def numbered(self, text: str, budget: Budget, invert: bool = False, first: int = 0) -> Numbered:
         """The numbers, counting from `first`, of the lines that `select` gives; those lines; and the next number."""
-        if not invert and (spans := self._spans(text, budget)):
+        if not invert and (spans := self.spans(text, budget)):
             starts, ends = spans
             if not starts:
                 return [], [], first + text.count(self._separator) + 1
@@ -135,7 +132,7 @@ class LineMatcher:
             numbers = list(compress(count(first), map(not_, marks) if invert else marks))
         return numbers, [lines[number - first] for number in numbers], first + len(lines)
 
-    def _spans(self, text: str, budget: Budget) -> Spans | None:
+    def spans(self, text: str, budget: Budget) -> Spans | None:
         """Where the matching lines start and end. None if it is as quick to test every line."""
         method = self._method_for(text, budget) if len(text) >= _NARROW else None
         return method(text, budget) if method else None
@@ -177,15 +174,13 @@ class LineMatcher:
     def _near_words(self, words: list[str], text: str, budget: Budget) -> Spans:
         """Test only the lines that hold one of the words."""
         spans, separator = [], self._separator
-        find = (ascii_lower(text) if self._regex.folds else text).find
+        rfind = (ascii_lower(text) if self._regex.folds else text).rfind  # quicker than `find`, which prepares tables
         for word in words:
-            at = find(word)
-            while at >= 0:
-                if (end := find(separator, at)) < 0:
-                    end = len(text)
-                spans.append((text.rfind(separator, 0, at) + 1, end))
-                at = find(word, end + 1)
-        spans = sorted(set(spans)) if len(words) > 1 else spans
+            start = len(text)
+            while (at := rfind(word, 0, start)) >= 0:
+                start, end = rfind(separator, 0, at) + 1, text.find(separator, at)
+                spans.append((start, len(text) if end < 0 else end))
+        spans = sorted(set(spans)) if len(words) > 1 else spans[::-1]
         if spans and (words != self._words or separator in "".join(words)):
             spans = list(compress(spans, self._test_each(text, [text[start:end] for start, end in spans], budget)))
         return [start for start, _ in spans], [end for _, end in spans]
@@ -212,7 +207,7 @@ class LineMatcher:
 
     @cached_property
     def _hastened(self) -> Regex:
-        return Regex(quick_start(self._regex.node))
+        return hastened(self._regex.node)
 
     @cached_property
     def _words(self) -> list[str]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from vcli.limits import Budget
 
-_REST_OF_LINE = tree.Repeat(tree.NOT_NEWLINE)  # taking it keeps a line from being found twice
+_REST_OF_LINE = tree.Repeat(tree.NOT_NEWLINE, mode=tree.POSSESSIVE)  # taking it keeps a line from being found twice
 _NO_TEXT = tree.Group(Concat([]), 1)  # makes `findall` copy nothing
 _BREAK = tree.literal("\n")
 _COUNTED = "\0"
@@ -37,6 +37,8 @@ class Scanner:
         self._passes = [Regex(Concat([*items, *rest, _NO_TEXT])) for items in passes]
         self.lowers = lowers
         self.skips_ahead = all(_is_letter(items[0]) for items in passes)
+        # Only a pattern that looks for the break before a line needs one before the first.
+        self._lead = "\n" * (takes_break or any(items[0] is _BREAK for items in passes))
 
     def count(self, text: str, budget: Budget) -> int | None:
         padded, is_ascii = self._prepared(text), text.isascii()
@@ -59,22 +61,23 @@ class Scanner:
         passes = []
         for at, regex in enumerate(self._passes):
             *items, rest, _ = regex.node.children
-            node = Concat([*items, tree.Atomic(rest), unmarked, _NO_TEXT]) if at else regex.node
+            node = Concat([*items, rest, unmarked, _NO_TEXT]) if at else regex.node
             passes.append((Regex(node), "\n" * (getattr(items[0], "literal", "") == "\n") + _COUNTED))
         return passes
 
     def spans(self, text: str, budget: Budget) -> tuple[list[int], list[int]] | None:
         """Where the matching lines start and end."""
-        if (ends := self._ends(padded := self._prepared(text), text, budget)) is None:
+        if (ends := self._ends(self._prepared(text), text, budget)) is None:
             return None
         if not ends:
             return [], []
-        ends = sorted(ends) if isinstance(ends, set) else list(map(sub, ends, repeat(1))) if self._past else ends
-        return list(map(padded.rfind, repeat("\n"), repeat(0), ends)), list(map(sub, ends, repeat(1)))
+        ends = sorted(ends) if isinstance(ends, set) else ends
+        if shift := len(self._lead) + self._past:
+            ends = list(map(sub, ends, repeat(shift)))
+        return [text.rfind("\n", 0, end) + 1 for end in ends], ends
 
     def _prepared(self, text: str) -> str:
-        """With a newline before the first line too."""
-        return "".join(["\n", ascii_lower(text) if self.lowers else text, "\n" * self._past])
+        return self._lead + (ascii_lower(text) if self.lowers else text) + "\n" * self._past
 
     def _ends(self, padded: str, text: str, budget: Budget) -> list[int] | set[int] | None:
         bounds: Iterable[tuple[int, int]] | None = [(0, len(text))]
@@ -83,10 +86,11 @@ class Scanner:
         if bounds is None:
             return None
         ends: list[int] = []
+        shift = len(self._lead) + self._past
         for start, end in bounds:
             for regex in self._passes:
                 budget.tick()
-                found = regex.compiled(text.isascii()).finditer(padded, start + self._past, end + 1 + self._past)
+                found = regex.compiled(text.isascii()).finditer(padded, start + self._past, end + shift)
                 ends += map(re.Match.end, found)
         return ends if len(self._passes) == 1 else set(ends)
 
@@ -94,7 +98,7 @@ class Scanner:
 def scanner_for(regex: Regex) -> Scanner | None:
     if tree.has(regex.node, tree.Backreference):
         return None
-    node = confined(regex.node, keep_groups=False)
+    node = confined(regex.node)
     lowers = regex.folds and all(_ignores_case(part) for part in node.walk() if isinstance(part, Chars))
     items = tree.sequence(_lowered(node) if lowers else node)
     passes = [_best_start(items)]

@@ -8,10 +8,10 @@ from vcli.lib.regex.classes import ASCII, EVERY, NEWLINE, WIDE, WIDE_WORD, class
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Iterable, Sequence
 
 UNBOUNDED = 1 << 60
-GREEDY, LAZY = "", "?"
+GREEDY, LAZY, POSSESSIVE = "", "?", "+"  # the last is for `re` alone
 CAPITALS = range_mask(ord("A"), ord("Z"))
 
 
@@ -40,11 +40,11 @@ class Node:
     def body(self) -> Node:
         return self.children[0]
 
-    def walk(self) -> Iterator[Node]:
-        pending = [self]
-        while pending:
-            yield (node := pending.pop())
-            pending += node.children
+    def walk(self) -> list[Node]:
+        nodes = [self]
+        for node in nodes:
+            nodes += node.children
+        return nodes
 
 
 class Chars(Node):
@@ -69,7 +69,9 @@ class Chars(Node):
             mask |= letters | letters << 32 | WIDE_WORD
         if negated:
             mask = (ASCII & ~mask) | (WIDE & ~WIDE_WORD if "word" in classes else WIDE)
-        Node.__init__(self, mask, 1, 1)
+        self.first = mask
+        self.shortest = self.longest = self.size = 1
+        self.children = ()
         self.ranges = ranges
         self.classes = classes
         self.negated = negated
@@ -241,7 +243,7 @@ def sequence(node: Node) -> list[Node]:
 
 
 def has(node: Node, kind: type[Node]) -> bool:
-    return any(isinstance(part, kind) for part in node.walk())
+    return kind in map(type, node.walk())
 
 
 def flatten(node: Node) -> list[Node]:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from vcli.core.call import Call
     from vcli.lib.regex.blocks import BlockFinder
-    from vcli.lib.regex.lines import Numbered
+    from vcli.lib.regex.lines import Numbered, Spans
     from vcli.limits import Budget
 
 WORD, LINE = "word", "line"  # what a match must be the whole of
@@ -42,7 +42,7 @@ class Syntax:
 
 
 class Patterns:
-    """`select`, `count` and `numbered` are those of a LineMatcher."""
+    """`select`, `count`, `spans` and `numbered` are those of a LineMatcher."""
 
     def __init__(self, texts: tuple[str, ...], syntax: Syntax) -> None:
         self.syntax = syntax
@@ -111,6 +111,9 @@ class Patterns:
     def count(self, text: str, budget: Budget, invert: bool) -> int:
         found = self._matcher.count(text, budget) if self._lines is None else len(self.select(text, budget, False))
         return text.count(self.syntax.separator) + 1 - found if invert else found
+
+    def spans(self, text: str, budget: Budget) -> Spans | None:
+        return self._matcher.spans(text, budget) if self._lines is None else None
 
     def numbered(self, text: str, budget: Budget, invert: bool, first: int = 0) -> Numbered:
         if self._lines is None:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from vcli.verbs.grep.search import Search
 
 _GAP = -1  # among the indexes of the lines to show: the next does not follow the last
-SPARSE = 16  # where at most one line in this many is shown, cutting those out is quicker than splitting all
 
 
 class Positions:
@@ -26,27 +25,32 @@ class Positions:
 
     def print_block(self, text: str, offset: int, room: int) -> int:
         search = self._search
-        chosen, lines, count = search.patterns.numbered(text, search.budget, search.invert)
-        del chosen[room:], lines[room:]
-        is_sparse = (len(chosen) + 2) * (
-            search.before + 1 + search.after
-        ) * SPARSE < count and not self._printer.offsets
-        lines = self._lines_near(text, chosen, lines, count) if is_sparse else text.split(search.separator)
+        if not (search.invert or self._printer.offsets) and (spans := search.patterns.spans(text, search.budget)):
+            lines, chosen = self._lines_near(text, spans[0][:room], spans[1][:room])
+        else:
+            chosen = search.patterns.numbered(text, search.budget, search.invert)[0][:room]
+            lines = text.split(search.separator)
         self.print_chosen(lines, chosen, offset)
         return len(chosen)
 
-    def _lines_near(self, text: str, chosen: list[int], selected: list[str], count: int) -> list[str]:
-        """The block's lines, left blank where they are too far from a chosen one, and from both ends, to be shown."""
-        end, before, after = self._search.separator, self._search.before, self._search.after
-        text, lines, starts = f"{end}{text}{end}", [""] * count, [0]
-        for line in selected:  # a line that equals a selected one is selected too
-            starts.append(text.index(f"{end}{line}{end}", starts[-1] + (len(starts) > 1)))
-        for index, at in zip([0, *chosen, count - 1], [*starts, text.rindex(end, 0, -1)], strict=True):
-            for _ in range(back := min(before, index)):
-                at = text.rindex(end, 0, at)
-            for number in range(index - back, min(index + after + 1, count)):
-                lines[number] = text[at + 1 : (at := text.index(end, at + 1))]
-        return lines
+    def _lines_near(self, text: str, starts: list[int], ends: list[int]) -> tuple[list[str], list[int]]:
+        """The block's lines, and which of them have these spans.
+
+        Those too far from any of them, and from both ends, to be shown are left blank. If no numbers are shown, one
+        stands for all in a row.
+        """
+        separator, before, after = self._search.separator, self._search.before, self._search.after
+        lines: list[str] = []
+        chosen, done = [], 0
+        text += separator
+        for start, end in zip([*starts, len(text)], [*ends, len(text)], strict=True):
+            *near, rest = text[done:start].split(separator, after)
+            far, *ahead, _ = (separator + rest).rsplit(separator, before + 1)
+            lines += near + [""] * (far.count(separator) if self._printer.numbered else bool(far)) + ahead
+            chosen.append(len(lines))
+            lines.append(text[start:end])
+            done = end + 1
+        return lines[:-1], chosen[:-1]
 
     def print_chosen(self, lines: list[str], chosen: list[int], offset: int) -> None:
         """`offset` is that of the first of `lines`."""

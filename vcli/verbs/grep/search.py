@@ -76,11 +76,14 @@ class Search:
         if not (self.invert or self.passes_all or self.tally):
             if not (patterns := self.patterns).may_match(data):
                 return 0
-            if self.wanted in (ANY, COUNT) and data and data.find(0) < 0:
+            if data and data.find(0) < 0:
                 if self.wanted == ANY and patterns.is_word:
                     return min(1, self.most)
-                text = data.decode(patterns.syntax.codec, "surrogateescape").removesuffix(self.separator)
-                return min(patterns.count(text, self.budget, False), self.most)
+                if self.wanted in (ANY, COUNT):
+                    return min(patterns.count(self._decoded(data), self.budget, False), self.most)
+                if self.wanted == LINES and not self.has_context and self.printer.plain:
+                    self._first = 1
+                    return self._print(self._decoded(data), self.most)
         return self.run_blocks([data] if data else [], None)
 
     def run_blocks(self, blocks: Iterable[bytes], source: Channel | None) -> int:
@@ -94,8 +97,7 @@ class Search:
                 if self.binary_files == WITHOUT_MATCH:
                     self.nul_at = nul_at
                     return 0
-            text = block.decode(patterns.syntax.codec, "surrogateescape")
-            text = (text if nul_at < 0 else text.replace("\0", "\n")).removesuffix(separator)
+            text = self._decoded(block if nul_at < 0 else block.replace(b"\0", b"\n"))
             room = self.most - found
             if self.tally:
                 lines = patterns.select(text, self.budget, self.invert)[:room]
@@ -121,6 +123,11 @@ class Search:
                 if not (positions and positions.owed):
                     break
         return matches or found
+
+    def _decoded(self, block: bytes) -> str:
+        """Without its last separator."""
+        lines = memoryview(block)[:-1] if block[-1] == ord(self.separator) else block
+        return str(lines, self.patterns.syntax.codec, "surrogateescape")
 
     def positions(self) -> Positions:
         from vcli.verbs.grep.positions import Positions
