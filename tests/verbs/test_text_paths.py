@@ -49,10 +49,20 @@ def test_sed_by_block(seed, monkeypatch):
     commands = [f"s/{pattern(rng, 1)}/{rng.choice(['', 'x', '<&>'])}/{rng.choice(['', 'g', 'p'])}" for _ in range(100)]
     commands += [f"/{pattern(rng, 0)}/{rng.choice(['d', '!d', 'p', 's/a/x/', '!s/.$//'])}" for _ in range(50)]
     commands += [command for _ in range(300) if "D" not in (command := sed_command(rng))]
+    commands += [f"{rng.randint(1, 40)}{rng.choice(['q', 'd', ',30d', ',/b/p', '!d', ',+9=', 'N'])}" for _ in range(80)]
     scripts = ["\n".join([*rng.sample(commands, rng.choice([1, 1, 2])), ":end"]) for _ in range(250)]
-    scripts = [f"sed -E {rng.choice(['', '-n'])} {quote(script)} {rng.choice('fg')}" for script in scripts]
+    scripts = [f"(sed -E {rng.choice(['', '-n'])} {quote(script)}; cat) <{rng.choice('fg')}" for script in scripts]
     files = {"/f": "\n".join(lines(rng, 40)), "/g": "\n".join(lines(rng, 40, "aabbc 1")) + "\n"}
-    assert_same(scripts, files, monkeypatch, (sed_run, "LARGE_BLOCK", 0), (streams, "BLOCK", 40))
+    assert_same(scripts, files, monkeypatch, (sed_run, "LARGE_BLOCK", 0), (streams, "BLOCK", 40 << seed % 3))
+
+
+def test_sed_replaces_a_word(seed):
+    rng = random.Random(seed)
+    shell = Shell({"/f": "\n".join(lines(rng, 20, "aab "))}, cwd="/")
+    for _ in range(30):
+        word, rest = rng.choice(["a", "aa", "b a"]), f"/{rng.choice(['', 'a', 'xyz'])}/{rng.choice(['', 'g'])};t;d"
+        one, other = (shell.run(f"sed -E 's/{regex}{rest}' f").stdout for regex in (word, f"({word})"))
+        assert one == other
 
 
 def test_grep_across_blocks(seed, monkeypatch):

@@ -1,7 +1,7 @@
 """Edits a whole block of lines a command at a time, where that comes to the same as a line at a time.
 
 It does for s, y, d and p, under a regex or under an address that is the same for every line of the block. Commands
-that no line of the block reaches do not matter. A block that is given up on has left no trace.
+that no line of the block reaches do not matter. Where that changes, the lines before are edited and the rest are left.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 from vcli.lib.regex.blocks import BlockReplacer
 from vcli.lib.regex.lines import LineMatcher
 from vcli.lib.text import in_blocks
-from vcli.verbs.sed.addresses import CLOSED, OPEN, first_state
+from vcli.verbs.sed.addresses import OPEN, UNOPENED, first_state
 from vcli.verbs.sed.script import LAST, LINE, MATCH, CaseChange
 
 TYPE_CHECKING = False
@@ -20,7 +20,10 @@ if TYPE_CHECKING:
 
 
 class _LineByLine(Exception):
-    """The block cannot be edited as a whole."""
+    """The block cannot be edited as a whole, though its first `lines` may be. It has left no trace."""
+
+    def __init__(self, lines: int = 0) -> None:
+        self.lines = lines
 
 
 class _Replacement:
@@ -52,20 +55,29 @@ class BlockEditor:
     def __init__(self, script: Script) -> None:
         self._script = script
         self._replacements: dict[int, _Replacement] = {}
+        # Past the highest number in an address, lines need no counting, unless something else goes by their numbers.
+        addresses = [address for command in script.commands for address in (command.start, command.end) if address]
+        self._last_number = max((address.number for address in addresses), default=0)
+        self._always_counts = any(address.kind not in (LINE, LAST, MATCH) for address in addresses) or any(
+            command.name == "=" for command in script.commands
+        )
 
-    def edit(self, run: Run, text: str) -> bool:
-        """Edit and write lines that do not end the input. False, with nothing done, if that cannot be."""
-        if self._script.reuses_regex:
-            return False
-        lines = range(run.line_number + 1, run.line_number + text.count("\n") + 2)
-        try:
-            printed = self._printed(run, text, lines)
-        except _LineByLine:
-            return False
-        if printed is not None:
-            run.output.line(printed)
-        run.line_number = lines[-1]
-        return True
+    def edit(self, run: Run, text: str) -> int:
+        """Edit and write as many of the first lines as can be, but never the last. Give where the others start."""
+        end = -1 if self._script.reuses_regex else text.rfind("\n")
+        while end >= 0:
+            counts = self._always_counts or run.line_number < self._last_number
+            lines = range(run.line_number + 1, run.line_number + (text.count("\n", 0, end) if counts else 0) + 2)
+            try:
+                printed = self._printed(run, text[:end], lines)
+            except _LineByLine as stop:
+                end = len(text) - len(text.split("\n", stop.lines)[-1]) - 1
+                continue
+            if printed is not None:
+                run.output.line(printed)
+            run.line_number = lines[-1]
+            break
+        return end + 1
 
     def _printed(self, run: Run, block: str, lines: range) -> str | None:
         commands = self._script.commands
@@ -135,21 +147,24 @@ def _reach(run: Run, command: Command, index: int, text: str, lines: range) -> b
     if not end:
         if start.kind == MATCH and command.name in "sdp":
             return None
-        inside, steady = False, _misses(start, text, lines, run.budget)
-    else:
-        state = run.ranges.get(index, first_state(start))
-        if inside := state >= OPEN:
-            steady = state > lines[-1] if state else _misses(end, text, lines, run.budget)
-        elif start.kind == LINE:
-            steady = state == CLOSED or start.number > lines[-1]
-        else:
-            steady = _misses(start, text, lines, run.budget)
-    if not steady:
-        raise _LineByLine
-    return inside != command.negated
+        _expect_no(start, text, lines, run.budget)
+        return command.negated
+    state = run.ranges.get(index, first_state(start))
+    if state > OPEN or (state == UNOPENED and start.kind == LINE):
+        if (turn := state if state > OPEN else start.number) <= lines[-1]:
+            raise _LineByLine(max(turn - lines.start, 0))
+    elif state == OPEN or start.kind != LINE:
+        _expect_no(end if state == OPEN else start, text, lines, run.budget)
+    return (state >= OPEN) != command.negated
 
 
-def _misses(address: Address, text: str, lines: range, budget: Budget) -> bool:
+def _expect_no(address: Address, text: str, lines: range, budget: Budget) -> None:
+    """Give up at the first line that may match. Lines that were deleted only make that seem earlier."""
     if address.kind == MATCH:
-        return not address.matcher.select(text, budget)
-    return address.kind == LAST or (address.kind == LINE and (address.number or 1) not in lines)
+        if matching := address.matcher.select(text, budget):
+            raise _LineByLine(text.count("\n", 0, text.index(matching[0])))
+    elif address.kind == LINE:
+        if (number := address.number or 1) in lines:
+            raise _LineByLine(number - lines.start)
+    elif address.kind != LAST:
+        raise _LineByLine

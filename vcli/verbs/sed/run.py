@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from vcli.core.streams import BLOCK
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode
 from vcli.verbs.sed.streams import Input, Output
@@ -36,7 +37,8 @@ class Run:
         self.quiet: bool = call.options.quiet or program.script.quiet
         self.space = self.hold = ""
         self.terminated = self.hold_terminated = True  # whether the space had its separator in the input
-        self.line_number = 0
+        self.line_number = 0  # it may fall behind once no command can tell
+        self._stretch = LARGE_BLOCK  # characters to take line by line, where a block could not be edited to its end
         self.replaced = False
         self.status: int | None = None  # set by q and Q
         self.last_regex: Regex | None = None
@@ -75,9 +77,14 @@ class Run:
         self.stdout.flush()
 
     def _after_whole_block(self, text: str) -> str:
-        """Edit all but the last line at once, if the program allows, and give the lines that are left."""
-        body, newline, last = text.rpartition("\n")
-        return last if newline and self.separator == "\n" and self.program.blocks.edit(self, body) else text
+        """Edit the first lines at once, as far as the program allows, and give those to take line by line."""
+        done = self.program.blocks.edit(self, text) if self.separator == "\n" else 0
+        # Each try looks through all the rest of the block, so while tries gain little they get rarer.
+        self._stretch = LARGE_BLOCK if done > 16 * LARGE_BLOCK else min(4 * self._stretch, BLOCK)
+        if (end := text.find(self.separator, done + self._stretch)) < 0:
+            return text[done:]
+        self.input.put_off(text[end + 1 :])
+        return text[done:end]
 
     def _cycles(self) -> None:
         """Run a cycle for each line at hand."""
@@ -93,8 +100,9 @@ class Run:
                 applies, act = steps[at]
                 at += 1
                 if (applies is None or applies(self)) and (jump := act(self)) is not None:
+                    if 0 <= jump < at:
+                        tick()
                     at = jump
-                    tick()
             if at >= END and not self.quiet:
                 write(self.space, self.terminated)
             if at == QUIT:
@@ -107,7 +115,8 @@ class Run:
     def next_line(self) -> str:
         """For n and N. There must be one."""
         source = self.input
-        self.write_appended()
+        if self.appended:
+            self.write_appended()
         if not source.pending:
             source.queue(source.next_block() or "")
         line = source.pending.pop()

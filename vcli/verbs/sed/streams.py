@@ -83,9 +83,13 @@ class Input:
             return None
         (self._source, block), self._ahead = self._ahead, None
         self.name = self._source.name
-        text = block.decode(self._codec, "surrogateescape")
-        self.terminated = text.endswith(self._separator)
-        return text.removesuffix(self._separator)
+        self.terminated = block[-1] == ord(self._separator)
+        return str(memoryview(block)[:-1] if self.terminated else block, self._codec, "surrogateescape")
+
+    def put_off(self, text: str) -> None:
+        """Make the last lines of the present block the next block."""
+        assert self._source
+        self._ahead, self.terminated = (self._source, encode(text + self._separator * self.terminated)), True
 
     def queue(self, text: str) -> None:
         self.pending += reversed(text.split(self._separator))
@@ -95,7 +99,7 @@ class Input:
         if self._source and (from_pipe_too or isinstance(self._source.stream, FileStream)):
             if self._ahead:
                 self._ahead[0].unread(self._ahead[1])
-            elif self.pending:
+            if self.pending:
                 ending = self._separator * self.terminated
                 self._source.unread(encode(self._separator.join(reversed(self.pending)) + ending))
 

@@ -29,13 +29,29 @@ def compile_substitution(substitution: Substitution, script: Script) -> Callable
     has_effects = substitution.executes or substitution.prints or substitution.file
 
     def substitute(run: Run) -> None:
-        if (new := replace(fixed_regex or run.regex(regex), run.space, run.budget)) is None:
+        if (text := replace(fixed_regex or run.regex(regex), run.space, run.budget)) is None:
             return
-        run.space, run.replaced = new, True
+        run.space, run.replaced = text, True
         if has_effects:
             _side_effects(substitution, run)
 
-    return substitute
+    word, new = fixed_regex.literal if fixed_regex else "", _fixed_text(substitution.template)
+    if not word or new is None or has_effects or substitution.occurrence > 1:
+        return substitute
+    count, growth = -1 if substitution.every else 1, len(new) - len(word)
+
+    def replace_word(run: Run) -> None:
+        if word in (space := run.space):
+            if growth > 0:
+                run.budget.check_size(len(space) + growth * (space.count(word) if count < 0 else 1))
+            run.space, run.replaced = space.replace(word, new, count), True
+
+    return replace_word
+
+
+def _fixed_text(template: Template) -> str | None:
+    words = [part for part in template if isinstance(part, str)]
+    return "".join(words) if len(words) == len(template) else None
 
 
 def _side_effects(substitution: Substitution, run: Run) -> None:
@@ -51,8 +67,7 @@ def _replacer(substitution: Substitution) -> Callable[[Regex, str, Budget], str 
     """A function that gives the changed text, or None where there is nothing to replace."""
     template, occurrence = substitution.template, substitution.occurrence
     count = 0 if substitution.every else occurrence
-    words = [part for part in template if isinstance(part, str)]
-    fixed = "".join(words) if len(words) == len(template) else None
+    fixed = _fixed_text(template)
     expand = _expander(template)
 
     def replace_one(regex: Regex, text: str, budget: Budget) -> str | None:
@@ -68,7 +83,7 @@ def _replacer(substitution: Substitution) -> Callable[[Regex, str, Budget], str 
         return text[:start] + new + text[end:]
 
     def replace_fixed(regex: Regex, text: str, budget: Budget) -> str | None:
-        new, found = regex.subn(fixed or "", text, budget, count)
+        new, found = regex.subn(fixed or "", text, budget)
         return new if found else None
 
     def replace_each(regex: Regex, text: str, budget: Budget) -> str | None:
@@ -82,7 +97,7 @@ def _replacer(substitution: Substitution) -> Callable[[Regex, str, Budget], str 
         new = regex.sub(replacement, text, budget)
         return new if seen >= occurrence else None
 
-    if fixed is not None and occurrence == 1 and (not count or (substitution.regex and substitution.regex.literal)):
+    if fixed is not None and occurrence == 1 and not count:
         return replace_fixed
     return replace_one if count else replace_each
 
