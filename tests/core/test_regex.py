@@ -55,6 +55,19 @@ def test_one_text(seed, budget):
             assert len(regex.split(line, budget)) == 1 + sum(start < end for start, end in spans), (text, line)
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("text", ["^", "$", "^$", "^a", "ab$", "^ab$"])
+def test_plain_text_at_an_end(seed, text, budget):
+    regex, block = compile_regex(text, "basic"), lines(random.Random(seed), 40, "aab", 3)
+    assert regex.pinned
+    found = [list(plain_matches(regex, line, budget)) for line in block]
+    for line, marks in zip(block, found, strict=True):
+        assert [match.span() for match in regex.finditer(line, budget)] == marks
+        assert regex.test(line, budget) == bool(marks)
+        assert regex.sub("x", line, budget) == replaced(line, marks, ["x"])
+    assert LineMatcher(regex).indexes("\n".join(block), budget) == [at for at, marks in enumerate(found) if marks]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("large", [0, 1 << 30])

@@ -106,8 +106,8 @@ class Cost:
     def __init__(self, first: int, sure: bool, weight: float, degree: int) -> None:
         self.first = first
         self.sure = sure
-        self.weight = min(weight, STEPS * STEPS)
-        self.degree = min(degree, _HOPELESS)
+        self.weight = weight if weight < STEPS * STEPS else STEPS * STEPS
+        self.degree = degree if degree < _HOPELESS else _HOPELESS
 
     @property
     def safe_length(self) -> int:

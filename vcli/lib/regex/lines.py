@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import partial
 from itertools import accumulate, compress, count, repeat
 from operator import not_
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.haste import hastened, safe_amount
+from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Node, Repeat
 
@@ -43,7 +44,7 @@ def _trimmed(node: Node) -> Node:
                 items[end] = item.body if item.least == 1 else Repeat(item.body, item.least, item.least)
             else:
                 del items[end]
-    return tree.concat(items)
+    return node if items == node.children else tree.concat(items)
 
 
 def _spellings(node: Node, folds: bool) -> list[str]:
@@ -83,7 +84,7 @@ class LineMatcher:
         self._separator = separator
         self._seen = self._review_at = 0  # in characters: many small texts repay a scanner too
         self._method: Method | None = None
-        node = regex.node if regex.literal else _trimmed(regex.node)
+        node = regex.node if regex.literal or regex.pinned else _trimmed(regex.node)
         self._regex = (
             regex
             if node is regex.node
@@ -165,7 +166,7 @@ class LineMatcher:
             return _DENSE_WORD
         return 1 if scanner.lowers and not self._words else _DENSE
 
-    @cached_property
+    @lazy
     def _scanner(self) -> Scanner | None:
         from vcli.lib.regex.scanning import scanner_for
 
@@ -187,6 +188,8 @@ class LineMatcher:
 
     def _test_each(self, text: str, lines: list[str], budget: Budget) -> Iterable[object]:
         regex = self._regex
+        if regex.pinned:
+            return map(regex.pinned.holds, lines, repeat(regex.pinned.word))
         if self._words:
             lower = str.lower if text.isascii() else ascii_lower
             return _holding(self._words, list(map(lower, lines)) if regex.folds else lines)
@@ -205,12 +208,14 @@ class LineMatcher:
             marks += map(bool, map(search, lines[start : start + batch]))
         return marks
 
-    @cached_property
+    @lazy
     def _hastened(self) -> Regex:
         return hastened(self._regex.node)
 
-    @cached_property
+    @lazy
     def _words(self) -> list[str]:
         regex = self._regex
-        words = [regex.literal] if regex.literal else _spellings(regex.node, regex.folds)
+        if regex.literal or regex.node.longest > _NARROW:
+            return [regex.literal] if regex.literal else []
+        words = _spellings(regex.node, regex.folds)
         return words if len(words) <= _MOST_WORDS else []

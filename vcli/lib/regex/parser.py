@@ -15,6 +15,7 @@ UNMATCHED_BRACKET = "Unmatched [, [^, [:, [., or [="
 CLASS_ESCAPES = {"w": "word", "W": "^word", "s": "space", "S": "^space"}
 CONTROL_ESCAPES = {"a": "\a", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 SIMPLE_REPEATS = {"*": (0, UNBOUNDED), "+": (1, UNBOUNDED), "?": (0, 1)}
+_NEVER_SPECIAL = frozenset('abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-=:,/"')
 OCTAL, DECIMAL, HEXADECIMAL = "01234567", "0123456789", "0123456789abcdefABCDEF"
 
 
@@ -85,8 +86,13 @@ class ExtendedParser:
     def branch(self) -> Node:
         items: list[Node] = []
         stacked = 0
-        while not self.at_branch_end():
-            if self.text[self.at] in "*+?{\\" and self.quantify(items):
+        while char := self.text[self.at : self.at + 1]:
+            if char in _NEVER_SPECIAL:
+                stacked, self.at = 0, self.at + 1
+                items.append(tree.literal(char, self.fold))
+            elif char in "|)\\" and self.at_branch_end():
+                break
+            elif char in "*+?{\\" and self.quantify(items):
                 stacked += 1
                 self.check_nesting(stacked)
             else:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from operator import eq
 
 from vcli.lib.regex import analysis, tree
+from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.parser import MOST_PATTERN_LENGTH, PERL_FLAVOURS, TOO_BIG, AwkParser, BasicParser, ExtendedParser
 from vcli.lib.regex.translate import compile_source, translate
 from vcli.lib.regex.tree import Node, RegexError
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
 MOST_NODES = 1_000_000
 _SPECIAL = frozenset("\\.[]()*+?{}|^$")
+_NOT_PLAIN = False, "", False
 _SMALL_RESULT = 1 << 16
 _PIECE_BYTES = 16  # what each piece of a split text counts against the value limit
 STRIDE = 1 << 21  # characters for one call of `re`, which may make an object for each, or remember each turn of a loop
@@ -53,6 +56,19 @@ class Match:
         return tuple(default if text is None else text for text in found)
 
 
+class _Pinned:
+    """Plain text after `^` or before `$`. Compiling that would cost more than hundreds of tests."""
+
+    def __init__(self, at_start: bool, word: str, at_end: bool) -> None:
+        self.word = word
+        self.holds: Callable[[str, str], bool] = str.endswith if not at_start else eq if at_end else str.startswith
+        self._at_start = at_start
+
+    def search(self, text: str, pos: int) -> Match | None:
+        start = 0 if self._at_start else len(text) - len(self.word)
+        return Match(text, (start, start + len(self.word))) if start >= pos and self.holds(text, self.word) else None
+
+
 class Regex:
     """`groups` counts the groups, and `groupindex` gives the number for each name: a match takes only numbers.
 
@@ -68,27 +84,29 @@ class Regex:
         self.groups = groups
         self.groupindex = groupindex or {}
         self.posix = posix
-        self.literal = "" if groups else _literal_text(node)  # the whole pattern, if that is plain text
+        at_start, word, at_end = _NOT_PLAIN if groups else _plain_text(node)
+        self.literal = "" if at_start or at_end else word  # the whole pattern, if that is plain text
+        self.pinned = _Pinned(at_start, word, at_end) if at_start or at_end else None
         self._compiled: list[re.Pattern[str] | None] = [None, None]  # for wide text, and for ASCII
 
-    @cached_property
+    @lazy
     def cost(self) -> analysis.Cost:
         return analysis.search_cost(self.node)
 
-    @cached_property
+    @lazy
     def safe_length(self) -> int:
         """`re` is quick on every text up to this length. -1 if it cannot run the pattern at all."""
         if not (self.posix or self._re_can_run()):
             return -1
         length = self.cost.safe_length
-        return length if self._is_anchored and self._has_flat_loops else min(length, STRIDE)
+        return STRIDE if length > STRIDE and not (self._is_anchored and self._has_flat_loops) else length
 
-    @cached_property
+    @lazy
     def exact(self) -> bool:
         """Whether `re` gives the right span and groups. The start that it finds is always right."""
         return analysis.first_is_longest(self.node) if self.posix else tree.KEEP not in self.node.walk()
 
-    @cached_property
+    @lazy
     def machine(self) -> Machine:
         from vcli.lib.regex.machine import Machine
 
@@ -112,6 +130,8 @@ class Regex:
     def test(self, text: str, budget: Budget) -> bool:
         if self.literal:
             return self.literal in text
+        if self.pinned:
+            return self.pinned.holds(text, self.pinned.word)
         if len(text) <= self.safe_length:
             if len(text) > 64:
                 budget.tick()
@@ -129,11 +149,18 @@ class Regex:
         if self.literal:
             start = text.find(self.literal, pos)
             return None if start < 0 else Match(text, (start, start + len(self.literal)))
-        # A caller that moves along a long text must not pay for a look at all of it each time.
-        pattern = None if pos and len(text) - pos > self.safe_length else self._quick_from(text, budget, pos)
-        return self._search(pattern, text, budget, pos)
+        if self.pinned:
+            return self.pinned.search(text, pos)
+        if len(text) - pos > self.safe_length:
+            # A caller that moves along a long text must not pay for a look at all of it each time.
+            return self._search(None if pos else self.quick_on(text, budget), text, budget, pos)
+        if pos or len(text) > 64:
+            budget.tick()
+        return self._search(self._compiled[text.isascii()] or self.compiled(text.isascii()), text, budget, pos)
 
     def finditer(self, text: str, budget: Budget) -> Iterator[Match | re.Match[str]]:
+        if self.pinned:
+            return self._each_match(None, text, budget)
         pattern = self.quick_on(text, budget)
         if pattern and self.exact and self.node.shortest and len(text) < _SMALL_RESULT:
             return pattern.finditer(text)
@@ -153,7 +180,7 @@ class Regex:
                 found = min(text.count(self.literal), count or len(text))
                 budget.check_size(len(text) + found * (len(replacement) - len(self.literal)))
                 return text.replace(self.literal, replacement, found), found
-            fits = (count or len(text)) * len(replacement) + len(text) <= budget.limits.value_bytes
+            fits = not self.pinned and (count or len(text)) * len(replacement) + len(text) <= budget.limits.value_bytes
             if fits and self.exact and (count == 1 or self.node.shortest) and (quick := self.quick_on(text, budget)):
                 return quick.subn(replacement.replace("\\", "\\\\"), text, count)
         parts: list[str] = []
@@ -188,12 +215,6 @@ class Regex:
                 budget.check_size(len(parts) * _PIECE_BYTES)
         return [*parts, text[done:]]
 
-    def _quick_from(self, text: str, budget: Budget, pos: int) -> re.Pattern[str] | None:
-        if not pos:
-            return self.quick_on(text, budget)
-        budget.tick()
-        return self.compiled(text.isascii())
-
     def _search(
         self, pattern: re.Pattern[str] | None, text: str, budget: Budget, pos: int
     ) -> Match | re.Match[str] | None:
@@ -205,7 +226,7 @@ class Regex:
             marks = None if not pos and self._lacks_a_word(text) else self.machine.search(text, budget, pos)
         else:
             found = pattern.search(text, pos)
-            if found is None or self.exact or (self.posix and found.end() == len(text)):
+            if found is None or (self.posix and found.end() == len(text)) or self.exact:
                 return found
             marks = self.machine.match(text, budget, found.start())
         return Match(text, marks) if marks else None
@@ -216,7 +237,8 @@ class Regex:
         pos, last_end = 0, -1
         while pos <= len(text):
             budget.tick()
-            match = self.search(text, budget, pos) if self.literal else self._search(pattern, text, budget, pos)
+            is_plain = self.literal or self.pinned
+            match = self.search(text, budget, pos) if is_plain else self._search(pattern, text, budget, pos)
             if match is None:
                 return
             start, end = match.span()
@@ -237,7 +259,7 @@ class Regex:
             pos += width + 1
         return -1
 
-    @cached_property
+    @lazy
     def _reach(self) -> int:
         """Within so many characters of a place it is settled whether a match starts there. 0 if that is not known."""
         if self.node.longest < tree.UNBOUNDED and not tree.has(self.node, tree.Look):
@@ -248,18 +270,18 @@ class Regex:
             return 0
         return reach if 3 * reach + 2 <= self.safe_length else 0
 
-    @cached_property
+    @lazy
     def _window_word(self) -> str:
         """A word that every match holds, where that spares a costly pattern most of the text."""
         if self.folds or self.cost.degree == 1:
             return ""
         return next((words[0] for words in self.clues if len(words) == 1), "")
 
-    @cached_property
+    @lazy
     def _is_anchored(self) -> bool:
         return tree.flatten(self.node)[:1] == [tree.TEXT_START]
 
-    @cached_property
+    @lazy
     def _has_flat_loops(self) -> bool:
         """Whether each endless repeat is of one character, which costs `re` no memory."""
         loops = (part for part in self.node.walk() if isinstance(part, tree.Repeat) and part.most == tree.UNBOUNDED)
@@ -268,13 +290,15 @@ class Regex:
     def _lacks_a_word(self, text: str) -> bool:
         return not self.folds and not all(any(word in text for word in words) for words in self.clues)
 
-    @cached_property
+    @lazy
     def folds(self) -> bool:
-        return any(isinstance(part, tree.Chars) and part.fold for part in self.node.walk())
+        return not self.literal and any(isinstance(part, tree.Chars) and part.fold for part in self.node.walk())
 
-    @cached_property
+    @lazy
     def clues(self) -> list[list[str]]:
         """A few lists of words, such that every match holds a word of each: in lower case, if the pattern `folds`."""
+        if word := self.pinned.word if self.pinned else self.literal:
+            return [[word]]
         clues = analysis.clues(self.node)
         return [list(map(ascii_lower, words)) for words in clues] if self.folds else clues
 
@@ -290,7 +314,7 @@ class Regex:
         sources = (translate(alphabet, wide=not text.isascii()) for alphabet in self._alphabets)
         return not any(compile_source(f"(?<!{source}){source}{{{reach}}}").search(text) for source in sources)
 
-    @cached_property
+    @lazy
     def _alphabets(self) -> list[Node] | None:
         return analysis.loop_alphabets(self.node)
 
@@ -306,13 +330,16 @@ class Regex:
         return True
 
 
-def _literal_text(node: Node) -> str:
+def _plain_text(node: Node) -> tuple[bool, str, bool]:
+    """If the pattern is no more than that: whether it starts with `^`, its text, and whether it ends with `$`."""
+    items = node.children if isinstance(node, tree.Concat) and node.children else (node,)
+    at_start, at_end = items[0] is tree.TEXT_START, items[-1] is tree.TEXT_END
     text = []
-    for item in node.children if isinstance(node, tree.Concat) else (node,):
+    for item in items[at_start : len(items) - at_end]:
         if not isinstance(item, tree.Chars) or not item.literal or item.fold:
-            return ""
+            return _NOT_PLAIN
         text.append(item.literal)
-    return "".join(text)
+    return at_start, "".join(text), at_end
 
 
 def ascii_lower(text: str) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from itertools import repeat
 from operator import sub
 
 from vcli.lib.regex import tree
 from vcli.lib.regex.blocks import confined, piece_bounds
 from vcli.lib.regex.haste import quick_start
+from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Concat, Node
 
@@ -54,7 +54,7 @@ class Scanner:
         budget.tick()
         return total + len(last.compiled(is_ascii).findall(padded))
 
-    @cached_property
+    @lazy
     def _counting(self) -> list[tuple[Regex, str]]:
         """Each pass marks the ends of the lines that it counts, and those after it pass over such lines."""
         unmarked = tree.Look(tree.literal(_COUNTED), behind=True, negated=True)

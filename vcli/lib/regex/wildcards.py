@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from vcli.lib.plain_globs import Glob
 from vcli.lib.regex import tree
 from vcli.lib.regex.classes import CLASSES
+from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.parser import SIMPLE_REPEATS, UNMATCHED_BRACKET, ExtendedParser
 from vcli.lib.regex.pattern import Regex
 from vcli.lib.regex.tree import Chars, Node, RegexError, Repeat
@@ -107,7 +106,7 @@ class TreeGlob(Glob):
         self._anywhere = Regex(tree.Concat(self._items))
         self.literal = self._anywhere.literal or None
 
-    @cached_property
+    @lazy
     def _whole(self) -> Regex:
         items = [tree.TEXT_START, *self._items, tree.TEXT_END]
         if items[-2] is _STAR:
@@ -116,11 +115,11 @@ class TreeGlob(Glob):
             del items[:2]
         return Regex(tree.Concat(items))
 
-    @cached_property
+    @lazy
     def _forwards(self) -> _Prefixes:
         return _Prefixes(self._items)
 
-    @cached_property
+    @lazy
     def _backwards(self) -> _Prefixes:
         return _Prefixes([_mirrored(item) for item in reversed(self._items)])
 

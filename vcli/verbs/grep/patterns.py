@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from vcli.lib.problems import Failure
 from vcli.lib.regex import Regex, RegexError, tree
+from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.lines import LineMatcher
 from vcli.lib.regex.parser import PERL_FLAVOURS, TOO_BIG
 from vcli.lib.regex.pattern import MOST_NODES, is_plain, parser_for
@@ -53,7 +54,7 @@ class Patterns:
         if self._lines is None:
             self._matcher = LineMatcher(self.regex, syntax.separator)
 
-    @cached_property
+    @lazy
     def regex(self) -> Regex:
         syntax, texts = self.syntax, self._texts
         if sum(map(len, texts)) > MOST_NODES:
@@ -80,13 +81,13 @@ class Patterns:
             node = tree.Concat([before, node, after])
         return Regex(node, groups, names, posix=syntax.flavour not in PERL_FLAVOURS)
 
-    @cached_property
+    @lazy
     def finder(self) -> BlockFinder:
         from vcli.lib.regex.blocks import BlockFinder
 
         return BlockFinder(self.regex)
 
-    @cached_property
+    @lazy
     def may_match(self) -> Callable[[bytes], bool]:
         """A quick test of whether some bytes hold a word that every match needs."""
         if self._lines is not None or not self.regex.clues:
@@ -97,7 +98,7 @@ class Patterns:
         first, *others = needles
         return (lambda data: max(map(data.find, needles)) >= 0) if others else lambda data: data.find(first) >= 0
 
-    @cached_property
+    @lazy
     def is_word(self) -> bool:
         """Whether `may_match` is the whole answer."""
         word = "" if self._lines is not None else self.regex.literal

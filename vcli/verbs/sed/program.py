@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from vcli.lib.caching import LONGEST_KEPT
+from vcli.lib.regex.lazy import lazy
 from vcli.lib.text import decode, encode, in_blocks
 from vcli.verbs.sed.addresses import OPEN, compile_test, first_state
 from vcli.verbs.sed.parser import Parser
@@ -40,7 +41,7 @@ class Program:
             test = compile_test(command, at, script, command.negated != (command.name == "{"))
             self.steps.append((test, _action(command, at, script)))
 
-    @cached_property
+    @lazy
     def blocks(self) -> BlockEditor:
         from vcli.verbs.sed.blocks import BlockEditor
 
@@ -112,7 +113,7 @@ def _zap(run: Run) -> None:
 
 
 def _next(run: Run) -> int | None:
-    if run.input.at_end():
+    if not run.input.pending and run.input.at_end():
         return END
     if not run.quiet:
         run.output.line(run.space, run.terminated)
@@ -121,7 +122,7 @@ def _next(run: Run) -> int | None:
 
 
 def _next_appended(run: Run) -> int | None:
-    if run.input.at_end():
+    if not run.input.pending and run.input.at_end():
         return DELETE if run.call.options.posix else END
     run.add_line(run.next_line())
     return None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from vcli.lib.regex.lazy import lazy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ class Address:
         self.step = step
         self.regex = regex
 
-    @cached_property
+    @lazy
     def matcher(self) -> LineMatcher:
         from vcli.lib.regex.lines import LineMatcher
 
