@@ -245,10 +245,11 @@ class Shell:
 
     def write(self, path: str, content: str | bytes) -> None:
         """Put a file where scripts will find it. Raises OSError."""
-        if not isinstance(content, str | bytes | bytearray):
+        if not isinstance(content, (str, bytes, bytearray)):
             raise TypeError(f"the contents of {path} must be str or bytes, not {type(content).__name__}")
-        self.fs.makedirs(path[: path.rfind("/") + 1] or ".")
-        self.fs.write_bytes(path, encode(encodable(content)) if isinstance(content, str) else content)
+        fs = self.fs
+        fs.makedirs(path[: path.rfind("/") + 1] or ".")
+        fs.write_bytes(path, encode(encodable(content)) if isinstance(content, str) else content)
         self.backend.push(path)
 
     def over(self, session: Session) -> Self:

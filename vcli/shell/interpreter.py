@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache, lru_cache
 
-from vcli.limits import Budget, Limits
+from vcli.limits import NEVER, Budget, Limits
 from vcli.shell import commands
 from vcli.shell.control import Abort, BadArithmetic, Blunder, Exit, Fatal
 from vcli.shell.endings import fatal_status
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
     # The commands, or None at the end; the source, which aliases rewrite; the next position and line; warnings.
     Step = tuple[Run | None, str, int, int, tuple[tuple[int, str], ...]]
+    Place = tuple[int, int, bool, int]  # a position and its line, with all else that bears on the parse
 
 LONGEST_CACHED = 16 << 10
 _MOST_CACHED = 256 << 10  # characters of commands in all: compiled, each can take hundreds of bytes
@@ -37,11 +38,12 @@ def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: Sha
     """`label` names the text in a syntax error, as `eval` does."""
     text = text.replace("\0", "")
     position = status = 0
+    reader = _Reader()
     while position < len(text):
         sh.budget.tick()
         start = position
         try:
-            run, text, position, line, warnings = _read(sh, text, position, line)
+            run, text, position, line, warnings = reader.read(sh, text, position, line)
         except ParseError as error:
             _report(sh, label, error.line, str(error))
             if error.context is not None:
@@ -89,30 +91,46 @@ def _report(sh: Process, label: str, line: int, message: str) -> None:
     sh.write_error(": ".join(filter(None, [sh.source or sh.name, label, f"line {line}", message])) + "\n")
 
 
-def _read(sh: Process, text: str, position: int, line: int) -> Step:
-    extglob = "extglob" in sh.options
-    aliases = sh.aliases if sh.aliases and "expand_aliases" in sh.options else None
-    if not aliases and len(text) <= LONGEST_CACHED:
-        return _read_cached(text, position, line, extglob, sh.budget.limits.depth)
-    parser = Parser(text, sh.budget, position, line, extglob)
-    parser.aliases = aliases
-    return _step(parser)
+class _Reader:
+    """Gives the steps of one run of a text. Those of a short one are kept for its next run."""
+
+    __slots__ = ("_parser", "_place")
+
+    def __init__(self) -> None:
+        self._parser: Parser | None = None  # of the last step, to go on with
+        self._place: Place | None = None  # where that one ended
+
+    def read(self, sh: Process, text: str, position: int, line: int) -> Step:
+        global _cached_characters
+        extglob, depth = "extglob" in sh.options, sh.budget.limits.depth
+        aliases = sh.aliases if sh.aliases and "expand_aliases" in sh.options else None
+        if aliases or len(text) > LONGEST_CACHED:
+            parser = Parser(text, sh.budget, position, line, extglob)
+            parser.aliases = aliases
+            return _step(parser)
+        known, place = _steps_of(text), (position, line, extglob, depth)
+        if step := known.get(place):
+            return step
+        if not (self._parser and self._place == place and self._parser.source is text):
+            self._parser = Parser(text, _budget_with(depth), position, line, extglob)
+        self._place = None
+        step = known[place] = _step(self._parser)
+        self._place = step[2], step[3], extglob, depth
+        _cached_characters += step[2] - position
+        if _cached_characters > _MOST_CACHED:
+            _cached_characters = 0
+            _steps_of.cache_clear()
+        return step
 
 
-@lru_cache(maxsize=512)
-def _read_cached(text: str, position: int, line: int, extglob: bool, depth: int) -> Step:
-    global _cached_characters
-    step = _step(Parser(text, Budget(_limits_with(depth)), position, line, extglob))
-    _cached_characters += step[2] - position
-    if _cached_characters > _MOST_CACHED:
-        _cached_characters = 0
-        _read_cached.cache_clear()
-    return step
+@lru_cache(maxsize=256)
+def _steps_of(text: str) -> dict[Place, Step]:
+    return {}
 
 
 @cache
-def _limits_with(depth: int) -> Limits:
-    return Limits(depth=depth)
+def _budget_with(depth: int) -> Budget:
+    return Budget(Limits(seconds=NEVER, depth=depth))
 
 
 def _step(parser: Parser) -> Step:

@@ -104,6 +104,7 @@ class Process(Lasting, Running, Own):
 
     def empty(self) -> None:
         """Let go of what a process that has ended was keeping."""
+        self.job = None
         self.variables, self.functions, self.aliases, self.traps, self.fds = {}, {}, {}, {}, {}
         self.frames, self.jobs, self.arguments, self.last_argument = [], [], [], ""
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from vcli.syntax.tree import Assignment, BadSubstitution, Part, PlainWord, Quoted, Redirect, Word
 from vcli.syntax.words import NAME, ParseError, WordScanner, regex
 
@@ -31,13 +29,6 @@ _NAME_ASSIGNED = NAME + r"(?=\[|\+?=)"
 _CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+)+"""
 
 
-@lru_cache(maxsize=4)  # a parser is made for each line of commands
-def _marked(source: str) -> tuple[str, bytes]:
-    """The text with a newline after it, and one of _MARKS for each character; or none, if it has joined lines."""
-    ended = source + "\n"
-    return ended, b"" if "\\\n" in source else ended.encode("ascii", "replace").translate(_MARKS)
-
-
 class Tokenizer(WordScanner):
     """`token` is the next one, not yet consumed. It lies between `start` and `position`."""
 
@@ -51,7 +42,10 @@ class Tokenizer(WordScanner):
         self.aliases: Mapping[str, str] | None = None
         self.documents: tuple[Redirect, ...] = ()  # here-documents whose bodies begin after the next newline
         self.warnings: tuple[tuple[int, str], ...] = ()  # each with its line
-        self._ended, self.marks = _marked(source) if len(source) <= _LONGEST_MARKED else ("", b"")
+        self.marks = b""  # one of _MARKS for each character, if the text is fit for the short cut in `advance`
+        if len(source) <= _LONGEST_MARKED and "\\\n" not in source:
+            self._ended = source + "\n"
+            self.marks = self._ended.encode("ascii", "replace").translate(_MARKS)
         self._expanding: tuple[tuple[str, int], ...] = ()  # aliases, each with the end of the text in its place
         self._alias_follows = -1  # the end of an alias that ended in a blank
 
