@@ -1,4 +1,4 @@
-"""grep, sed and sort beside the real ones, on seeded random input."""
+"""grep, sed, sort, join and comm beside the real ones, on seeded random input."""
 
 import random
 from shlex import quote
@@ -107,3 +107,22 @@ def test_sort_keys(seed):
         keys = [sort_key(rng) for _ in range(rng.randint(0, 2))]
         scripts.append(" ".join(["sort", rng.choice(["", "-t,", "-t' '"]), *flags, *keys, "f"]))
     assert not differences(scripts, {"f": text})
+
+
+def two_files(rng):
+    """Scripts of join and comm, and files that are sorted or nearly so."""
+    files = {name: sorted(lines(rng, 12, rng.choice(["aab, ", "abB,", "ab \t"]), 4)) for name in "efgh"}
+    files["h"].insert(rng.randrange(12), "b a")
+    joins = ["-t,", "-t,", "-a1", "-a2", "-v1", "-j2", "-e_", "-o0,2.2,1.1", "-oauto", "--header", "--check-order"]
+    comms = ["-1", "-2", "-3", "--total", "--check-order", "--nocheck-order"]
+    scripts = [
+        " ".join([verb, *rng.sample(flags, rng.randint(0, 2)), *rng.sample(list(files), 2)])
+        for verb, flags in [("join", joins), ("join", joins), ("comm", comms)] * 50
+    ]
+    return scripts, {name: "\n".join(rows) + "\n" for name, rows in files.items()}
+
+
+@pytest.mark.slow
+def test_join_and_comm(seed):
+    needs("join", r"GNU coreutils\) 9\.")
+    assert not differences(*two_files(random.Random(seed)))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from functools import partial
-from itertools import chain, repeat
+from itertools import chain, compress, count
+from operator import lt
 
 from vcli.core.operands import operands
 from vcli.core.options import Option
@@ -11,16 +11,18 @@ from vcli.core.streams import BLOCK
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode, split_lines
-from vcli.verbs.text.common import BLANKS, ZERO_TERMINATED, cuttable_lines, whole_number, write_pieces
+from vcli.verbs.text.common import BLANKS, ZERO_TERMINATED, check_pieces, whole_number, write_pieces
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator, Sequence
 
     from vcli.core.call import Call
+    from vcli.core.streams import Channel
 
-    Row = list[bytes]
+    Keyed = tuple[bytes, bytes | None]  # what a line joins on, and the line with one delimiter between fields
 
+_END = b"", None
 _ORDER_OPTIONS = (
     Option("--check-order", dest="check", const="always", help="stop at the first line that is out of order"),
     Option("--nocheck-order", dest="check", const="never", help="do not check the order"),
@@ -48,6 +50,11 @@ class _OrderCheck:
             raise Failure("input is not in sorted order")
 
 
+def _descents(keys: list[bytes], previous: bytes) -> list[int]:
+    """Where a key is less than the one before. The files are cut there, so a fault is met when its line is read."""
+    return list(compress(count(), map(lt, keys, [previous, *keys])))
+
+
 @verb(
     "comm",
     "Print in three columns the lines only in FILE1, only in FILE2, and in both",
@@ -66,45 +73,58 @@ def comm(call: Call) -> None:
     order.finish()
 
 
+def _ordered_runs(source: Channel, side: int, end: bytes, order: _OrderCheck) -> Iterator[list[bytes]]:
+    last_two, message = [b"", b""], f"file {side + 1} is not in sorted order"
+    for block in source.blocks(end):
+        lines, start = split_lines(block, end), 0
+        for at in _descents(lines, last_two[1]):
+            yield lines[start:at]
+            order.disorder(side, message)
+            start = at
+        yield lines[start:]
+        last_two = (last_two + lines[-2:])[-2:]
+    if last_two[1] < last_two[0]:  # at a file's end its last pair is checked again
+        order.disorder(side, message)
+
+
 def _compare(call: Call, order: _OrderCheck) -> Iterator[bytes]:
     options, end = call.options, call.options.end
-    files = [
-        chain.from_iterable(map(split_lines, call.input(name).blocks(end), repeat(end)))
-        for name in operands(call, 2, 2)
-    ]
+    sources = list(map(call.input, operands(call, 2, 2)))
+    lefts, rights = (chain.from_iterable(_ordered_runs(sources[side], side, end, order)) for side in (0, 1))
     delimiter = encode(options.output_delimiter) or b"\0"
-    shown = [column for column in range(3) if column not in options.hidden]
-    indents = {column: delimiter * place for place, column in enumerate(shown)}
-    counts, out = [0, 0, 0], bytearray()
-    next_left, next_right = (partial(next, file, None) for file in files)
-    left, right, last_left, last_right = next_left(), next_right(), b"", b""
+    shows_left, shows_right, shows_both = (column not in options.hidden for column in range(3))
+    right_indent, both_indent = delimiter * shows_left, delimiter * (shows_left + shows_right)
+    only_left = only_right = both = 0
+    out = bytearray()
+    left, right = next(lefts, None), next(rights, None)
     try:
-        while left is not None or right is not None:
-            column = 2 if left == right else 0 if right is None or (left is not None and left < right) else 1
-            line = (right if column == 1 else left) or b""
-            counts[column] += 1
-            if column != 2:
-                order.unpaired = True
-            if column in indents:
-                out += indents[column] + line + end
-                if len(out) > BLOCK:
-                    yield bytes(out)
-                    out.clear()
-            # At a file's end its last pair is checked again.
-            if column != 1:
-                if line < last_left if (left := next_left()) is None else left < line:
-                    order.disorder(0, "file 1 is not in sorted order")
-                last_left = line
-            if column:
-                if line < last_right if (right := next_right()) is None else right < line:
-                    order.disorder(1, "file 2 is not in sorted order")
-                last_right = line
+        while True:
+            if left is not None and (right is None or left < right):
+                only_left, order.unpaired = only_left + 1, True
+                if shows_left:
+                    out += left + end
+                left = next(lefts, None)
+            elif right is None:
+                break
+            elif left == right:
+                both += 1
+                if shows_both:
+                    out += both_indent + right + end
+                left, right = next(lefts, None), next(rights, None)
+            else:
+                only_right, order.unpaired = only_right + 1, True
+                if shows_right:
+                    out += right_indent + right + end
+                right = next(rights, None)
+            if len(out) > BLOCK:
+                yield bytes(out)
+                out.clear()
     except Failure:
         yield bytes(out)
         raise
     yield bytes(out)
     if options.total:
-        yield delimiter.join([*(b"%d" % count for count in counts), b"total"]) + end
+        yield delimiter.join([*(b"%d" % number for number in (only_left, only_right, both)), b"total"]) + end
 
 
 @verb(
@@ -135,8 +155,7 @@ def join(call: Call) -> None:
             raise Failure(f"invalid file number: ‘{number}’")
     order = _OrderCheck(call)
     left, right = _Side(call, 0, order), _Side(call, 1, order)
-    layout = _Layout(call, left, right)
-    write_pieces(call.stdout, (layout.line(*pair) for pair in _pairs(call, left, right, order)))
+    write_pieces(call.stdout, _joined(call, left, right, order))
     order.finish()
 
 
@@ -151,70 +170,94 @@ def _delimiter(call: Call) -> bytes | None:
 
 
 class _Side:
-    """One file of a join. `row` is its next line's fields, or None at the end, and `key` is what that line joins on."""
+    """One file of a join. `first` is its first line, and `rest` gives the others."""
 
     def __init__(self, call: Call, side: int, order: _OrderCheck) -> None:
         options = call.options
         self.field = whole_number((options.field1, options.field2)[side] or options.field, "field number", 1) - 1
         self.prints_unpaired = str(side + 1) in [*options.also, *options.only]
-        self.key = b""
-        self.row: Row | None = None
         self._call, self._side, self._order, self._delimiter = call, side, order, _delimiter(call)
-        self._lines = enumerate(cuttable_lines(call.input(call.args[side]), options.end, self._delimiter or BLANKS), 1)
-        self._folds = options.ignore_case
-        self.advance()
+        self.rest: Iterator[Keyed] = chain.from_iterable(self._ordered_runs(call.input(call.args[side])))
+        self.first = next(self.rest, _END)
 
-    def advance(self) -> Row | None:
-        """Move on a line, and give the row that was left."""
-        passed, previous_key = self.row, self.key
-        number, line = next(self._lines, (0, b""))
-        self.row = row = self._split(line) if number else None
-        if row is not None:
-            key = row[self.field] if self.field < len(row) else b""
-            self.key = key.upper() if self._folds else key
-            if self.key < previous_key:
-                message = f"{self._call.args[self._side]}:{number}: is not sorted: {decode(line)}"
-                self._order.disorder(self._side, message)
-        return passed
-
-    def take_group(self) -> list[Row | None]:
-        rows: list[Row | None] = []
-        key, size = self.key, 0
-        while self.row is not None and self.key == key:
-            if rows:
-                self._call.budget.check_size(size := size + 16 * len(self.row) + 32 + sum(map(len, self.row)))
-            rows.append(self.advance())
-        return rows
-
-    def _split(self, line: bytes) -> Row:
-        if self._delimiter:
-            return line.split(self._delimiter) if line else []
-        if all(fields := line.replace(b"\t", b" ").replace(b"\n", b" ").split(b" ")):
-            return fields
-        last, fields = fields.pop(), list(filter(None, fields))
-        return [*fields, last] if fields or last else []
+    def _ordered_runs(self, source: Channel) -> Iterator[Iterable[Keyed]]:
+        options, field = self._call.options, self.field
+        previous, passed = b"", 0
+        for block in source.blocks(options.end):
+            check_pieces(source.budget, block, self._delimiter or BLANKS)
+            lines, start = split_lines(block, options.end), 0
+            is_even = self._delimiter or (options.end == b"\n" and _has_single_spaces(block))
+            rows, delimiter = lines if is_even else list(map(_with_single_spaces, lines)), self._delimiter or b" "
+            if field:
+                keys = [cells[field] if field < len(cells := row.split(delimiter, field + 1)) else b"" for row in rows]
+            else:
+                keys = [row.partition(delimiter)[0] for row in rows]
+            keys = list(map(bytes.upper, keys)) if options.ignore_case else keys
+            if options.header and not passed:
+                keys[0] = b""
+            for at in _descents(keys, previous):
+                yield zip(keys[start:at], rows[start:at], strict=True)
+                self._order.disorder(self._side, f"{source.name}:{passed + at + 1}: is not sorted: {decode(lines[at])}")
+                start = at
+            yield zip(keys[start:], rows[start:], strict=True)
+            previous, passed = keys[-1], passed + len(lines)
 
 
-def _pairs(call: Call, left: _Side, right: _Side, order: _OrderCheck) -> Iterator[tuple[Row | None, Row | None]]:
-    if call.options.header and (left.row is not None or right.row is not None):
-        left.key = right.key = b""
-        yield left.advance(), right.advance()
-    while left.row is not None or right.row is not None:
-        both = left.row is not None and right.row is not None
-        if both and left.key == right.key:
-            firsts, seconds = left.take_group(), right.take_group()
-            if not call.options.only:
-                yield from ((first, second) for first in firsts for second in seconds)
+def _has_single_spaces(block: bytes) -> bool:
+    """Whether the only blanks are single spaces, and none starts a line."""
+    return b"\t" not in block and b"  " not in b" " + block.replace(b"\n", b" ")
+
+
+def _with_single_spaces(line: bytes) -> bytes:
+    *fields, last = line.replace(b"\t", b" ").replace(b"\n", b" ").split(b" ")
+    return b" ".join([*filter(None, fields), last])
+
+
+def _joined(call: Call, left: _Side, right: _Side, order: _OrderCheck) -> Iterator[bytes]:
+    (key, row), (other_key, other_row) = left.first, right.first
+    line, prints_pairs = _Layout(call, left, right).line, not call.options.only
+    if call.options.header and (row is not None or other_row is not None):
+        heads = row, other_row
+        (key, row), (other_key, other_row) = next(left.rest, _END), next(right.rest, _END)
+        yield line(*heads)
+    while row is not None or other_row is not None:
+        both = row is not None and other_row is not None
+        if both and key == other_key:
+            firsts, seconds, shared = [row], [other_row], key
+            key, row = next(left.rest, _END)
+            if key == shared and row is not None:
+                key, row = _gather(call, left, (key, row), firsts)
+            other_key, other_row = next(right.rest, _END)
+            if other_key == shared and other_row is not None:
+                other_key, other_row = _gather(call, right, (other_key, other_row), seconds)
+            for first in firsts if prints_pairs else ():
+                for second in seconds:
+                    yield line(first, second)
             continue
-        side = left if (left.key < right.key if both else right.row is None) else right
-        if side.prints_unpaired:
-            yield (left.row, None) if side is left else (None, right.row)
-        side.advance()
+        if key < other_key if both else other_row is None:
+            if left.prints_unpaired:
+                yield line(row, None)
+            key, row = next(left.rest, _END)
+        else:
+            if right.prints_unpaired:
+                yield line(None, other_row)
+            other_key, other_row = next(right.rest, _END)
         order.unpaired |= both
 
 
+def _gather(call: Call, side: _Side, first: Keyed, rows: list[bytes | None]) -> Keyed:
+    """Add to `rows` that line and those that follow with the same key, and give the line after them."""
+    size = 0
+    for key, row in chain([first], side.rest):
+        if key != first[0]:
+            return key, row
+        rows.append(row)
+        call.budget.check_size(size := size + 48 + len(row or b""))
+    return _END
+
+
 class _Layout:
-    """Makes an output line from a row of each file, either of which may be missing."""
+    """Makes an output line from a line of each file, either of which may be missing."""
 
     def __init__(self, call: Call, left: _Side, right: _Side) -> None:
         options = call.options
@@ -223,32 +266,37 @@ class _Layout:
         self._end: bytes = options.end
         self._budget = call.budget
         specs = " ".join(options.format).replace(",", " ").split()
-        if specs == ["auto"]:
-            self._places = self._all_places(left.row, right.row)
+        if set(specs) == {"auto"}:
+            self._places = self._all_places([self._fields(side.first[1]) for side in (left, right)])
         else:
-            self._places = [_place(spec) for spec in specs]
+            self._places = [_place(spec) for spec in specs if spec != "auto"]
+        self._keeps_order = not (self._places or self._filler or left.field or right.field)
 
-    def line(self, *rows: Row | None) -> bytes:
-        left, right = rows
-        if left and right and not (self._places or self._filler):
-            first, second = self._keys
-            key = left[first : first + 1] or [b""]
-            return (
-                self._glue.join(key + left[:first] + left[first + 1 :] + right[:second] + right[second + 1 :])
-                + self._end
-            )
+    def line(self, left: bytes | None, right: bytes | None) -> bytes:
+        glue = self._glue
+        if self._keeps_order:
+            if left is None or right is None:
+                return (left or right or b"") + self._end
+            return left + self._end if (at := right.find(glue)) < 0 else left + right[at:] + self._end
+        rows, (first, second) = (self._fields(left), self._fields(right)), self._keys
+        if not (self._places or self._filler):
+            key = rows[0].pop(first) if first < len(rows[0]) else b""
+            other_key = rows[1].pop(second) if second < len(rows[1]) else b""
+            return glue.join([other_key if left is None else key, *rows[0], *rows[1]]) + self._end
+        joined = (1, second) if left is None else (0, first)
         cells = []
-        for place in self._places or self._all_places(*rows):
-            side, field = place or (int(rows[0] is None), self._keys[rows[0] is None])
-            row = rows[side] or []
+        for place in self._places or self._all_places(rows):
+            side, field = place or joined
+            row = rows[side]
             cells.append((row[field] if field < len(row) else b"") or self._filler)
         self._budget.check_size(sum(map(len, cells)))
-        return self._glue.join(cells) + self._end
+        return glue.join(cells) + self._end
 
-    def _all_places(self, *rows: Row | None) -> list[tuple[int, int] | None]:
-        places = [
-            (side, field) for side in (0, 1) for field in range(len(rows[side] or [])) if field != self._keys[side]
-        ]
+    def _fields(self, line: bytes | None) -> list[bytes]:
+        return line.split(self._glue) if line else []
+
+    def _all_places(self, rows: Sequence[list[bytes]]) -> list[tuple[int, int] | None]:
+        places = [(side, field) for side in (0, 1) for field in range(len(rows[side])) if field != self._keys[side]]
         return [None, *places]
 
 
