@@ -6,7 +6,7 @@ from shlex import quote
 import pytest
 
 from tests.random_text import SEEDS, lines, pattern
-from tests.verbs.test_against_gnu import sed_command, sort_key
+from tests.verbs.test_against_gnu import sed_command, sort_key, two_files
 from vcli import Shell
 from vcli.core import streams
 from vcli.lib.regex import lines as line_matching
@@ -14,7 +14,7 @@ from vcli.verbs.grep import search
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import Search
 from vcli.verbs.sed import run as sed_run
-from vcli.verbs.text import common, cut, sort, tabs, uniq
+from vcli.verbs.text import common, cut, sort, sort_keys, tabs, uniq, wc
 from vcli.verbs.text import fields as field_picking
 from vcli.verbs.text.sort_keys import Key
 
@@ -129,6 +129,7 @@ def test_sort_by_block_and_by_counting(seed, shortcut, is_taken, monkeypatch):
     ]
     monkeypatch.setattr(field_picking, "LARGE", 0)
     monkeypatch.setattr(sort, "FEW", 1000)
+    monkeypatch.setattr(sort_keys, "FEW", 1000)
     by_line = (Key, "_texts", lambda key, texts, end: key.texts_by_line(texts))
     assert_same(
         scripts,
@@ -138,6 +139,7 @@ def test_sort_by_block_and_by_counting(seed, shortcut, is_taken, monkeypatch):
         (sort, "BATCH", 59),
         (sort, "RUN", 4),
         (sort, "FEW", 0),
+        (sort_keys, "FEW", 0),
         (sort, shortcut, lambda *_: is_taken),
     )
 
@@ -156,8 +158,14 @@ def test_filters_across_blocks(seed, monkeypatch):
     rng = random.Random(seed)
     text = "\n".join(lines(rng, 300, "aab é\t", 2)) + rng.choice(["", "\n"])
     filters = ["uniq -c", "uniq -D", "uniq -u -w1", "cat -sn", "nl", "paste - -", "paste -sd,+", "rev", "tac", "wc -L"]
-    filters += ["fold -w1", "expand", "cut -c2-", "sort", "upper"]
-    assert_same([f"{command} < f" for command in filters], {"/f": text}, monkeypatch, (streams, "BLOCK", 7))
+    filters += ["fold -w1", "expand", "cut -c2-", "sort", "upper", "wc -w"]
+    scripts = [f"{command} < f" for command in filters]
+    assert_same(scripts, {"/f": text}, monkeypatch, (streams, "BLOCK", 7), (wc, "LARGE", 0))
+
+
+def test_two_files_across_blocks(seed, monkeypatch):
+    scripts, files = two_files(random.Random(seed))
+    assert_same(scripts, {f"/{name}": text for name, text in files.items()}, monkeypatch, (streams, "BLOCK", 9))
 
 
 def test_numbers_by_the_hundred(seed):

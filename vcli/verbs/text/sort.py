@@ -11,7 +11,7 @@ from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode
-from vcli.verbs.text.common import PIECE_BYTES, ZERO_TERMINATED, all_lines, listed_names, one_of, write_lines
+from vcli.verbs.text.common import PIECE_BYTES, ZERO_TERMINATED, all_lines, drained, listed_names, one_of, write_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -190,7 +190,7 @@ class _Sorter:
             runs = ((line + end) * copies[line] for line in lines)
             return map("".join, (islice(runs, 256) for _ in range(0, len(lines), 256)))
         lines = list(compress(lines, _changes(lines))) if self._unique and copies is None else lines
-        return (end.join(lines[start : start + BATCH]) + end for start in range(0, len(lines), BATCH))
+        return (end.join(batch) + end for batch in drained(lines))
 
     def by_keys(self, sources: list[Channel]) -> list[bytes]:
         if len(lines := all_lines(self._call, sources, self._end)) > FEW:
@@ -255,6 +255,8 @@ class _Sorter:
                 return list(chain.from_iterable(self._sorted(pile, done + 1, unique) for pile in piles))
             later, places = self.columns(lines, done + 1), []
             unsorted = later[: -1 if _ascends(*later[-1]) else None]
+            if not (unsorted or unique):
+                return list(chain.from_iterable(self._piles(lines, values, key.reverse)))
             for indexes in self._piles(range(len(lines)), values, key.reverse):
                 for column, reverse in reversed(unsorted):
                     self._sort(indexes, column.__getitem__, reverse)

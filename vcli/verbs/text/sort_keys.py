@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 _FAR = 1 << 30  # stands for any greater position, which `re` could not count to
+FEW = 32  # texts that do not repay compiling a pattern
+_DIGITS = b"0123456789"
 _EXACT_DIGITS = 15  # a float tells apart all numbers this short
 _NUMBER = rb"-?(?:\d+\.?\d*|\.\d+)"
 _UNPRINTABLE = bytes([*range(32), *range(127, 256)])
@@ -27,10 +29,9 @@ class Key:
 
     def __init__(self, spec: str | None, default_letters: str, delimiter: bytes | None) -> None:
         self.delimiter = delimiter
-        match = re.fullmatch(r"(\d+)(?:\.(\d+))?([bdfghiMnRrV]*)(?:,(\d+)(?:\.(\d+))?([bdfghiMnRrV]*))?", spec or "1")
-        if not match or spec == "":
-            raise Failure(f"stray character in field spec: invalid field specification ‘{spec}’", 2)
-        field, offset, start_letters, last_field, last_length, end_letters = match.groups("")
+        start, comma, stop = ("1" if spec is None else spec).partition(",")
+        field, offset, start_letters = _position(start, spec)
+        last_field, last_length, end_letters = _position(stop, spec) if comma else ("", "", "")
         if not int(field) or not int(last_field or 1):
             raise Failure(f"field number is zero: invalid field specification ‘{spec}’", 2)
         if not int(offset or 1):
@@ -105,6 +106,15 @@ class Key:
         return _blanks(fence) + b"[^ \t\n]*+"
 
 
+def _position(text: str, spec: str | None) -> tuple[str, str, str]:
+    """The field, the character and the letters of `F[.C][OPTS]`."""
+    numbers = text.rstrip("bdfghiMnRrV")
+    field, dot, character = numbers.partition(".")
+    if not field.isdecimal() or (dot and not character.isdecimal()):
+        raise Failure(f"stray character in field spec: invalid field specification ‘{spec}’", 2)
+    return field, character, text[len(numbers) :]
+
+
 def _blanks(fence: bytes) -> bytes:
     return b"[ \t]*+" if fence else b"[ \t\n]*+"
 
@@ -121,7 +131,7 @@ def _exact(numbers: list[bytes]) -> list[Any]:
     if not all(numbers):
         numbers = [number or b"0" for number in numbers]
     if max(map(len, numbers)) <= _EXACT_DIGITS:
-        return list(map(float, numbers))
+        return list(map(int if b"".join(numbers).isdigit() else float, numbers))  # `int` is twice as quick
     from decimal import Decimal
 
     # A long number that a float could also spell must equal that float, which another batch may hold.
@@ -135,7 +145,16 @@ def _trimmed(number: bytes) -> str:
 
 
 def _numeric(texts: list[bytes]) -> list[Any]:
-    return _exact(texts if b"".join(texts).isdigit() else _prefixes(b"(%s)" % _NUMBER, texts))
+    if not b"".join(texts).isdigit():
+        texts = list(map(_leading_number, texts)) if len(texts) <= FEW else _prefixes(b"(%s)" % _NUMBER, texts)
+    return _exact(texts)
+
+
+def _leading_number(text: bytes) -> bytes:
+    text = text.lstrip(b" \t\n")
+    rest = text.removeprefix(b"-").lstrip(_DIGITS).removeprefix(b".").lstrip(_DIGITS)
+    number = text[: len(text) - len(rest)]
+    return number if number.strip(b"-.") else b""
 
 
 def _human(texts: list[bytes]) -> list[Any]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from vcli.core.streams import Channel
     from vcli.limits import Budget
 
+LARGE = 1 << 15  # bytes
 _COLUMNS = ("lines", "words", "chars", "bytes", "max_line_length")
 # Each byte's part in a word: a space, a letter, or NUL for a control character, which neither starts nor ends one.
 _WORD_SHAPES = b"\0" * 9 + b" " * 5 + b"\0" * 18 + b" " + b"x" * 94 + b"\0" + b"x" * 128
@@ -92,21 +93,30 @@ def _count(source: Channel, counts: dict[str, int], is_bytewise: bool) -> None:
         if "max_line_length" in counts:
             counts["max_line_length"] = max(counts["max_line_length"], _widest(chunk, source.budget))
         if decoder:
-            text = decoder.decode(chunk)
+            text = None if chunk.isascii() and not decoder.getstate()[0] else decoder.decode(chunk)
             if "chars" in counts:
-                counts["chars"] += len(chunk if is_bytewise else text)
-            if "words" in counts and (shapes := _word_shapes(text)):
-                counts["words"] += shapes.count(b" x") + (last_shape + shapes[:1] == b" x")
+                counts["chars"] += len(chunk if is_bytewise or text is None else text)
+            if "words" in counts:
+                shapes = (chunk if text is None else _narrowed(text)).translate(_WORD_SHAPES).replace(b"\0", b"")
+                counts["words"] += _word_starts(shapes := last_shape + shapes)
                 last_shape = shapes[-1:]
 
 
-def _word_shapes(text: str) -> bytes:
+def _word_starts(shapes: bytes) -> int:
+    """`shapes.count(b" x")`. A long text is quicker read as 16-bit characters, from its first byte and its second."""
+    if len(shapes) < LARGE:
+        return shapes.count(b" x")
+    return sum(str(memoryview(shapes)[start:], "utf-16-le", "ignore").count("\u7820") for start in (0, 1))
+
+
+def _narrowed(text: str) -> bytes:
+    """With no wide spaces or controls."""
     chunk = text.encode()
     if any(lead in chunk for lead in b"\xc2\xe1\xe2\xe3"):  # how wide spaces and controls begin
         import re
 
         chunk = re.sub("[\x80-\x9f\u2028\u2029]", "", re.sub(_WIDE_SPACES, " ", text)).encode()
-    return chunk.translate(_WORD_SHAPES).replace(b"\0", b"")
+    return chunk
 
 
 def _widest(block: bytes, budget: Budget) -> int:
