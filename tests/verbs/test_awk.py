@@ -27,7 +27,8 @@ VALUES = """$1; $2; $3; $3; $0; $NF; $5; $(NF-1); NF; NR; 1; 2.5; "a"; "10"; x; 
     sprintf("%5s|%d", $1, $3); substr($0, RSTART, RLENGTH); match($0, /[0-9]+/); ($1 in known)
     (/a/); (/^[ab].*[0-9]$/); $NR; $(NR % 3); $given; $x; FNR; RT; twice($3); bump(); length(s); length(p); (2 in p)
     (x = $3); (y += 2); x++; split($2, p, "="); sub(/a/, "b", x); typeof($2); typeof(x); gensub(/(.)=/, "\\1\\1", 1)
-    sprintf("%c%x", $1, $3); -$3; m[$1]; size(s); (($1, $2) in s); count; RSTART; tolower($2); sum[$1]; length"""
+    sprintf("%c%x", $1, $3); -$3; m[$1]; size(s); (($1, $2) in s); count; RSTART; tolower($2); sum[$1]; length
+    ++seen[$1]; (sum[$2] += $3); seen[$1]--; $(seen[$1]++ % 3); p[$3]; ($1 == "a"); ($2 ~ /=/); ($1 == word); $3 / 3"""
 FORMS = """@ + @; @ * @; @ % 3; @ / @; @ @; @ < @; @ == @; @ >= @; @ && @; @ || @; !@; @ ? @ : @; @ ~ /b|1/; @ ~ "="
     @ ~ @; @ > @; @ != @; @ - @ + @; @ ? @ : @ ? @ : @; @ || @ || @; @ % @"""
 STATEMENTS = r"""print; print @; print @, @; printf "%s %.1f\n", @, @; x = @; y = @; x += @; y++; x = x + @; y *= 0.5
@@ -38,13 +39,24 @@ STATEMENTS = r"""print; print @; print @, @; printf "%s %.1f\n", @, @; x = @; y 
     gsub(@, "-", $2); sub(/b/, "b"); x = x @; s[$1] = s[$1] @; delete s[@]; delete p; p[2] = @; sum[$1] += @; count++
     while (y++ < 3) x = x $2; for (k in p) y = y p[k] $1; do {x += $3} while (0); grow(p); NF = 2
     OFS = @; $x = @; getline y
-    if (NR == 7) exit; if (FNR == 5) nextfile; print @ > "/dev/stdout"; switch (@) {case "a": x = $2}; first()"""
+    if (NR == 7) exit; if (FNR == 5) nextfile; print @ > "/dev/stdout"; switch (@) {case "a": x = $2}; first()
+    if (!seen[@]++) print; if ($2 == "ab" && @) print @; if ($1 ~ /b/ && @ && @) y++; if ($3 > x) x = $3"""
+LOOPS = ["for (i = 1; i <= NF; i++)", "for (i = NF; i > 1 && i < 9; i -= 2)", "for (i = y = 0; i < $3 % 4; y += ++i)"]
+IN_LOOPS = """y += $i; s[$i]++; $i = i; print i, @; if ($i == "a") break; if ($i > 8) continue; if ($i == 7) next
+    if (seen[$i]++) x = i; x = x $i; if (@) i++; y = p[i]"""
+# Rules that each need one of the planner's precautions, and that chance would seldom write.
+DELICATE = """{print ($1 in seen), seen[$1]++}
+    {if (y++ % 2) x = x $(seen[$1]++ % 3)}
+    FNR < 9 {x = FNR; if (FNR == 3) x = $1}
+    FNR < 9 {x = y++; x = $1}
+    $1 == "a" {next} $1 == "b" {$2 = 1} {print}
+    {for (i = 0; i < 40; i++) y += $3}""".splitlines()
 FUNCTIONS = """function twice(n) {return 2 * n} function bump() {return y++} function size(a) {return length(a)}
     function grow(a) {a[1] = a[1] "+"} function first() {x = $1}"""
 REPORT = """END {
     print NR, NF, $0, $2, x, typeof(x), y, typeof(y), n, RSTART, RLENGTH
     for (k in s) print k, s[k]; for (k in m) print k, m[k], typeof(m[k]); for (k in p) print k, p[k]
-    for (k in seen) print k, seen[k]; for (k in known) print k; for (k in sum) print k, sum[k]; print count
+    for (k in seen) print k, seen[k]; for (k in known) print k; for (k in sum) print k, sum[k]; print count, i
 }"""
 
 
@@ -68,6 +80,9 @@ def block(rng, depth):
             then = block(rng, depth - 1)[:-1] + rng.choice(["}", "}", "; next}"])
             otherwise = rng.choice(["", f" else {block(rng, depth - 1)}"])
             statements.append(f"if ({expression(rng, 2)}) {then}{otherwise}")
+        elif rng.random() < 0.15:
+            body = [filled(rng, one_of(rng, IN_LOOPS), 1) for _ in range(rng.randint(1, 2))]
+            statements.append(rng.choice(LOOPS) + "{" + "\n".join(body) + "}")
         else:
             statements.append(filled(rng, one_of(rng, STATEMENTS), 1))
     return "{" + "\n".join(statements) + "}"
@@ -87,15 +102,17 @@ def table(rng, separator):
 def random_runs(seed):
     """Shells with two tables, each with a command line to run on them."""
     rng = random.Random(seed)
-    for _ in range(150 * ROUNDS):
+    for fixed in DELICATE * 3 + [""] * 150 * ROUNDS:
         separator, flags = rng.choice(SETTINGS)
         files = {"/a": table(rng, separator), "/b": table(rng, separator)}
         shell = Shell(files=files, limits=Limits(value_bytes=1 << 20))
         rules = [
             rng.choice(["", "", "", "NR == FNR", "$3 > 8, /b/"]) + block(rng, 2) for _ in range(rng.choice([1, 1, 2]))
         ]
-        program = 'BEGIN {known["a"] = 1; known["b"] = "x"; known["ab"]}' + "\n".join([*rules, REPORT, FUNCTIONS])
-        yield shell, f"awk {flags} -v given=9 {shlex.quote(program)} /a /b"
+        program = 'BEGIN {known["a"] = 1; known["b"] = "x"; known["ab"]}' + "\n".join(
+            [fixed or "\n".join(rules), REPORT, FUNCTIONS]
+        )
+        yield shell, f"awk {flags} -v given=9 -v word=ab {shlex.quote(program)} /a /b /a"
 
 
 @pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
@@ -107,6 +124,7 @@ def test_batches_give_what_single_records_give(seed, monkeypatch):
         return batched[-1]
 
     monkeypatch.setattr(batches.BatchRunner, "run", watched)
+    monkeypatch.setattr(batches, "_BATCHES_PER_HOPE", 3)
     for shell, command in random_runs(seed):
         answers = []
         for least in (2, 1000):
@@ -179,6 +197,7 @@ def test_csv_is_read_alike_however_it_is_cut_into_batches(monkeypatch):
         (r"""printf '"open,x\nmore\n' | awk --csv '{print NR, $1}'""", "1 open,x\nmore\n\n"),
         (r"""echo '1,"2,3"' | awk --csv '{print; $1 = $1; print; print PROCINFO["CSV"]}'""", '1,"2,3"\n1 2,3\n1\n'),
         (r"""awk --csv 'BEGIN {s = "a,\"b,c\""; print split(s, p), p[2], split(s, p, ",")}'""", "2 b,c 3\n"),
+        (r"""yes '"a""b"' | head -300 | awk --csv '$1 == "a\"b" {n++} END {print n}'""", "300\n"),
         (r"""printf '"a\nb",c\n' > q; awk --csv 'BEGIN {getline < "q"; print $2}'""", "c\n"),
         (
             "echo 'a;b,c' | awk --csv -F';' '{print $1}' 2>&1",

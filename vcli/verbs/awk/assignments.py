@@ -12,12 +12,14 @@ from vcli.verbs.awk.statements import BREAK, CONTINUE, Jump
 from vcli.verbs.awk.terms import (
     CALLEES,
     COURSE,
+    OUTSIDE,
     Accumulate,
     Const,
     Control,
     GlobalArray,
     Load,
     StoreField,
+    Tally,
     apply,
     effect,
     folding,
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
     from vcli.verbs.awk.compiler import Compiler
     from vcli.verbs.awk.reading import MainInput, Reader
-    from vcli.verbs.awk.terms import Stream, Term
+    from vcli.verbs.awk.terms import Apply, Stream, Term
     from vcli.verbs.awk.values import Value
 
 _CHANGING = ("assign", "update", "postfix", "getline", "call", "indirect")
@@ -65,11 +67,19 @@ class Place:
             self.key, self.holder, self.writes = Const(variable.slot), Const(machine.slots), (variable.slot,)
             self._name = variable.name if variable.as_array else None
 
-    def change(self, kind: str, function: Callable[..., Value], *operands: Term, writes: tuple[int, ...] = ()) -> Term:
+    def change(self, kind: str, function: Callable[..., Value], *operands: Term, writes: tuple[int, ...] = ()) -> Apply:
         """`function(*operands, key, holder)`"""
         if self._name is not None:
             function = partial(_if_scalar, self._name, function)
         return effect(kind, function, *operands, self.key, self.holder, writes=self.writes + writes)
+
+    def add(self, function: Callable[..., float], amount: Term, fold: Callable[..., None], gives_sum: bool) -> Term:
+        """As `change`, for a function that adds."""
+        if self.kind != NUMERIC:
+            return self.change(NUMBER, function, amount)
+        term = Tally(NUMBER, function, (amount, self.key, self.holder), (OUTSIDE,))
+        term.fold, term.gives_sum = fold, gives_sum
+        return term
 
 
 def _if_scalar(name: str, function: Callable[..., Value], *given: Value) -> Value:
@@ -115,9 +125,10 @@ def _update(compiler: Compiler, node: Node) -> Term:
         holder[key] = result = operator(before if type(before) is float else to_number(before), number)
         return result
 
-    place = Place(compiler, target)
-    term = place.change(NUMBER, update, compiler.number(operand))
-    return folding(term, shortcuts.add_all, place.kind == NUMERIC and node.value == "+")
+    place, number = Place(compiler, target), compiler.number(operand)
+    if node.value == "+":
+        return place.add(update, number, shortcuts.add_all, gives_sum=True)
+    return place.change(NUMBER, update, number)
 
 
 def _accumulate(variable: Load, operator: Callable[[float, float], float], operand: Term) -> Term:
@@ -134,16 +145,15 @@ def _accumulate(variable: Load, operator: Callable[[float, float], float], opera
 
 
 def _postfix(compiler: Compiler, node: Node) -> Term:
-    step = node.value
+    fold = shortcuts.count_all if node.value > 0 else shortcuts.add_all
+    return Place(compiler, node.children[0]).add(_step, Const(node.value), fold, gives_sum=False)
 
-    def postfix(key: Value, holder: Value) -> Value:
-        if type(before := holder[key]) is not float:
-            before = to_number(before)
-        holder[key] = before + step
-        return before
 
-    place = Place(compiler, node.children[0])
-    return folding(place.change(NUMBER, postfix), shortcuts.count_all, place.kind == NUMERIC and step > 0)
+def _step(amount: float, key: Value, holder: Value) -> Value:
+    if type(before := holder[key]) is not float:
+        before = to_number(before)
+    holder[key] = before + amount
+    return before
 
 
 def _getline(compiler: Compiler, node: Node) -> Term:

@@ -2,26 +2,27 @@
 
 A term that changes nothing, and reads nothing that the batch changes, is worked out for all rows at once, as a list.
 What is left of each statement becomes a step: a stream over those lists. The steps then run record by record, so
-every change is made by the same function, and in the same order, as without a batch.
+every change is made by the same function, and in the same order, as without a batch. A loop is planned a turn at a
+time, as an `if` on the rows that are still in it.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from copy import copy
 from functools import partial
-from itertools import accumulate, compress, islice, repeat
-from operator import add, itemgetter, length_hint, not_
+from itertools import accumulate, compress, count, islice, repeat
+from operator import add, contains, getitem, length_hint, not_
 
+from vcli.verbs.awk.preparing import is_side_branch, prepared, word_needed
 from vcli.verbs.awk.reading import ERRNO, FNR, NR
 from vcli.verbs.awk.rows import Rows
-from vcli.verbs.awk.shortcuts import MOST_TEXT, is_uniform
-from vcli.verbs.awk.statements import NEXT
+from vcli.verbs.awk.shortcuts import MOST_TEXT, is_uniform, numbers_of_values
+from vcli.verbs.awk.statements import BREAK, CONTINUE, NEXT
 from vcli.verbs.awk.steps import Step, run_steps
 from vcli.verbs.awk.terms import (
     CALLEES,
     COURSE,
-    OUTSIDE,
+    NOTHING,
     Accumulate,
     Apply,
     Block,
@@ -33,14 +34,15 @@ from vcli.verbs.awk.terms import (
     FieldCount,
     GlobalArray,
     Load,
+    Loop,
     Overwrite,
     StoreField,
+    Tally,
     Then,
     store,
-    then,
 )
-from vcli.verbs.awk.tree import FIELD
-from vcli.verbs.awk.values import Array, Fatal, to_number
+from vcli.verbs.awk.tree import FIELD, VALUE
+from vcli.verbs.awk.values import UNSET, Array, Fatal, to_number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,10 +52,15 @@ if TYPE_CHECKING:
     from vcli.verbs.awk.rows import Column
     from vcli.verbs.awk.terms import Stream, Term
 
+    _LastStore = tuple[int, int, Callable[[], object]]  # a step's last row, its number, and what it does for that row
+
 _LONGEST_REST = 32  # batches
+_BATCHES_PER_HOPE = 8  # this often it is guessed anew that nothing changes: a maximum soon stops growing
 _MOST_TERMS = 2000
+_LEAST_PER_TURN = 64  # terms that a turn of a loop counts for, which bounds the recursion
 _MOST_PATHS = 32
 _MOST_FIELDS = 200
+_PLACES = {str(place + 1): place for place in range(_MOST_FIELDS)}
 _LONGEST_SHARED = 256  # characters in a value that every row is given
 
 
@@ -69,10 +76,10 @@ class BatchRunner:
         self._callees = {slot for body in functions for term in body.walk() for slot in _used_by_callee(term)}
         self._varying: set[int] = set()
         self._shared: set[int] = set()
-        self._rest = self._next_rest = 0
+        self._rest = self._next_rest = self._planned = 0
         terms = list(rules.walk())
         self._is_too_large = machine.budget.limits.value_bytes < MOST_TEXT or len(terms) > _MOST_TERMS
-        self._rules = rules if self._is_too_large else _prepared(rules)
+        self._rules = rules if self._is_too_large else prepared(rules)
         numbers = [getattr(term, "number", None) for term in terms if type(term) in (Field, FieldCount, StoreField)]
         self._highest = -1 if None in numbers else max(filter(None, numbers), default=-1)
 
@@ -92,40 +99,23 @@ class BatchRunner:
 
     def _plan(self, rows: Rows) -> _Plan:
         """Guesses that this batch changes what the last one did, and tries again if a guess turns out wrong."""
-        varying = self._varying
+        self._planned += 1
+        varying = self._varying if self._planned % _BATCHES_PER_HOPE else set()
         while True:
             plan = _Plan(self._machine, varying | {ERRNO}, self._shared, self._callees)
             rows.known.clear()
-            plan.add(self._rules, rows, 0)
-            shared = {slot for slot in plan.accumulated if len(plan.writers[slot]) > 1}
+            try:
+                plan.add(self._rules, rows, 0)
+            except (_Unsuited, Fatal):
+                plan.undo()
+                raise
+            shared = plan.wrongly_owned()
             if plan.relied_on.isdisjoint(plan.writers) and not shared:
                 self._varying = set(plan.writers)
                 return plan
+            plan.undo()
             varying = varying.union(plan.writers)
             self._shared |= shared
-
-
-def _prepared(term: Term) -> Term:
-    """A copy with the stores that a term begins with, as in `(n = split(...)) > 1`, made statements ahead of it.
-
-    An effect's `writes` now names the arrays that it is given.
-    """
-    if not term.operands:
-        return term
-    operands = list(map(_prepared, term.operands))
-    if type(term) is Then:
-        return then(*operands)
-    term = copy(term)
-    term.operands = operands
-    if OUTSIDE in term.writes:
-        term.writes += tuple(operand.slot for operand in operands if isinstance(operand, Load) and operand.is_array)
-    for at, operand in enumerate(operands) if not isinstance(term, Control) else ():
-        if type(operand) is Then:
-            *stores, operands[at] = operand.operands
-            return Then(term.kind, [*stores, term])
-        if type(operand) is not Const or type(term) is Choice:
-            break
-    return term
 
 
 def _used_by_callee(term: Term) -> tuple[int, ...]:
@@ -140,6 +130,7 @@ class _Plan:
     relied_on:   those that were taken not to.
     shared:      those that are taken to be changed by several steps.
     accumulated: those that were taken to be changed by only one.
+    tallied:     arrays that were taken to be used by only one term. They are changed already, until `undo`.
     writers:     by slot, the numbers of the steps that may change it.
     """
 
@@ -149,23 +140,39 @@ class _Plan:
         self._shared = shared
         self._callees = callees
         self.relied_on: set[int] = set()
-        self.accumulated: set[int] = set()
+        self._accumulated: set[int] = set()
+        self._tallied: list[tuple[int, int, list[str], Column]] = []  # a slot, its length, keys, and what they held
         self.writers: defaultdict[int, set[int]] = defaultdict(set)
         self._readers: defaultdict[int, set[int]] = defaultdict(set)  # likewise, those that may look at what it holds
         self._steps: list[Step] = []
-        self._last_stores: dict[int, tuple[int, Step]] = {}  # by step: its slot, and the step for its last row alone
+        self._last_stores: defaultdict[int, list[_LastStore]] = defaultdict(list)  # by slot
+        self._terms_left = _MOST_TERMS  # for unrolling loops
         self._folds: dict[int, tuple[list[int], Callable[[], None]]] = {}  # by step: its arrays, and all its changes
         self._pieces: dict[tuple[int, str], tuple[Column, Column | None]] = {}
+
+    def wrongly_owned(self) -> set[int]:
+        """The slots that were taken to belong to one term, and do not."""
+        read = {slot for slot, *_ in self._tallied if slot in self._readers}
+        return read | {slot for slot in self._accumulated if len(self.writers[slot]) > 1}
+
+    def undo(self) -> None:
+        for slot, length, keys, held in reversed(self._tallied):
+            array = self._machine.slots[slot]
+            array.update(zip(reversed(keys), reversed(held), strict=True))
+            while len(array) > length:
+                array.popitem()
 
     def finish(self) -> list[Step]:
         """Makes the changes whose order cannot show, and gives the steps that are left."""
         steps = dict(enumerate(self._steps))
-        for at, (slot, last) in self._last_stores.items():
-            if slot not in self._readers:
-                steps[at] = last
+        for slot, stores in self._last_stores.items():
+            if slot not in self._readers and len(stores) == len(self.writers[slot]):
+                max(stores)[2]()
+                for _, at, _ in stores:
+                    del steps[at]
         for at, (arrays, fold) in sorted(self._folds.items(), key=lambda item: not item[1][0]):
             is_alone = all(self._readers[slot] | self.writers[slot] == {at} for slot in arrays)
-            if is_alone and (arrays or steps.keys() <= {at, *self._last_stores}):  # no error may come between prints
+            if is_alone and (arrays or len(steps) == 1):  # no error may come between prints
                 fold()
                 del steps[at]
         return list(steps.values())
@@ -184,22 +191,41 @@ class _Plan:
             return paths
         if type(term) is Choice:
             return self._add_choice(term, rows, offset)
+        if type(term) is Loop and self._can_unroll(term):
+            condition, body, step = term.operands
+            return self._add_choice(Choice(VALUE, [condition, Then(VALUE, [body, step, term]), NOTHING]), rows, offset)
         if type(term) is StoreField:
             values, numbers, _ = self._operands(term, rows)
             if type(values) is not list or type(numbers) is not list or (number := _field_number(numbers)) is None:
                 raise _Unsuited
             return [rows.with_field(number, values)]
         if type(term) is Overwrite:
-            self._add_overwrite(term, self._operands(term, rows), rows, offset)
-        elif type(term) is Accumulate or (type(term) is Apply and term.fold):
-            self._add_change(term, self._operands(term, rows), rows, offset)
+            self._add_overwrite(term, self._operands(term, rows)[0], rows, offset)
+        elif type(term) is Accumulate:
+            self._add_accumulation(term, self._operands(term, rows)[0], rows, offset)
+        elif isinstance(term, Apply) and term.fold:
+            self._add_change(term, term.fold, rows, offset)
         else:
             self._forget(term, rows)
             if type(result := self._evaluate(term, rows)) is not list:
                 self._steps.append(Step(iter(result), rows.positions, offset))
         return [rows]
 
+    def _can_unroll(self, loop: Loop) -> bool:
+        parts = list(loop.walk())
+        self._terms_left -= max(len(parts), _LEAST_PER_TURN)
+        has_jump = any(type(part) is Const and part.value in (BREAK, CONTINUE) for part in parts)
+        return self._terms_left > 0 and not has_jump
+
     def _add_choice(self, term: Choice, rows: Rows, offset: int) -> list[Rows]:
+        if not rows.is_split and (word := word_needed(term.operands[0])) and is_side_branch(term):
+            if likely := rows.select(list(map(contains, rows.texts(0), repeat(word)))):  # only these are split
+                self._add_branches(term, likely, offset)
+                self._forget(term, rows)
+            return [rows]
+        return self._add_branches(term, rows, offset)
+
+    def _add_branches(self, term: Choice, rows: Rows, offset: int) -> list[Rows]:
         condition, branch, otherwise = term.operands
         self._forget(condition, rows)
         if type(mask := self._evaluate(condition, rows)) is not list:
@@ -217,27 +243,35 @@ class _Plan:
         self._forget(term, rows)
         return [rows]
 
-    def _add_overwrite(self, term: Term, operands: Sequence[Column | Stream], rows: Rows, offset: int) -> None:
+    def _add_overwrite(self, term: Overwrite, values: Column | Stream, rows: Rows, offset: int) -> None:
         (slot,), at = term.writes, len(self._steps)
         self.writers[slot].add(at)
         rows.known.pop(slot, None)
-        if columns := _all_lists(operands):
-            rows.known[slot] = columns[-1]
-            last = term.over([iter(column[-1:]) for column in columns])
-            self._last_stores[at] = slot, Step(last, rows.positions[-1:], offset)
-        self._steps.append(Step(term.over(list(map(iter, operands))), rows.positions, offset))
+        if type(values) is list:
+            rows.known[slot] = values
+            self._last_stores[slot].append((rows.positions[-1], at, partial(term.function, values[-1])))
+        self._steps.append(Step(term.over([iter(values)]), rows.positions, offset))
 
-    def _add_change(self, term: Apply, operands: list[Column | Stream], rows: Rows, offset: int) -> None:
-        self._forget(term, rows)
-        if type(term) is Accumulate and (columns := _all_lists(operands)) and term.writes[0] not in self._shared:
-            self.accumulated.update(term.writes)
-            totals = accumulate(columns[0], term.operator, initial=to_number(next(term.variable.stream)))
-            self._add_overwrite(store(term.variable, term), [list(totals)[1:]], rows, offset)
-            return
+    def _add_accumulation(self, term: Accumulate, amounts: Column | Stream, rows: Rows, offset: int) -> None:
+        (slot,) = term.writes
+        if type(amounts) is list and (known := rows.known.get(slot)):
+            numbers = numbers_of_values(self._machine.numbers, known) or map(to_number, known)
+            results = list(map(term.operator, numbers, amounts))
+        elif type(amounts) is list and slot not in self._shared:
+            self._accumulated.add(slot)
+            results = list(accumulate(amounts, term.operator, initial=to_number(self._machine.slots[slot])))[1:]
+        else:
+            rows.known.pop(slot, None)
+            return self._steps.append(Step(self._in_turn(term, [iter(amounts)]), rows.positions, offset))
+        return self._add_overwrite(store(term.variable, term), results, rows, offset)
+
+    def _add_change(self, term: Apply, fold: Callable[..., None], rows: Rows, offset: int) -> None:
         arrays = [operand.slot for operand in term.operands if type(operand) is GlobalArray]
-        given = [*operands[:-1], [self._machine.slots[arrays[0]]]] if arrays else operands
-        if term.fold and (columns := _all_lists(given)):
-            self._folds[len(self._steps)] = arrays, partial(term.fold, *columns)
+        self._varying.update(arrays)
+        operands = self._operands(term, rows)
+        self._forget(term, rows)
+        if columns := _all_lists([*operands[:-1], [self._machine.slots[arrays[0]]]] if arrays else operands):
+            self._folds[len(self._steps)] = arrays, partial(fold, *columns)
         self._steps.append(Step(self._in_turn(term, list(map(iter, operands))), rows.positions, offset))
 
     def _operands(self, term: Term, rows: Rows) -> list[Column | Stream]:
@@ -262,7 +296,13 @@ class _Plan:
             return column
         if isinstance(term, Control):
             return self._by_row(term, rows)
-        if type(term) is not Choice:
+        if type(term) is Tally:
+            return self._tally(term, rows)
+        if type(term) is Element and term.writes and (pieces := rows.known.get(term.writes[0])):
+            if type(keys := self._evaluate(term.operands[1], rows)) is list and (column := self._pick(pieces, keys)):
+                return column
+            operands = [self._evaluate(term.operands[0], rows), keys]
+        elif type(term) is not Choice:
             operands = [self._evaluate(operand, rows) for operand in term.operands]
         elif type(mask := self._evaluate(term.operands[0], rows)) is list:
             if all(mask) or not any(mask):
@@ -274,6 +314,22 @@ class _Plan:
         if (columns := _all_lists(operands)) and (column := self._at_once(term, columns)) is not None:
             return column
         return self._in_turn(term, list(map(iter, operands)))
+
+    def _tally(self, term: Tally, rows: Rows) -> Column | Stream:
+        """The array is changed at once, which cannot show if no other term uses it."""
+        amounts, keys = [self._evaluate(operand, rows) for operand in term.operands[:2]]
+        array = self._machine.slots[slot := term.writes[-1]]
+        if type(amounts) is not list or type(keys) is not list or type(array) is not Array or slot in self._shared:
+            return self._in_turn(term, [iter(amounts), iter(keys), iter(self._evaluate(term.operands[2], rows))])
+        held: Column = []
+        self._tallied.append((slot, len(array), keys, held))
+        self._accumulated.add(slot)
+        self.writers[slot].add(-len(self._tallied))  # as a step of its own
+        get = array.get
+        for key, amount in zip(keys, amounts, strict=True):
+            held.append(before := get(key, 0.0))
+            array[key] = (0.0 if before is UNSET else before) + amount
+        return list(map(add, map(float, held), amounts) if term.gives_sum else map(float, held))
 
     def _at_once(self, term: Term, columns: list[Column]) -> Column | None:
         self._machine.budget.tick()
@@ -306,7 +362,7 @@ class _Plan:
 
     def _by_row(self, term: Term, rows: Rows, first: Stream | None = None) -> Stream:
         """For a term that may work out its operands any number of times. They look up the row whose turn it is."""
-        left = repeat(True, len(rows))
+        left, tallies = repeat(True, len(rows)), len(self._tallied)
 
         def stream(part: Term) -> Stream:
             if type(part) is not Const and (column := self._given(part, rows, by_row=True)) is not None:
@@ -314,6 +370,8 @@ class _Plan:
             return self._in_turn(part, list(map(stream, part.operands)))
 
         streams = [first, *map(stream, term.operands[1:])] if first else list(map(stream, term.operands))
+        if len(self._tallied) > tallies:  # in a field's number
+            raise _Unsuited
         return compress(self._in_turn(term, streams), left)
 
     def _given(self, term: Term, rows: Rows, by_row: bool = False) -> Column | None:
@@ -331,18 +389,25 @@ class _Plan:
         return None
 
     def _piece(self, pieces: Column, key: str) -> Column | None:
-        """An element of an array that split has just filled, if every row has it."""
         if (id(pieces), key) not in self._pieces:
-            is_present = key in map(str, range(1, min(_MOST_FIELDS, *map(len, pieces)) + 1))
-            column = self._machine.inputs.column(list(map(itemgetter(int(key) - 1), pieces))) if is_present else None
-            self._pieces[id(pieces), key] = pieces, column
+            self._pieces[id(pieces), key] = pieces, self._pick(pieces, [key])
         return self._pieces[id(pieces), key][1]
+
+    def _pick(self, pieces: Column, keys: list[str]) -> Column | None:
+        """Elements of an array that split has just filled, if every row has its own. One key stands for all."""
+        try:
+            places = map(_PLACES.__getitem__, keys) if len(keys) > 1 else repeat(_PLACES[keys[0]])
+            return self._machine.inputs.column(list(map(getitem, pieces, places)))
+        except LookupError:
+            return None
 
     def _variable(self, term: Load, rows: Rows, by_row: bool) -> Column | None:
         slot, value = term.slot, term.slots[term.slot]
         if slot in (NR, FNR):
             if not value.is_integer() or abs(value) > 1e15:
                 raise _Unsuited
+            if type(rows.positions) is range:
+                return list(islice(count(value + 1.0), len(rows)))
             return list(map(add, rows.positions, repeat(value + 1.0)))
         if type(term) is GlobalArray and type(value) is not Array:
             raise _Unsuited

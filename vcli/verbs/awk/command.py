@@ -83,6 +83,7 @@ def _awk(call: Call) -> int:
     except Stop:
         machine.files.salvage()
         raise
+    del machine.record, machine.files, machine.input  # they refer back to it, which only the collector would undo
     return machine.status
 
 

@@ -5,10 +5,10 @@ Each expression is built in the type that it is known to have, and converted onl
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cache, partial
 
 from vcli.verbs.awk import assignments, expressions, functions, printing, shortcuts, statements
-from vcli.verbs.awk.terms import Const, GlobalArray, Load, Then, apply, effect, then
+from vcli.verbs.awk.terms import Apply, Const, GlobalArray, Load, Then, apply, effect, then
 from vcli.verbs.awk.tree import FIELD, NUMBER, NUMERIC, SLOTS, TEXT, TRUTH, VALUE
 from vcli.verbs.awk.values import UNSET, Array, Fatal, Input, new_array, to_number, to_truth
 
@@ -37,6 +37,7 @@ class Compiler:
         self.case_can_vary = "IGNORECASE" in program.globals or "IGNORECASE" in self._given
         self._scalars: dict[Variable, Load] = {}  # a term has no state, so its uses can share it
         self._arrays: dict[Variable, GlobalArray] = {}
+        self._texts: dict[Term, Term] = {}
         self._settings: dict[str, Load] = {}
         self.fields: dict[int | None, Term] = {}
         self.functions = {name: functions.Routine(machine, function) for name, function in program.functions.items()}
@@ -54,14 +55,15 @@ class Compiler:
         return term
 
     def typed(self, node: Node, result_matters: bool = True) -> Term:
+        if node.kind == "variable" and node.value in self._scalars:
+            return self._scalars[node.value]
         if node.kind == "builtin":
-            from vcli.verbs.awk.builtins import build
-
-            return build(self, node, result_matters)
+            return _builder_of_builtins()(self, node, result_matters)
         return _EXPRESSIONS[node.kind](self, node)
 
     def value(self, node: Node) -> Term:
-        return self.as_value(self.typed(node))
+        term = self.typed(node)
+        return self.as_value(term) if term.kind in (FIELD, TRUTH) else term
 
     def as_value(self, term: Term) -> Term:
         if term.kind == FIELD:
@@ -69,7 +71,8 @@ class Compiler:
         return self.as_number(term) if term.kind == TRUTH else term
 
     def number(self, node: Node) -> Term:
-        return self.as_number(self.typed(node))
+        term = self.typed(node)
+        return term if term.kind == NUMBER else self.as_number(term)
 
     def as_number(self, term: Term) -> Term:
         if term.kind == NUMBER:
@@ -85,7 +88,11 @@ class Compiler:
         if node.kind == "field":
             return expressions.field(self, node, FIELD)
         term = self.typed(node)
-        return term if term.kind == TEXT else self.as_text(term)
+        if term.kind == TEXT:
+            return term
+        if term not in self._texts:
+            self._texts[term] = self.as_text(term)
+        return self._texts[term]
 
     def printed(self, node: Node) -> Term:
         """As `text`, but a number is written by OFMT."""
@@ -99,10 +106,11 @@ class Compiler:
         convert = convert or self.machine.to_text
         if type(term) is Const and term.value.is_integer():
             return Const(convert(term.value), TEXT)
-        return apply(TEXT, convert, term, shortcut=shortcuts.texts_of_values, size=len)
+        return Apply(TEXT, convert, (term,), (), self.machine.texts_of, len)
 
     def truth(self, node: Node) -> Term:
-        return self.as_truth(self.typed(node))
+        term = self.typed(node)
+        return term if term.kind == TRUTH else self.as_truth(term)
 
     def as_truth(self, term: Term) -> Term:
         if term.kind == TRUTH:
@@ -150,6 +158,13 @@ class Compiler:
             raise Fatal("attempt to use a scalar value as array")
         find = partial(_array_in, "a scalar element")
         return effect(VALUE, find, self.array(node.children[0]), self.text(node.children[1]))
+
+
+@cache
+def _builder_of_builtins() -> Callable[[Compiler, Node, bool], Term]:
+    from vcli.verbs.awk.builtins import build
+
+    return build
 
 
 def _array_in(name: str, holder: Value, key: int | str) -> Value:

@@ -34,7 +34,6 @@ if TYPE_CHECKING:
     from vcli.verbs.awk.values import Value
 
 TRUE, FALSE = Const(True, TRUTH), Const(False, TRUTH)
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
 _LONGEST_NESTED = 8  # a longer sum or product runs as a loop
 _FEW = 6  # this many values, each within the value limit, are joined before their size is known
 
@@ -42,7 +41,7 @@ _FEW = 6  # this many values, each within the value limit, are joined before the
 def _constant(compiler: Compiler, node: Node) -> Term:
     if node.kind == "number":
         return Const(node.value, NUMBER)
-    text = compiler.machine.in_locale(node.value)
+    text = compiler.machine.in_locale(node.value) if compiler.machine.is_bytewise else node.value
     return Const(Pattern(text) if node.kind == "typed_regex" else text, TEXT)
 
 
@@ -175,40 +174,23 @@ def _compare(compiler: Compiler, node: Node) -> Term:
         return apply(TRUTH, RELATIONS[symbol], compiler.as_text(left), compiler.as_text(right))
     if kinds <= {NUMBER, NUMERIC, TRUTH}:
         return apply(TRUTH, RELATIONS[symbol], compiler.as_number(left), compiler.as_number(right))
-    if _is_named_input(right) and node.children[0].kind in ("variable", "number"):
-        left, right, symbol = right, left, _MIRRORED[symbol]
-    relation, compare, right = RELATIONS[symbol], machine.compare, compiler.as_value(right)
+    if TRUTH in kinds:
+        left, right = compiler.as_value(left), compiler.as_value(right)
+    relation, numbers = RELATIONS[symbol], machine.input_numbers
+    left_input, right_input = str if left.kind == FIELD else Input, str if right.kind == FIELD else Input
 
-    def any_values(first: Value, second: Value) -> bool:
-        if type(first) is float and type(second) is float:
-            return relation(first, second)
-        return compare(relation, first, second)
-
-    def with_number(number: float | None, first: Value, second: Value) -> bool:
-        """`number` is what `first` counts as."""
+    def compare(first: Value, second: Value) -> bool:
+        kind = type(first)
+        number = first if kind is float else numbers[first] if kind is left_input else comparable_number(first)
         if number is not None:
             kind = type(second)
-            other = second if kind is float else numbers[second] if kind is Input else comparable_number(second)
+            other = second if kind is float else numbers[second] if kind is right_input else comparable_number(second)
             if other is not None:
                 return relation(number, other)
-        return compare_texts(relation, first, second)
+        return machine.compare_texts(relation, first, second)
 
-    numbers, compare_texts = machine.input_numbers, machine.compare_texts
-    shortcut = partial(shortcuts.related, relation, numbers)
-    if not _is_named_input(left):
-        return apply(TRUTH, any_values, compiler.as_value(left), right, shortcut=shortcut)
-    if left.kind == FIELD:
-        number = apply(VALUE, numbers.__getitem__, left, shortcut=numbers.column)
-    else:
-        number = apply(VALUE, comparable_number, left, shortcut=partial(shortcuts.comparable_numbers, numbers))
-    return apply(TRUTH, with_number, number, left, right, shortcut=shortcut)
-
-
-def _is_named_input(term: Term) -> bool:
-    """Whether it is as `$3` or `a[2]`, which can be read twice to no effect."""
-    return type(term) in (Field, Element) and all(
-        type(operand) in (Const, Load, GlobalArray) for operand in term.operands
-    )
+    shortcut = partial(shortcuts.related, relation, machine, (left.kind, right.kind))
+    return apply(TRUTH, compare, left, right, shortcut=shortcut)
 
 
 def _match(compiler: Compiler, node: Node) -> Term:

@@ -13,7 +13,7 @@ from vcli.verbs.awk.formatting import number_to_text
 from vcli.verbs.awk.lexer import KEYWORDS, unescape
 from vcli.verbs.awk.reading import MainInput
 from vcli.verbs.awk.record import Record
-from vcli.verbs.awk.shortcuts import Remembered, plain_numbers
+from vcli.verbs.awk.shortcuts import Remembered, plain_numbers, texts_of_values
 from vcli.verbs.awk.splitting import (
     ELEMENT_BYTES,
     listed_characters,
@@ -149,6 +149,10 @@ class Machine:
         if type(value) is float:
             return repr(int(value)) if value.is_integer() else number_to_text(value, self.texts[_OFMT], self.budget)
         return value if isinstance(value, str) else self.to_text(value)
+
+    def texts_of(self, values: list[Value]) -> list[Value] | None:
+        """A shortcut for both `to_text` and `to_printed`."""
+        return texts_of_values(values, self.texts[_CONVFMT] == self.texts[_OFMT] == "%.6g")
 
     def join(self, separator: str, parts: list[str]) -> str:
         self.budget.check_size(sum(map(len, parts)) + len(separator) * len(parts))

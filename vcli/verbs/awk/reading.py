@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vcli.verbs.awk.machine import Machine
 
 NR, FNR, RT, FILENAME, ERRNO = (SLOTS[name] for name in ("NR", "FNR", "RT", "FILENAME", "ERRNO"))
-BATCH_SIZE = 48 << 10  # characters cut into records at a time: their fields then fit in the processor's cache
+BATCH_SIZE = 96 << 10  # characters cut into records at a time: their fields then fit in the processor's cache
 
 
 class Reader:
@@ -58,6 +58,8 @@ class Reader:
     def _cut_at_character(self, separator: str) -> list[str]:
         if self._at >= len(self._text):
             self._text, self._at = self._next_block(separator), 0
+            if not self._text:
+                return self._last_record()
         text, start = self._text, self._at
         end = text.rfind(separator, start, start + BATCH_SIZE)
         if end < 0 and (end := text.find(separator, start)) < 0:

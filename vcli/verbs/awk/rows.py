@@ -5,7 +5,6 @@ from __future__ import annotations
 from itertools import compress, repeat
 from operator import itemgetter
 
-from vcli.verbs.awk import shortcuts
 from vcli.verbs.awk.record import Record
 from vcli.verbs.awk.splitting import split_at_any, split_at_blanks
 from vcli.verbs.awk.tree import SLOTS
@@ -45,13 +44,17 @@ class Rows:
     def __len__(self) -> int:
         return len(self._records)
 
+    @property
+    def is_split(self) -> bool:
+        return bool(self._source or self._flat or self._ragged)
+
     def select(self, mask: Column) -> Rows:
         if all(mask):
             return self
         records = list(compress(self._records, mask))
         rows = Rows(self._machine, records, list(compress(self.positions, mask)) if records else (), self._highest)
         rows.known, rows._assigned = _selected(self.known, mask), _selected(self._assigned, mask)
-        if self._source or self._flat or self._ragged:
+        if self.is_split:
             rows._source = self, mask
         return rows
 
@@ -76,7 +79,7 @@ class Rows:
         return [max(count, least) for count in counts] if least and least > min(counts) else counts
 
     def _texts(self, values: Column) -> list[str]:
-        return shortcuts.texts_of_values(values) or list(map(self._machine.to_text, values))
+        return self._machine.texts_of(values) or list(map(self._machine.to_text, values))
 
     def _rebuilt(self) -> list[str]:
         counts, separator = self.counts(), self._machine.texts[SLOTS["OFS"]]

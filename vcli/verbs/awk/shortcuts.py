@@ -8,8 +8,9 @@ from __future__ import annotations
 from collections import Counter
 from itertools import repeat
 from math import fmod, isfinite, trunc
-from operator import add, countOf, getitem, is_not, truediv
+from operator import add, countOf, getitem, is_not, methodcaller, ne, truediv
 
+from vcli.verbs.awk.tree import FIELD, NUMBER
 from vcli.verbs.awk.values import UNSET, Array, Input
 
 TYPE_CHECKING = False
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from vcli.lib.regex import Regex
     from vcli.limits import Budget
+    from vcli.verbs.awk.machine import Machine
     from vcli.verbs.awk.splitting import Splitter
     from vcli.verbs.awk.values import Value
 
@@ -82,18 +84,18 @@ def numbers_of_values(numbers: Remembered, values: Column) -> Column | None:
     return numbers.column(values) if _only(Input, values) or _only(str, values) else None
 
 
-def comparable_numbers(numbers: Remembered, values: Column) -> Column | None:
-    return values if _only(float, values) else numbers.column(values) if _only(Input, values) else None
-
-
 def integers(numbers: list[float]) -> Column | None:
     return list(map(trunc, numbers)) if sum(map(abs, numbers)) < 1e18 else None
 
 
-def texts_of_values(values: Column) -> Column | None:
-    if _only(float, values):
-        return list(map(repr, map(trunc, values))) if all(map(float.is_integer, values)) else None
-    return values if set(map(type, values)) <= {str, Input} else None
+def texts_of_values(values: Column, has_usual_format: bool) -> Column | None:
+    if not _only(float, values):
+        return values if set(map(type, values)) <= {str, Input} else None
+    if all(map(float.is_integer, values)):
+        return list(map(repr, map(trunc, values)))
+    if has_usual_format and isfinite(sum(values)):
+        return [repr(trunc(number)) if number.is_integer() else f"{number:.6g}" for number in values]
+    return None
 
 
 def present_elements(arrays: list[Array], keys: list[str]) -> Column | None:
@@ -140,16 +142,28 @@ ARITHMETIC = {"/": _quotients, "%": _remainders}
 
 
 def related(
-    relation: Callable[[float, float], bool], numbers: Remembered, left: Column, *rest: Column
+    relation: Callable[[Value, Value], bool], machine: Machine, kinds: tuple[str, str], left: Column, right: Column
 ) -> Column | None:
-    """The first list and the last are compared."""
-    first = comparable_numbers(numbers, left)
-    second = first and comparable_numbers(numbers, rest[-1])
-    if not first or not second:
+    if not (second := _comparable_numbers(machine.input_numbers, kinds[1], right)):
         return None
-    if (first is left or _only(float, first)) and (second is rest[-1] or _only(float, second)):
-        return list(map(relation, first, second))
-    return None
+    if second[0] is None and second.count(None) == len(second):
+        are_texts = kinds[0] == FIELD or set(map(type, left)) <= {str, Input}
+        return list(map(relation, left, right)) if are_texts and not machine.ignore_case else None
+    if not (first := _comparable_numbers(machine.input_numbers, kinds[0], left)):
+        return None
+    try:
+        sum(first, sum(second))  # the quickest look for a None
+    except TypeError:
+        return None
+    return list(map(relation, first, second))
+
+
+def _comparable_numbers(numbers: Remembered, kind: str, values: Column) -> Column | None:
+    if kind == NUMBER or _only(float, values):
+        return values
+    if kind == FIELD or _only(Input, values):
+        return numbers.column(values)
+    return [None] * len(values) if _only(str, values) else None
 
 
 def in_one_case(change: Callable[[str], str], texts: list[str]) -> Column | None:
@@ -159,7 +173,9 @@ def in_one_case(change: Callable[[str], str], texts: list[str]) -> Column | None
 def pieces(choose: Callable[[str], Splitter], texts: list[str], separators: list[str]) -> Column | None:
     if not (all(texts) and is_uniform(separators)) or max(map(len, texts)) > MOST_TEXT >> 6:
         return None
-    return list(map(choose(separators[0]), texts))
+    if type(split := choose(separators[0])) is methodcaller:  # which looks its method up at each call
+        return list(map(str.split, texts, separators))
+    return list(map(split, texts))
 
 
 def _quick_on_all(texts: list[str], regexes: list[Regex]) -> re.Pattern[str] | None:
@@ -188,13 +204,13 @@ def add_all(numbers: list[float], keys: list[str], arrays: list[Array]) -> None:
         array[key] = (0.0 if (before := array[key]) is UNSET else before) + number
 
 
-def count_all(keys: list[str], arrays: list[Array]) -> None:
+def count_all(ones: list[float], keys: list[str], arrays: list[Array]) -> None:
     if len(array := arrays[0]) < len(keys) // 4:
         counts = Counter(keys)
         before = list(map(float, map(array.__getitem__, counts)))
         if all(map(float.is_integer, before)) and max(map(abs, before)) < 1e15:  # else each step would round
             return array.update(zip(counts, map(add, before, counts.values()), strict=True))
-    return add_all([1.0] * len(keys), keys, arrays)
+    return add_all(ones, keys, arrays)
 
 
 def set_all(values: Column, keys: list[str], arrays: list[Array]) -> None:
@@ -209,11 +225,12 @@ def substituted(
 
     regex, template, block = regexes[0], templates[0], "\n".join(texts)
     growth = sum([len(part) if isinstance(part, str) else 1 for part in template])
-    if not (regex.node.shortest and is_uniform(templates)) or growth * len(block) > MOST_TEXT:
+    if not (regex.node.shortest and is_uniform(templates)) or growth * len(block) > 2 * MOST_TEXT:
         return None
     if block.count("\n") >= len(texts) or "\n" in "".join(map(str, template)) or regexes.count(regex) < len(texts):
         return None
     if (changed := BlockReplacer(regex, template, every, block.isascii()).replace(block, budget)) is None:
         return None
-    pairs = zip(texts, changed.split("\n"), strict=True)
-    return [new if new != old or regex.test(old, budget) else None for old, new in pairs]
+    if all(map(ne, texts, lines := changed.split("\n"))):
+        return lines
+    return [new if new != old or regex.test(old, budget) else None for old, new in zip(texts, lines, strict=True)]

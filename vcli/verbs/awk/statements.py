@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import monotonic
 
 from vcli.lib.relations import RELATIONS
-from vcli.verbs.awk.terms import COURSE, NOTHING, Block, Choice, Const, Control, choose, effect
+from vcli.verbs.awk.terms import COURSE, NOTHING, Block, Choice, Const, Control, Loop, choose, effect
 from vcli.verbs.awk.tree import ABSENT, VALUE
 from vcli.verbs.awk.values import UNSET, Fatal, to_integer
 
@@ -90,7 +90,8 @@ def _loop(compiler: Compiler, node: Node) -> Term:
                 break
         return None
 
-    return Control(VALUE, loop, [compiler.truth(node.children[0]), *map(compiler.statement, node.children[1:])])
+    operands = [compiler.truth(node.children[0]), *map(compiler.statement, node.children[1:])]
+    return (Loop if tests_first else Control)(VALUE, loop, operands)
 
 
 def _switch(compiler: Compiler, node: Node) -> Term:

@@ -155,6 +155,13 @@ class Accumulate(Apply):
     variable: Load
 
 
+class Tally(Apply):
+    """Adds to an element of an array of numbers. Operands: the amount, the subscript and a GlobalArray."""
+
+    __slots__ = ("gives_sum",)
+    gives_sum: bool  # or else what the element was
+
+
 class Then(Term):
     """Works out each operand, and gives the last."""
 
@@ -189,6 +196,12 @@ class Control(Term):
         return starmap(self.run, repeat(tuple(streams)))
 
 
+class Loop(Control):
+    """Operands: a condition that is tested first, a body and a step."""
+
+    __slots__ = ()
+
+
 class Block(Control):
     """Statements, with the nodes that know their places in the program's text."""
 
@@ -210,18 +223,18 @@ def apply(
     return Apply(kind, function, operands, (), shortcut, size)
 
 
-def effect(kind: str, function: Callable[..., Value], *operands: Term, writes: tuple[int, ...] = ()) -> Term:
+def effect(kind: str, function: Callable[..., Value], *operands: Term, writes: tuple[int, ...] = ()) -> Apply:
     """For any other function. It may change the arrays that it is given."""
     return Apply(kind, function, operands, (OUTSIDE, *writes))
 
 
-def folding(term: Term, fold: Callable[..., None], is_sound: object = True) -> Term:
-    if is_sound and type(term) is Apply:
+def folding(term: Apply, fold: Callable[..., None], is_sound: object = True) -> Term:
+    if is_sound:
         term.fold = fold
     return term
 
 
-def store(variable: Load, value: Term) -> Term:
+def store(variable: Load, value: Term) -> Overwrite:
     return Overwrite(VALUE, partial(setitem, variable.slots, variable.slot), (value,), (variable.slot,))
 
 

@@ -57,6 +57,7 @@ def fill(array: Array, values: list[Value], first: int = 1) -> float:
     return float(len(values))
 
 
+@lru_cache(maxsize=1024)
 def substring_span(start: float, length: float = _LONGEST) -> slice:
     """gawk moves a start below 1 up to 1, and leaves the length as it is."""
     if not length >= 1 or start > _LONGEST:
@@ -178,7 +179,7 @@ def _match(compiler: Compiler, node: Node) -> Term:
 
     operands, span = [compiler.text(subject), compiler.regex(pattern)], compiler.temporary()
     if name:
-        search = effect(VALUE, locate, *operands, compiler.array(name[0]))
+        search: Term = effect(VALUE, locate, *operands, compiler.array(name[0]))
     else:
         search = apply(VALUE, locate, *operands, shortcut=shortcuts.spans)
     first, end = apply(VALUE, itemgetter(0), span), apply(VALUE, itemgetter(1), span)
