@@ -93,7 +93,7 @@ class Reader:
         self.source = as_channel(self._unpacked(self.format, source), call.budget) if self.format else source
         self.file = _ForwardFile(self.source)
         self.end = 0
-        self._known: dict[bytes, tuple[Template, TarInfo]] = {}  # by shape
+        self._known: dict[tuple[bytes, ...], tuple[Template, TarInfo]] = {}  # by shape
 
     def _unpacked(self, format: str, source: Channel) -> Iterator[bytes]:
         try:
@@ -145,7 +145,8 @@ class Reader:
         stream, file, known, tick = self.source.stream, self.file, self._known, self.call.budget.tick
         while not self.archive.pax_headers and self.end >= file.offset:
             start = stream.position + self.end - file.offset
-            block = stream.buffer[start : start + BLOCKSIZE]
+            if len(block := stream.buffer[start : start + BLOCKSIZE]) < BLOCKSIZE:
+                return
             if not (found := known.get(shape(block))) or not (fields := found[0].fields(block)):
                 return
             tick()

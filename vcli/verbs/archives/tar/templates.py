@@ -2,14 +2,25 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+from struct import Struct
 from zlib import adler32
 
 # A header's block has the name up to 100, the size from 124, the time from 136, and the checksum from 148 to 156.
+shape = Struct("100x 24s 11x c 11x c 6x 358s").unpack_from  # all of a header but those four
+_varying = Struct("100s 24x 11s x 11s x 6s").unpack_from
+_start = Struct("100s 24s 12s 12s").pack
 
 
-def shape(block: bytes) -> bytes:
-    """All of a header but those four."""
-    return block[100:124] + block[135:148:12] + block[154:]
+# Times, checksums and small sizes recur, and looking one up is twice as quick as converting it.
+@lru_cache(maxsize=1024)
+def _octal(number: int) -> bytes:
+    return b"%011o" % number
+
+
+@lru_cache(maxsize=1024)
+def _number(digits: bytes) -> int:
+    return int(digits, 8)
 
 
 class Template:
@@ -23,14 +34,15 @@ class Template:
         """The header, or None if these do not fit in their fields."""
         if len(name) > 100 or not 0 <= size | time < 8**11:
             return None
-        start = name.ljust(100, b"\0") + b"%b%011o\0%011o\0" % (self._mode_and_owner, size, time)
-        return b"%b%06o%b" % (start, self._sum + (adler32(start) & 0xFFFF), self._rest)
+        start = _start(name, self._mode_and_owner, _octal(size), _octal(time))
+        return start + _octal(self._sum + (adler32(start) & 0xFFFF))[5:] + self._rest
 
     def fields(self, block: bytes) -> tuple[bytes, int, int] | None:
         """The name, size and time in a header of the same `shape`, if it is whole."""
+        name, size, time, checksum = _varying(block)
         try:
-            size, time, checksum = int(block[124:135], 8), int(block[136:147], 8), int(block[148:154], 8)
+            size, time, checksum = _number(size), _number(time), _number(checksum)
         except ValueError:
             return None
         is_whole = checksum == self._sum + (adler32(block[:148]) & 0xFFFF) and size >= 0
-        return (block[:100].partition(b"\0")[0], size, time) if is_whole else None
+        return (name.partition(b"\0")[0], size, time) if is_whole else None
