@@ -110,8 +110,11 @@ class _Grep:
         self.search = search
         self.printer = search.printer
         self.failed = False
-        self.file_rules = [(self._compiled(glob), include) for glob, include in self._read_file_rules()]
-        self.folder_rules = [(compile_glob(glob.rstrip("/") or glob), False) for glob in self.options.exclude_dir]
+        self.file_rules: list[tuple[Glob, bool]] = []
+        self.folder_rules: list[tuple[Glob, bool]] = []
+        for flag, value in self.options.given:
+            if flag in ("include", "exclude", "exclude_from", "exclude_dir"):
+                self._add_rules(flag, value)
 
     def run(self) -> int:
         options, operands = self.options, self.call.args
@@ -142,18 +145,16 @@ class _Grep:
         self.printer.flush()
         self.call.warn(message)
 
-    def _compiled(self, glob: str) -> Glob:
-        self.call.tick()
-        return compile_glob(glob)
+    def _add_rules(self, flag: str, value: str) -> None:
+        globs = [value.rstrip("/") or value if flag == "exclude_dir" else value]
+        if flag == "exclude_from":
+            from vcli.verbs.text.common import listed_names
 
-    def _read_file_rules(self) -> Iterator[tuple[str, bool]]:
-        for flag, value in self.options.given:
-            if flag in ("include", "exclude"):
-                yield value, flag == "include"
-            elif flag == "exclude_from":
-                from vcli.verbs.text.common import listed_names
-
-                yield from ((glob, False) for glob in listed_names(self.call.input(value), b"\n") if glob)
+            globs = list(filter(None, listed_names(self.call.input(value), b"\n")))
+        rules = self.folder_rules if flag == "exclude_dir" else self.file_rules
+        for glob in globs:
+            self.call.tick()
+            rules.append((compile_glob(glob), flag == "include"))
 
     def _admits(self, rules: list[tuple[Glob, bool]], name: str) -> bool:
         """The last rule that fits the name, or a tail of it, decides. If none fits, the opposite of the first does."""
@@ -226,10 +227,11 @@ class _Grep:
 
 
 def _flavour(call: Call, default: str | None) -> str:
-    flavours = {value for flag, value in call.options.given if flag == "flavour"} | ({default} if default else set())
-    if len(flavours) > 1:
-        raise Failure("conflicting matchers specified", 2)
-    return flavours.pop() if flavours else "basic"
+    flavour: str = default or call.options.flavour or "basic"
+    for flag, value in call.options.given:
+        if flag == "flavour" and value != flavour:
+            raise Failure("conflicting matchers specified", 2)
+    return flavour
 
 
 def _colours(call: Call) -> dict[str, str]:

@@ -141,12 +141,9 @@ def compile_patterns(texts: list[str], syntax: Syntax) -> Patterns:
 def given_patterns(call: Call, codec: str = "utf-8") -> list[str] | None:
     """The patterns of -e and -f, a line each, or else the first operand, which is taken. None if there is none."""
     options = call.options
-    if options.regexp or options.file:
-        sources = [encode(text) for text in options.regexp]
-    elif call.args:
-        sources = [encode(call.args.pop(0))]
-    else:
-        return None
+    if not (options.regexp or options.file):
+        return encode(call.args.pop(0)).decode(codec, "surrogateescape").split("\n") if call.args else None
+    sources = [encode(text) for text in options.regexp]
     if options.file:
         sources += [data.removesuffix(b"\n") for name in options.file if (data := call.input(name).read())]
         call.budget.check_size(sum(data.count(b"\n") for data in sources) * 64)

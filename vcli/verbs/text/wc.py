@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from codecs import getincrementaldecoder
+from itertools import compress
 
 from vcli.core.options import Option, UsageError
-from vcli.core.streams import FileStream
+from vcli.core.streams import BLOCK, FileStream
 from vcli.core.verb import verb
 from vcli.fs.nodes import File
 from vcli.lib.text import codec_for, decode
@@ -13,12 +14,15 @@ from vcli.verbs.text.common import check_pieces, listed_names
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from vcli.core.call import Call
-    from vcli.core.streams import Channel
+    from vcli.fs.nodes import Node
     from vcli.limits import Budget
 
+    Counts = tuple[int, int, int, int, int]  # lines, words, characters, bytes, and the widest line's width
+
 LARGE = 1 << 15  # bytes
-_COLUMNS = ("lines", "words", "chars", "bytes", "max_line_length")
 # Each byte's part in a word: a space, a letter, or NUL for a control character, which neither starts nor ends one.
 _WORD_SHAPES = b"\0" * 9 + b" " * 5 + b"\0" * 18 + b" " + b"x" * 94 + b"\0" + b"x" * 128
 _WIDE_SPACES = "[\xa0\u1680\u2000-\u200a\u202f\u205f\u2060\u3000]"
@@ -36,43 +40,51 @@ _WIDE_SPACES = "[\xa0\u1680\u2000-\u200a\u202f\u205f\u2060\u3000]"
 )
 def wc(call: Call) -> None:
     options, names = call.options, call.args
-    columns = [column for column in _COLUMNS if getattr(options, column)] or ["lines", "words", "bytes"]
-    if options.files0_from is None:
-        width = _width(call, names or ["-"], len(columns))
-    elif names:
-        raise UsageError(f"extra operand '{names[0]}'\nfile operands cannot be combined with --files0-from")
-    else:
+    shown = options.lines, options.words, options.chars, options.bytes, options.max_line_length
+    shown = shown if True in shown else (True, True, False, True, False)
+    is_measured = True
+    if options.files0_from is not None:
+        if names:
+            raise UsageError(f"extra operand '{names[0]}'\nfile operands cannot be combined with --files0-from")
         listing = call.input(options.files0_from)
         if not (names := listed_names(listing, b"\0")):
             return
-        width = _width(call, names, len(columns)) if isinstance(listing.stream, FileStream) else 1
-
-    row = " ".join([f"{{{column}:{width}}}" for column in columns]).format_map
-    totals = dict.fromkeys(columns, 0)
+        is_measured = isinstance(listing.stream, FileStream)
+    nodes: dict[str, Node | None] = {}
+    columns = shown.count(True)
+    width = _width(call, names or ["-"], nodes) if is_measured and (len(names) > 1 or columns > 1) else 1
+    row = " ".join([f"%{width}d"] * columns)
     is_bytewise = options.chars and codec_for(call.process.exported) == "ascii"
+    if isinstance(call.stdout.stream, FileStream):
+        nodes.clear()  # it may be one of them, and change
+    table = []
     for name in names or ["-"]:
-        counts = dict.fromkeys(columns, 0)
         try:
-            _count(call.input(name), counts, is_bytewise)
+            if isinstance(node := nodes.get(name), File) and not node.origin and (seen := node.glance(BLOCK)):
+                chunks: Iterable[bytes] = seen[:1]
+            else:
+                if not isinstance(node, File):
+                    nodes.clear()  # they may change while a pipe is read
+                chunks = call.input(name).blocks() if options.max_line_length else call.input(name).chunks()
+            counts = _count(chunks, shown, is_bytewise, call.budget)
         except OSError as error:
             call.error(f"{name}: {error.strerror}")
             if not isinstance(error, IsADirectoryError):
                 continue
-        call.print(f"{row(counts)} {name}" if names else row(counts))
-        for column, count in counts.items():
-            totals[column] = max(totals[column], count) if column == "max_line_length" else totals[column] + count
+            counts = 0, 0, 0, 0, 0
+        table.append(counts)
+        call.print(row % tuple(compress(counts, shown)), f" {name}\n" if names else "\n")
     if len(names) > 1:
-        call.print(f"{row(totals)} total")
+        *sums, widths = zip((0, 0, 0, 0, 0), *table, strict=True)
+        call.print(row % tuple(compress([*map(sum, sums), max(widths)], shown)), " total\n")
 
 
-def _width(call: Call, names: list[str], columns: int) -> int:
-    """Room for the files' total size, and at least 7 where a size cannot be known."""
-    if len(names) == columns == 1:
-        return 1
+def _width(call: Call, names: list[str], nodes: dict[str, Node | None]) -> int:
+    """Room for the files' total size, and at least 7 where a size cannot be known. What is found goes in `nodes`."""
     least, total = 1, 0
     for name in names:
-        call.tick()
-        node = None if name == "-" else call.fs.lookup(name)
+        call.budget.tick()
+        node = nodes[name] = None if name == "-" else call.fs.lookup(name)
         if node and node.kind != "c":
             least, total = (least, total + node.size) if isinstance(node, File) else (7, total)
         elif node or name == "-":  # /dev/stdin may be a file
@@ -81,25 +93,25 @@ def _width(call: Call, names: list[str], columns: int) -> int:
     return max(least, len(str(total)))
 
 
-def _count(source: Channel, counts: dict[str, int], is_bytewise: bool) -> None:
-    """Add to those of the counts that are there."""
-    decoder = getincrementaldecoder("utf-8")("ignore") if "words" in counts or "chars" in counts else None
-    last_shape = b" "
-    for chunk in source.blocks() if "max_line_length" in counts else source.chunks():
-        if "bytes" in counts:
-            counts["bytes"] += len(chunk)
-        if "lines" in counts:
-            counts["lines"] += chunk.count(b"\n")
-        if "max_line_length" in counts:
-            counts["max_line_length"] = max(counts["max_line_length"], _widest(chunk, source.budget))
+def _count(chunks: Iterable[bytes], shown: tuple[bool, ...], is_bytewise: bool, budget: Budget) -> Counts:
+    """Only the counts that are `shown` are right."""
+    shows_lines, shows_words, shows_chars, _, shows_widest = shown
+    lines = words = chars = size = widest = 0
+    decoder = getincrementaldecoder("utf-8")("ignore") if shows_words or shows_chars else None
+    shapes = b" "
+    for chunk in chunks:
+        size += len(chunk)
+        if shows_lines:
+            lines += chunk.count(b"\n")
+        if shows_widest:
+            widest = max(widest, _widest(chunk, budget))
         if decoder:
             text = None if chunk.isascii() and not decoder.getstate()[0] else decoder.decode(chunk)
-            if "chars" in counts:
-                counts["chars"] += len(chunk if is_bytewise or text is None else text)
-            if "words" in counts:
-                shapes = (chunk if text is None else _narrowed(text)).translate(_WORD_SHAPES).replace(b"\0", b"")
-                counts["words"] += _word_starts(shapes := last_shape + shapes)
-                last_shape = shapes[-1:]
+            chars += len(chunk if is_bytewise or text is None else text)
+            if shows_words:
+                narrow = chunk if text is None else _narrowed(text)
+                words += _word_starts(shapes := shapes[-1:] + narrow.translate(_WORD_SHAPES).replace(b"\0", b""))
+    return lines, words, chars, size, widest
 
 
 def _word_starts(shapes: bytes) -> int:
