@@ -10,19 +10,15 @@ from vcli.lib.text import decode, join_lines, split_lines
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
-    from typing import TypeVar
 
     from vcli.core.call import Call
     from vcli.core.streams import Channel
     from vcli.limits import Budget
 
-    Line = TypeVar("Line", bytes, str)
-
 DIGITS = "0123456789"
 BLANKS = b" \t\r\v\f"
 PIECE_BYTES = 64  # what a field or a word takes as an object of its own
 FEW_HUNDREDS = 3
-_BATCH = 2048  # lines
 LINE_END = 1 << 62  # the stop of a range with no end
 CANNOT_OPEN = "cannot open '{name}' for reading: {reason}"
 ZERO_TERMINATED = Option("-z", "--zero-terminated", dest="end", const=b"\0", default=b"\n", help="lines end in NUL")
@@ -105,18 +101,9 @@ def all_lines(call: Call, sources: Iterable[Channel], end: bytes = b"\n") -> lis
     return lines
 
 
-def drained(lines: list[Line]) -> Iterator[list[Line]]:
-    """Empty the list in batches, so that lines which lie scattered in memory are freed while they are in the cache."""
-    lines.reverse()
-    while batch := lines[: -_BATCH - 1 : -1]:
-        del lines[-_BATCH:]
-        yield batch
-
-
 def write_lines(output: Channel, lines: list[bytes], end: bytes = b"\n") -> None:
-    """It empties the list."""
-    for batch in drained(lines):
-        output.write(join_lines(batch, end))
+    for start in range(0, len(lines), 8192):
+        output.write(join_lines(lines[start : start + 8192], end))
 
 
 def write_pieces(output: Channel, pieces: Iterable[bytes]) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from vcli.lib.text import join_lines
 from vcli.verbs.text.common import LINE_END
 
@@ -10,15 +12,21 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _MOST_FIELDS = 200
-_EVERY_BYTE = bytes(range(256))
 LARGE = 1 << 15  # bytes from which on a block repays compiling a pattern
 _NARROW = 4  # up to this many fields, splitting them all is quicker than a pattern that skips some
 
 
 def picked_fields(block: bytes, delimiter: bytes, span: slice) -> list[bytes] | None:
     """One run of fields from each line. None if that takes a look at each line."""
-    if span.stop == span.start + 1 and (column := _column(block, delimiter, span.start)):
-        return column
+    count = block.count(delimiter, 0, block.index(b"\n"))
+    is_column = span.stop == span.start + 1 and (count < _NARROW or len(block) <= LARGE)
+    is_rest = span.stop > count and len(block) > LARGE
+    if (is_column or is_rest) and max(span.start, 1) <= count < _MOST_FIELDS and _is_table(block, delimiter, count):
+        if is_column:
+            return block.replace(b"\n", delimiter).split(delimiter)[span.start : -1 : count + 1]
+        import re
+
+        return re.split(b"\n" + _field(delimiter) * span.start, b"\n" + block[:-1])[1:]
     if not (pattern := _pattern(block, delimiter, [span])):
         return None
     import re
@@ -41,15 +49,20 @@ def picked_lines(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> byte
     return b"".join(pieces[2 : 1 - stride]) if is_whole else None
 
 
-def _column(block: bytes, delimiter: bytes, index: int) -> list[bytes] | None:
-    """If each line has the same few delimiters."""
-    count = block.count(delimiter, 0, block.index(b"\n"))
-    if not max(index, 1) <= count < (_NARROW if len(block) > LARGE else _MOST_FIELDS) or delimiter == b"\n":
-        return None
-    shape = block.translate(None, _EVERY_BYTE.translate(None, delimiter + b"\n"))
-    if shape != (delimiter * count + b"\n") * (len(shape) // (count + 1)):
-        return None
-    return block.replace(b"\n", delimiter).split(delimiter)[index : -1 : count + 1]
+def _is_table(block: bytes, delimiter: bytes, count: int) -> bool:
+    """Whether each line has so many delimiters."""
+    shape = block.translate(None, _all_but(delimiter))
+    return delimiter != b"\n" and shape == (delimiter * count + b"\n") * (len(shape) // (count + 1))
+
+
+@cache
+def _all_but(delimiter: bytes) -> bytes:
+    return bytes(range(256)).translate(None, delimiter + b"\n")
+
+
+def _field(delimiter: bytes) -> bytes:
+    """With the delimiter after it. A set of one is far quicker than a set of two."""
+    return b"[^\\x%02x]*+\\x%02x" % (delimiter[0], delimiter[0])
 
 
 def _pattern(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> bytes | None:
@@ -58,14 +71,12 @@ def _pattern(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> bytes | 
     delimiters = last.start if last.stop == LINE_END else last.stop - 1  # that a line must have
     if delimiters > _MOST_FIELDS or delimiter == b"\n" or len(block) <= LARGE:
         return None
-    mark = b"\\x%02x" % delimiter[0]
-    field = b"[^%s]*+%s" % (mark, mark)  # a set of one is far quicker than a set of two
-    pattern, done = b"", 0
+    field, pattern, done = _field(delimiter), b"", 0
     for span in inner:
         pattern += b"%s(%s)" % (field * (span.start - done), field * (span.stop - span.start))
         done = span.stop
     is_inner = block.count(delimiter, 0, block.index(b"\n")) > delimiters
-    ending = b".*+" if last.stop == LINE_END else b"[^%s%s]*+" % (mark, b"" if is_inner else b"\n")
+    ending = b".*+" if last.stop == LINE_END else b"[^\\x%02x%s]*+" % (delimiter[0], b"" if is_inner else b"\n")
     return pattern + b"%s(%s%s)" % (field * (last.start - done), field * (delimiters - last.start), ending)
 
 

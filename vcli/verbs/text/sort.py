@@ -11,7 +11,7 @@ from vcli.core.options import Option
 from vcli.core.verb import verb
 from vcli.lib.problems import Failure
 from vcli.lib.text import decode, encode
-from vcli.verbs.text.common import PIECE_BYTES, ZERO_TERMINATED, all_lines, drained, listed_names, one_of, write_lines
+from vcli.verbs.text.common import PIECE_BYTES, ZERO_TERMINATED, all_lines, listed_names, one_of, write_lines
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -172,7 +172,7 @@ class _Sorter:
         """The output, where there are no keys. Where many lines repeat, they are counted and sorted once."""
         end = self._end.decode()
         lines: list[str] = []
-        copies: Counter[str] | None = None
+        copies: Counter[str] | set[str] | None = None
         size = 0
         for block in (block for source in sources for block in source.blocks(self._end)):
             batch = block.decode("latin-1").removesuffix(end).split(end)
@@ -183,14 +183,14 @@ class _Sorter:
             is_judged = len(lines) > BATCH
             lines += batch
             if not is_judged and len(lines) > BATCH and _has_many_repeats(lines, self._unique):
-                copies = Counter(lines)
+                copies = set(lines) if self._unique else Counter(lines)
         lines = lines if copies is None else list(copies)
         self._sort(lines, None, self._reverse)
-        if copies is not None and not self._unique:
+        if isinstance(copies, Counter):
             runs = ((line + end) * copies[line] for line in lines)
             return map("".join, (islice(runs, 256) for _ in range(0, len(lines), 256)))
         lines = list(compress(lines, _changes(lines))) if self._unique and copies is None else lines
-        return (end.join(batch) + end for batch in drained(lines))
+        return (end.join(lines[start : start + BATCH]) + end for start in range(0, len(lines), BATCH))
 
     def by_keys(self, sources: list[Channel]) -> list[bytes]:
         if len(lines := all_lines(self._call, sources, self._end)) > FEW:
