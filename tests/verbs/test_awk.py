@@ -11,7 +11,7 @@ from tests.recorded import ask_bash, ask_vcli, missing
 from vcli import Shell
 from vcli.lib.regex import compile_regex
 from vcli.limits import Budget, Limits
-from vcli.verbs.awk import batches, contents, formatting, hash_order, reading, runner, splitting, terms
+from vcli.verbs.awk import batches, contents, formatting, hash_order, reading, runner, shortcuts, splitting, terms
 
 NO_GAWK = missing("gawk", r"GNU Awk 5\.2")
 # With `#` or a precision of 0, gawk departs from C on what rounds to zero, and in octal.
@@ -163,6 +163,19 @@ def test_each_shortcut_gives_what_its_function_gives(seed, monkeypatch):
 
 def test_a_regex_as_a_replacement_is_a_match_on_every_record():
     assert Shell().run("yes a | head -300 | awk '{sub(/a/,/b/)}1' | uniq -c").stdout.split() == ["300", "0"]
+
+
+def test_a_class_is_replaced_in_a_block_as_in_each_line():
+    rng, budget = random.Random(1), Budget(Limits())
+    classes = ["[0-9]", "[^a]", ".", "a", "[[:space:]]", "([ a])", "\\w", "[aé]", "\\n"]
+    for _ in range(500):
+        pattern = rng.choice(classes) + rng.choice(["", "+", "+", "{2,}", "+b"])
+        regex = compile_regex(pattern, "awk", ignore_case=rng.random() < 0.2)
+        texts = ["".join(rng.choices("aaAb  \t12\0\x7f", k=rng.randint(0, 9))) for _ in range(4)]
+        new = rng.choice(["", "a", "A", " ", "é\x80", "--"])
+        each = [regex.subn(new, text, budget) for text in texts]
+        together = shortcuts.substituted(True, budget, [regex] * 4, [(new,)] * 4, texts)
+        assert together == [text if count else None for text, count in each], (pattern, texts)
 
 
 def test_fields_by_branches_are_those_of_the_whole_pattern():

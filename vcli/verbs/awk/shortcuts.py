@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from itertools import repeat
 from math import fmod, isfinite, trunc
-from operator import add, countOf, getitem, is_not, methodcaller, ne, truediv
+from operator import add, countOf, getitem, is_not, methodcaller, truediv
 
 from vcli.verbs.awk.tree import FIELD, NUMBER
 from vcli.verbs.awk.values import UNSET, Array, Input
@@ -220,7 +220,7 @@ def set_all(values: Column, keys: list[str], arrays: list[Array]) -> None:
 def substituted(
     every: bool, budget: Budget, regexes: list[Regex], templates: list[tuple[str | int, ...]], texts: list[str]
 ) -> Column | None:
-    """The texts are taken as the lines of one."""
+    """The texts are taken as the lines of one. One without a match gives None."""
     from vcli.lib.regex.blocks import BlockReplacer
 
     regex, template, block = regexes[0], templates[0], "\n".join(texts)
@@ -229,8 +229,26 @@ def substituted(
         return None
     if block.count("\n") >= len(texts) or "\n" in "".join(map(str, template)) or regexes.count(regex) < len(texts):
         return None
-    if (changed := BlockReplacer(regex, template, every, block.isascii()).replace(block, budget)) is None:
+    changed = _class_replaced(regex, template, block) if every else None
+    if (changed := changed or BlockReplacer(regex, template, every, block.isascii()).replace(block, budget)) is None:
         return None
-    if all(map(ne, texts, lines := changed.split("\n"))):
-        return lines
-    return [new if new != old or regex.test(old, budget) else None for old, new in zip(texts, lines, strict=True)]
+    pairs, start = zip(texts, changed.split("\n"), strict=True), "".join(map(str, template))[:1]
+    if 0 not in template and start.isascii() and not (start and regex.node.first >> ord(start) & 1):
+        return [new if new != old else None for old, new in pairs]  # no match starts as its replacement does
+    return [new if new != old or regex.test(old, budget) else None for old, new in pairs]
+
+
+def _class_replaced(regex: Regex, template: tuple[str | int, ...], block: str) -> str | None:
+    """For a pattern such as `[ \\t]+` or `[^a-z]`. Its matches are many and short, which `re` is slow at."""
+    from vcli.lib.regex.tree import UNBOUNDED, Chars, Repeat, flatten
+
+    node, *rest = flatten(regex.node)
+    takes_runs = isinstance(node, Repeat) and (node.least, node.most) == (1, UNBOUNDED)
+    if rest or type(node.body if takes_runs else node) is not Chars or 0 in template or not block.isascii():
+        return None
+    members = [code != 10 and node.first >> code & 1 for code in range(128)]
+    marked = block.encode().translate(bytes([0x80 if member else code for code, member in enumerate(members)]) * 2)
+    if takes_runs:  # in one long integer, each mark that follows a mark becomes 0x81
+        flags = int.from_bytes(marked.translate(bytes(128) + b"\1" * 128))
+        marked = (int.from_bytes(marked) | flags & flags >> 8).to_bytes(len(marked)).translate(None, b"\x81")
+    return marked.decode("latin-1").replace("\x80", "".join(map(str, template)))
