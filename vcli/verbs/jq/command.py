@@ -13,7 +13,7 @@ from vcli.verbs.jq.inputs import RECORD_SEPARATOR, Inputs, ParseError, parse_all
 from vcli.verbs.jq.lexer import CompileError
 from vcli.verbs.jq.output import AT_ONCE, COLORS, Encoder, to_json
 from vcli.verbs.jq.run import Halt, Run
-from vcli.verbs.jq.values import JqError, decode_lossily, from_argument, is_true
+from vcli.verbs.jq.values import JqError, decode_lossily, from_argument
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -165,6 +165,7 @@ class Printer:
         self._raw = (options.raw_output or options.join_output or options.raw_output0) and not options.ascii_output
         self._before = RECORD_SEPARATOR if options.seq else ""
         self._after = "\0" if options.raw_output0 else "" if options.join_output else "\n"
+        self._refuses_nul = self._raw and options.raw_output0
         self._capacity, self._most_values = (0, 1) if options.unbuffered else (BUFFER, AT_ONCE)
         self._values: list[Value] = []  # those that have no text yet
         self._allowance = run.allowance
@@ -177,7 +178,7 @@ class Printer:
         run, held, value = self._run, self._values, NOTHING
         try:
             for value in values:
-                if self._after == "\0" and self._raw and type(value) is str and "\0" in value:
+                if self._refuses_nul and type(value) is str and "\0" in value:
                     raise JqError("Cannot dump a string containing NUL with --raw-output0 option")
                 held.append(value)
                 if len(held) >= self._most_values or not 0 <= self._allowance - run.allowance < MOST_HELD:
@@ -185,7 +186,7 @@ class Printer:
                     run.tick()
         finally:
             if value is not NOTHING:
-                self.status = 0 if is_true(value) else FALSE_OUTPUT
+                self.status = FALSE_OUTPUT if value is None or value is False else 0
 
     def _encode(self) -> None:
         values, self._allowance = self._values[:], self._run.allowance

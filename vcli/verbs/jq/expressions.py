@@ -89,9 +89,10 @@ def _comparison(symbol: str, left: Filter, right: Filter) -> Filter:
     subject, fixed, comparable = left.one, right.constant, COMPARABLE.get(type(right.constant))
     if not subject or not comparable:
         return apply(general, [left, right], UNREACHED)
+    name = left.field
 
     def with_constant(value: Value, env: Env) -> Value:
-        first = subject(value, env)
+        first = value.get(name) if name and type(value) is dict else subject(value, env)
         return holds(first, fixed) if type(first) in comparable else general(env[0], first, fixed)
 
     return Filter(one=with_constant, reach=UNREACHED)

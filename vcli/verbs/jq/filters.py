@@ -39,9 +39,11 @@ class Filter:
     steps:    if it is a plain path such as `.a[$k]`, what gives each key.
     reach:    its outputs hold no part of the input that is fewer keys down than this.
     constant: its output, if that is known beforehand; else NOTHING.
+    field:    if it is just `.name`, the name, which a caller may look up in an object itself.
+    test:     if it is just `select(f)`, the `one` of f.
     """
 
-    __slots__ = ("_edit", "_paths", "constant", "each", "maybe", "one", "reach", "steps")
+    __slots__ = ("_edit", "_paths", "constant", "each", "field", "maybe", "one", "reach", "steps", "test")
 
     def __init__(
         self,
@@ -60,6 +62,8 @@ class Filter:
         self.steps = steps
         self.reach = reach
         self.constant: Value = NOTHING
+        self.field: str | None = None
+        self.test: One | None = None
         self._paths = paths
         self._edit = edit
 
@@ -183,14 +187,22 @@ def pipe(left: Filter, right: Filter) -> Filter:
         return Filter(
             lambda value, env: () if (middle := first(value, env)) is NOTHING else rest(middle, env), paths=paths
         )
+    if test := left.test:
+
+        def if_selected(value: Value, env: Env) -> Value:
+            return NOTHING if (answer := test(value, env)) is False or answer is None else second(value, env)
+
+        return Filter(maybe=if_selected, paths=paths)
     if not left.one:
         return Filter(
             maybe=lambda value, env: NOTHING if (middle := first(value, env)) is NOTHING else second(middle, env),
             paths=paths,
         )
 
+    name = left.field
+
     def both(value: Value, env: Env) -> Value:
-        return second(first(value, env), env)
+        return second(value.get(name) if name and type(value) is dict else first(value, env), env)
 
     return Filter(one=right.one and both, maybe=both, paths=paths, edit=edit, reach=reach)
 
@@ -240,7 +252,13 @@ def array_of(parts: Sequence[Filter]) -> Filter:
     """`[a, b, c]`"""
     if (ones := singles(parts)) is None:
         return array(parts[0] if len(parts) == 1 else comma(parts))
-    return Filter(one=lambda value, env: [one(value, env) for one in ones], reach=min(part.reach for part in parts))
+    names = [part.field for part in parts if part.field]
+    are_fields = len(names) == len(parts)
+
+    def listed(value: Value, env: Env) -> Value:
+        return [*map(value.get, names)] if are_fields and type(value) is dict else [one(value, env) for one in ones]
+
+    return Filter(one=listed, reach=min(part.reach for part in parts))
 
 
 def lookup(target: Filter, key: Filter, optional: bool = False) -> Filter:
@@ -267,7 +285,9 @@ def lookup(target: Filter, key: Filter, optional: bool = False) -> Filter:
     general = apply(index, [target, key])
     one = _field(target, key.constant) if type(key.constant) is str else general.one
     steps = None if target.steps is None or not key.one else (*target.steps, key.one)
-    return Filter(general.each, one=one, paths=paths, steps=steps, reach=target.reach + bool(steps))
+    made = Filter(general.each, one=one, paths=paths, steps=steps, reach=target.reach + bool(steps))
+    made.field = key.constant if target is IDENTITY and type(key.constant) is str else None
+    return made
 
 
 def _try_index(run: Run, value: Value, key: Value) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import reduce
+from itertools import repeat
 
 from vcli.verbs.jq.access import Draft, index
 from vcli.verbs.jq.builtins import form, function
@@ -30,6 +31,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container
 
+    from vcli.verbs.jq.filters import Env
     from vcli.verbs.jq.run import Run
     from vcli.verbs.jq.values import Value
 
@@ -71,10 +73,12 @@ def select(condition: Filter) -> Filter:
     general = conditional(condition, IDENTITY, EMPTY)
     if not (test := condition.one):
         return general
-    return Filter(
+    made = Filter(
         maybe=lambda value, env: NOTHING if (answer := test(value, env)) is False or answer is None else value,
         paths=general.paths,
     )
+    made.test = test
+    return made
 
 
 def _declare_selector(name: str) -> None:
@@ -88,7 +92,16 @@ for _name in TYPE_SELECTORS:
 
 @form("map/1")
 def map_members(change: Filter) -> Filter:
-    return array(pipe(MEMBERS, change))
+    general = array(pipe(MEMBERS, change))
+    if not change.field:
+        return general
+
+    def column(value: Value, env: Env) -> Value:
+        if type(value) is list and set(map(type, env[0].paced(value))) == {dict}:
+            return env[0].collect(general, map(dict.get, value, repeat(change.field)))
+        return general.first(value, env)
+
+    return Filter(one=column, reach=general.reach)
 
 
 @function("length/0")

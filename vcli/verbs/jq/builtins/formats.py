@@ -7,7 +7,7 @@ import re
 from vcli.lib.text import in_blocks
 from vcli.verbs.jq.builtins import function
 from vcli.verbs.jq.output import to_json, to_text
-from vcli.verbs.jq.run import SLOT
+from vcli.verbs.jq.run import BATCH, SLOT
 from vcli.verbs.jq.values import CONTAINERS, JqError, describe, wrong
 
 TYPE_CHECKING = False
@@ -24,14 +24,14 @@ def _row(run: Run, row: Value, name: str, separator: str, quote: Callable[[str],
     if type(row) is not list:
         raise wrong(row, f"cannot be {name}-formatted, only array")
     fields, size = [], 0
-    for field in run.paced(row):
-        if type(field) is str:
+    for field in row if len(row) < BATCH else run.paced(row):
+        if (kind := type(field)) is str:
             run.budget.check_size(size := size + len(field))
             fields.append(quote(field))
-        elif type(field) in CONTAINERS:
+        elif kind is int:
+            fields.append(f"{field}")
+        elif kind in CONTAINERS:
             raise wrong(field, "is not valid in a csv row")
-        elif type(field) is int:
-            fields.append(repr(field))
         else:
             fields.append("" if field is None or field != field else to_text(run, field))
     return separator.join(fields)
