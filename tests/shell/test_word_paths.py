@@ -90,6 +90,12 @@ def test_arithmetic_with_numbers_put_in_is_as_if_parsed_again():
         assert answer(f"{start}; echo $(({text}))") == answer(f'{start}; t="{text}"; echo $(($t))')
 
 
+def test_a_step_of_a_plain_number_is_as_that_of_any():
+    for value in ["0", "7", "-1", "010", "", "x", "999999999999999999", "9223372036854775807", "1+1"]:
+        for step in ["i++", "i--", "++i", "--i"]:
+            assert answer(f"i='{value}'; echo $(({step})) $i") == answer(f"export i='{value}'; echo $(({step})) $i")
+
+
 @pytest.mark.slow
 def test_plain_locals_are_as_declared_ones():
     rng = random.Random(1)

@@ -63,13 +63,14 @@ def walk(
     twice: bool = False,
     names_suffice: bool = False,
     is_copy: bool = False,
+    only_looks: bool = False,
 ) -> Iterator[Entry]:
     """Give `top` and all below it, in order of name, each folder before its contents and with `twice` after them too.
 
     A link that is followed has its target's node, or its own where it dangles. A folder that is skipped is given once.
     What cannot be reached or listed is passed to `report` with the error, and the walk goes on. That includes the
     entries of a folder that may be listed and not searched, unless `names_suffice`. With `is_copy`, the operator
-    is told of the hidden entries that the walk passed over.
+    is told of the hidden entries that the walk passed over. `only_looks` is as for `FileSystem.scandir`.
     """
     try:
         node = fs.stat(top, follow=False)
@@ -94,7 +95,7 @@ def walk(
                         report(path, error)
                         continue
             entry = Entry(path, name, node, depth, parent)
-            if not isinstance(node, Directory):
+            if type(node) is not Directory:
                 yield entry
             elif follows and node.inode in inside:
                 report(path, LinkLoop(path, inside[node.inode]))
@@ -102,7 +103,8 @@ def walk(
                 yield entry
                 if not entry.skip:
                     inside[node.inode] = path
-                    levels.append((entry, child_path(path, ""), iter(_listing(fs, path, report, names_suffice))))
+                    listing = iter(_listing(fs, path, report, names_suffice, only_looks))
+                    levels.append((entry, child_path(path, ""), listing))
                     if is_copy and node.origin:
                         node.origin.note_copy()
                     break
@@ -115,9 +117,11 @@ def walk(
                     yield parent
 
 
-def _listing(fs: FileSystem, path: str, report: Report, names_suffice: bool) -> list[tuple[str, Node]]:
+def _listing(
+    fs: FileSystem, path: str, report: Report, names_suffice: bool, only_looks: bool
+) -> list[tuple[str, Node]]:
     try:
-        entries = fs.scandir(path)
+        entries = fs.scandir(path, only_looks)
     except OSError as error:
         report(path, error)
         return []

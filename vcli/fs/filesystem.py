@@ -58,9 +58,13 @@ class FileSystem:
             raise os_error(EINVAL, path)
         return node.target
 
-    def scandir(self, path: str = ".") -> list[tuple[str, Node]]:
-        """A folder's names and nodes, sorted by name. Links are not followed."""
-        return self.tree.entries(*self._folder(path, READ))
+    def scandir(self, path: str = ".", only_looks: bool = False) -> list[tuple[str, Node]]:
+        """A folder's names and nodes, sorted by name. Links are not followed.
+
+        `only_looks` is quicker in a mount, for a caller that soon drops the nodes and looks up few of the names.
+        """
+        real, folder = self._folder(path, READ)
+        return self.tree.entries(real, folder, only_looks)
 
     def listdir(self, path: str = ".") -> list[str]:
         return [name for name, _ in self.scandir(path)]

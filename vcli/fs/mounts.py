@@ -39,7 +39,7 @@ class Mount:
 
     def _look(self, name: str) -> None:
         self.top = Original(self, name, None)
-        self.kept_bytes = 0
+        self.kept_bytes = self.names_listed = 0
         self.last_read: tuple[Original, bytes] | None = None
         self.shared_inodes: dict[tuple[int, int], int] = {}
         self._hard_links: dict[tuple[int, int] | None, list[Original]] | None = None
@@ -152,17 +152,17 @@ class Original:
         else:
             node = Link(entry.target) if entry.kind == "l" else File(entry.mode, self)
         node.atime = node.ctime = node.mtime = entry.mtime
-        node.origin, node.inode, node.links = self, self.inode, 1
+        node.origin, node.inode, node.links = self, self.inode if entry.shared else self._inode, 1
         return node
 
-    def nodes(self) -> dict[str, Node]:
-        """The nodes for all that a folder shows."""
+    def nodes(self, are_passing: bool = False) -> dict[str, Node]:
+        """The nodes for all that a folder shows. Those that `are_passing` may keep it open while they last."""
         nodes: dict[str, Node] = {}
-        new = object.__new__
+        new, source = object.__new__, self.mount.source.visit(self.name) if are_passing else self.mount.source
         for name, entry in self._listed().items():
             if entry is None or entry.kind == "-":
                 nodes[name] = file = new(MountedFile)
-                file.folder, file.name = self, name
+                file.folder, file.name, file.source = self, name, source
             elif entry.kind != "?":
                 nodes[name] = self[name].node()
         return nodes
@@ -174,7 +174,7 @@ class Original:
         if child := children.get(name):
             return child
         inner = f"{self.name}/{name}" if self.name else name
-        return children.setdefault(name, Original(self.mount, inner, self._listed()[name]))
+        return children.setdefault(name, Original(self.mount, inner, (self._listing or self._listed())[name]))
 
     def child(self, name: str) -> Original | None:
         return self[name] if name in self._listed() else None
@@ -208,6 +208,7 @@ class Original:
                 if name != ".git" and not mount.hiding.leaves_out(prefix + name):
                     mount.secrets_met.add(prefix + name)
             self._listing = listing
+            mount.names_listed += len(listing)
         return self._listing
 
     def read(self, keep: bool = False) -> bytes:
@@ -217,15 +218,16 @@ class Original:
         last = self.mount.last_read
         return self._noted(last[1] if last and last[0] is self else self._fetch(), keep)
 
-    def glance(self, most: int) -> tuple[bytes, int] | None:
+    def glance(self, most: int, source: Reader) -> tuple[bytes, int] | None:
         """As `File.glance`. A file that has not been looked at yet takes one visit to the source, and not two."""
         data = None
         if self._entry is None:
-            self._entry, data = self.mount.source.read(self.name, most)
+            self._entry, data = source.read(self.name, most)
         entry = self._entry or self.entry
         if entry.size > most or not entry.mode & 0o400:
             return None
-        return self.read() if data is None else self._noted(self._shown(data), False), self.inode
+        data = self.read() if data is None else self._noted(self._shown(data), False)
+        return data, self.inode if entry.shared else self._inode
 
     def _noted(self, data: bytes, keep: bool) -> bytes:
         mount = self.mount
@@ -298,9 +300,10 @@ class Original:
 class MountedFile(File):
     """A file that is as in the source. It is made from a name alone, since most that are listed are never looked at."""
 
-    __slots__ = ("folder", "name")
+    __slots__ = ("folder", "name", "source")
     folder: Original
     name: str
+    source: Reader
     epoch, links, is_dated = None, 1, False
     origin = original = _content = property(lambda self: self.folder[self.name])
     mode = property(lambda self: self.folder[self.name].entry.mode)
@@ -309,7 +312,7 @@ class MountedFile(File):
     data = property(lambda self: self.folder[self.name].read())
 
     def glance(self, most: int) -> tuple[bytes, int] | None:
-        return self.folder[self.name].glance(most)
+        return self.folder[self.name].glance(most, self.source)
 
     def clone(self) -> Any:
         return self.folder[self.name].node()

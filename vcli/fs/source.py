@@ -52,6 +52,9 @@ class Reader(Protocol):
 
     def pieces(self, name: str) -> Iterator[bytes]: ...
 
+    def visit(self, name: str) -> Reader:
+        """A reader for the files of one folder, which may keep that open until it is dropped."""
+
 
 class SourceReader:
     root = ""
@@ -71,6 +74,9 @@ class SourceReader:
     def pieces(self, name: str) -> Iterator[bytes]:
         yield self.read(name, 0)[1]
 
+    def visit(self, name: str) -> Reader:
+        return self
+
 
 class Absent:
     """Stands in for a folder that a saved state had mounted and its loader has not. The changes to it are kept."""
@@ -89,6 +95,9 @@ class Absent:
 
     def pieces(self, name: str) -> Iterator[bytes]:
         raise os_error(ENOENT)
+
+    def visit(self, name: str) -> Reader:
+        return self
 
 
 def _is_name(name: str) -> bool:

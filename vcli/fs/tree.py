@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from _thread import RLock
+from operator import itemgetter
 from time import time
 
 from vcli.fs.nodes import Device, Directory, File, Link, Node
@@ -25,6 +26,7 @@ ENTRY_COST = 256  # bytes charged for a name, so that empty files cannot exhaust
 LARGE = 1 << 20
 MOST_PINNED = 32 << 20  # a mounted file up to this size is read before it is overwritten, as the base of the patch
 MAX_LINKS, MAX_NAME, MAX_PATH = 40, 255, 4096
+_NAME = itemgetter(0)
 # Linux's wording, whatever the host: models have learned to read it.
 REASONS = {
     errno.EACCES: "Permission denied",
@@ -174,11 +176,17 @@ class Tree:
                 node = nodes[path]
         return path, node
 
-    def entries(self, path: str, folder: Directory) -> list[tuple[str, Node]]:
+    def entries(self, path: str, folder: Directory, only_looks: bool = False) -> list[tuple[str, Node]]:
+        """With `only_looks`, a mounted folder's are not brought into the tree."""
         nodes, prefix = self.nodes, join(path, "")
         with self.lock:
+            if only_looks and (original := folder.unlisted):
+                shown = original.nodes(are_passing=True)
+                if original.mount.names_listed * ENTRY_COST > self.limits.file_bytes:
+                    raise files_full(self.limits)
+                return sorted(shown.items(), key=_NAME)
             if folder.unlisted and (shown := self._bring_in(path)):
-                return [(name, shown[name]) for name in sorted(shown)]
+                return sorted(shown.items(), key=_NAME)
             folder = self._list(path) if folder.unlisted else folder
             return [(name, node) for name in sorted(folder.names) if (node := nodes.get(prefix + name))]
 
@@ -346,8 +354,11 @@ class Tree:
         size = len(shown) * (ENTRY_COST + len(prefix)) + len("".join(shown))
         self.require(size)
         self.used += size
-        self.guarded |= not all(node.mode & 0o100 for node in shown.values() if type(node) is Directory)
-        self.nodes.update(zip(map(prefix.__add__, shown), shown.values(), strict=True))
+        nodes = self.nodes
+        for name, node in shown.items():
+            if type(node) is Directory and not node.mode & 0o100:
+                self.guarded = True
+            nodes[prefix + name] = node
         folder = self.nodes[path] = folder.clone()
         folder.names, folder.unlisted = dict.fromkeys(shown), None
         return shown

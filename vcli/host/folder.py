@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from errno import EACCES
+from operator import attrgetter
 from stat import S_IMODE, S_ISDIR, S_ISLNK, S_ISREG
 
 from vcli.fs.hiding import SMALL, WORK_FOLDER
@@ -13,6 +14,7 @@ from vcli.fs.tree import os_error
 
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _READING = os.O_RDONLY | _NO_FOLLOW | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+_NAME = attrgetter("name")
 _IS_WINDOWS = os.sep != "/"
 _JUNCTION = 0xA0000003  # Windows's kind of link that looks like a folder
 
@@ -33,16 +35,16 @@ class Folder:
     def scan(self, name: str) -> dict[str, Entry | None]:
         with os.scandir(self._direct(name)) as listing:
             found = list(listing)
-        entries: dict[str, Entry | None] = {}
+        entries: dict[str, Entry | None] = dict.fromkeys(map(_NAME, found))
         for each in found:
             if each.is_file(follow_symlinks=False):
-                entries[each.name] = None
                 continue
             try:
                 status = each.stat(follow_symlinks=False)
                 entries[each.name] = _entry(each.path, status)
             except FileNotFoundError:
-                continue  # gone since the listing
+                del entries[each.name]  # gone since the listing
+                continue
             if S_ISDIR(status.st_mode):
                 self._known[f"{name}/{each.name}" if name else each.name] = status.st_dev, status.st_ino
         return entries
@@ -69,16 +71,22 @@ class Folder:
         finally:
             os.close(descriptor)
 
+    def visit(self, name: str) -> Folder:
+        return _Visit(self, name) if os.open in os.supports_dir_fd else self
+
     def _open(self, name: str) -> tuple[int, os.stat_result]:
-        self._direct(name.rpartition("/")[0])
-        path = self.host_path(name)
-        if not _NO_FOLLOW and os.path.islink(path):
-            raise os_error(EACCES)
-        status = os.fstat(descriptor := os.open(path, _READING))
+        status = os.fstat(descriptor := self._descriptor(name))
         if not S_ISREG(status.st_mode):
             os.close(descriptor)
             raise os_error(EACCES)
         return descriptor, status
+
+    def _descriptor(self, name: str) -> int:
+        self._direct(name.rpartition("/")[0])
+        path = self.host_path(name)
+        if not _NO_FOLLOW and os.path.islink(path):
+            raise os_error(EACCES)
+        return os.open(path, _READING)
 
     def _direct(self, name: str) -> str:
         """The host's path of a folder, unless a link has taken the place of some part of it since it was listed."""
@@ -90,12 +98,31 @@ class Folder:
         return path
 
 
+class _Visit(Folder):
+    """Opens files through their folder's descriptor, so the way there is checked once and not for each."""
+
+    _opened = -1
+
+    def __init__(self, whole: Folder, name: str) -> None:
+        self.root, self._prefix, self._known = whole.root, whole._prefix, whole._known
+        self._name = name
+
+    def _descriptor(self, name: str) -> int:
+        if self._opened < 0:
+            self._opened = os.open(self._direct(self._name), _READING | getattr(os, "O_DIRECTORY", 0))
+        return os.open(name.rpartition("/")[2], _READING, dir_fd=self._opened)
+
+    def __del__(self) -> None:
+        if self._opened >= 0:
+            os.close(self._opened)
+
+
 def _entry(path: str, status: os.stat_result) -> Entry:
     mode = status.st_mode
     if S_ISREG(mode):
         return _file(status, status.st_size)
     if S_ISDIR(mode) and getattr(status, "st_reparse_tag", 0) != _JUNCTION:
-        return Entry("d", S_IMODE(mode), 0, status.st_mtime)
+        return tuple.__new__(Entry, ("d", S_IMODE(mode), 0, status.st_mtime, "", None))
     return Entry("l", 0o777, status.st_size, status.st_mtime, os.readlink(path)) if S_ISLNK(mode) else HIDDEN
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from time import monotonic
+
 from vcli.core.streams import CLOSED
 from vcli.lib.text import decode
 from vcli.shell import variables
@@ -21,13 +23,14 @@ if TYPE_CHECKING:
 
 def _loop(sh: Process, proceed: Callable[[Process], object], body: Run) -> int:
     """Run `body` for as long as `proceed` says to."""
-    tick = sh.budget.tick
+    budget = sh.budget
     status = 0
     sh.loops += 1
     try:
         while True:
             try:
-                tick()
+                if monotonic() >= budget.alarm:  # a call is a tenth of a short turn
+                    budget.tick()
                 if not proceed(sh):
                     break
                 status = body(sh)

@@ -23,7 +23,7 @@ _ALL_ARGUMENTS = Word([tree.DoubleQuoted([tree.Parameter("@")])], '"$@"')
 class Parser(Tokenizer):
     def next_command(self) -> Command | None:
         """The commands up to the end of a line, or None at the end of the source. Bash runs them before reading on."""
-        self.size = 0
+        self.start_command()
         self.advance()
         if self.token == "\n":
             self.skip_newlines()

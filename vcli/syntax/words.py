@@ -85,12 +85,15 @@ class WordScanner:
         self.budget = budget or Budget(Limits())
         self.position = position
         self.extglob = extglob
-        self.depth = self.size = 0
+        self.depth = self._size = 0
         self.in_document = False
         self._bad: BadSubstitution | None = None  # its message is to show all of the word or the quotes that it is in
         self.substitutes = False  # whether the command being parsed has a process substitution
         self._counted, self._line_there = position, line
         self._not_arithmetic: set[int] = set()  # without it, nested `$((` that turn out to be `$( (` cost 2**n
+
+    def start_command(self) -> None:
+        self._size, self._bad = 0, None
 
     def substituted_commands(self) -> Command:
         """The commands after `$(`, and the closing bracket."""
@@ -105,9 +108,9 @@ class WordScanner:
 
     def count_node(self) -> None:
         """A command's tree is a value like any other, and far larger than its text."""
-        self.size += NODE_COST
-        if not self.size % (16 * NODE_COST):
-            self.budget.check_size(self.size)
+        self._size += NODE_COST
+        if not self._size % (16 * NODE_COST):
+            self.budget.check_size(self._size)
             self.budget.tick()
 
     def nested(self, parse: Callable[[], Node]) -> Node:

@@ -234,8 +234,10 @@ class _Compiler:
             assert isinstance(first, int)
             return lambda sh: sh.holes[first]
         if "x" in symbol:
-            step = 1 if "+" in symbol else -1
-            return self._update(first, operator.add, lambda sh: step, node, gives_old=symbol[0] == "x")
+            step, gives_old = 1 if "+" in symbol else -1, symbol[0] == "x"
+            general = self._update(first, operator.add, lambda sh: step, node, gives_old)
+            assert isinstance(first, Reference)
+            return general if first.index is not None else _stepper(first.name, step, gives_old, general)
         if len(operands) == 1:
             sign, operand = _SIGNS[symbol], self.compile(first)
             return lambda sh: sign(operand(sh))
@@ -287,9 +289,11 @@ class _Compiler:
         return run
 
     def _binary(self, left: Number, operation: Callable[[int, int], int], right: Number, node: Operation) -> Number:
+        constant = node.operands[1] if isinstance(node.operands[1], int) else None
+
         def run(sh: Context) -> int:
             try:
-                value = operation(left(sh), right(sh))
+                value = operation(left(sh), right(sh) if constant is None else constant)
             except ArithmeticError:
                 raise self._impossible(node) from None
             return value if LOWEST <= value <= HIGHEST else wrap(value)
@@ -336,6 +340,20 @@ class _Compiler:
     def _impossible(self, node: Operation) -> BadExpression:
         problem = "exponent less than 0" if node.operator == "**" else "division by 0"
         return BadExpression(self._text, problem, self._text[node.at :])
+
+
+def _stepper(name: str, step: int, gives_old: bool, general: Number) -> Number:
+    """`++` or `--` on a variable, which mostly holds a plain number."""
+
+    def run(sh: Context) -> int:
+        text = sh.variables.get(name)
+        if not (isinstance(text, str) and is_decimal(text)):
+            return general(sh)
+        old = int(text)
+        sh.variables[name] = str(old + step)
+        return old if gives_old else old + step
+
+    return run
 
 
 def _long_decision(symbol: str, operands: list[Number]) -> Number:

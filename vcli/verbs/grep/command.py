@@ -185,7 +185,12 @@ class _Grep:
         """Each file, with its contents if they are at hand. With no `top` the working folder's `./` is not shown."""
         follows = self.options.directories == "follow"
         for entry in walk(
-            self.call.fs, self.call.budget, top or ".", self._complain, follow=ALWAYS if follows else TOP
+            self.call.fs,
+            self.call.budget,
+            top or ".",
+            self._complain,
+            follow=ALWAYS if follows else TOP,
+            only_looks=True,
         ):
             if isinstance(entry.node, Directory):
                 if self.folder_rules and (entry.depth or top):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from time import monotonic
+
 from vcli.core.call import Call
 from vcli.core.options import Option
 from vcli.core.verb import verb
@@ -71,12 +73,15 @@ def _search_tree(search: Search, test: Test, names_suffice: bool) -> None:
 
     min_depth, max_depth, contents_first = search.min_depth, search.max_depth, search.contents_first
     fs, budget, top, follow = search.fs, search.budget, search.start, search.follow
-    for entry in walk(fs, budget, top, unreachable, follow=follow, twice=contents_first, names_suffice=names_suffice):
+    for entry in walk(
+        fs, budget, top, unreachable, follow=follow, twice=contents_first, names_suffice=names_suffice, only_looks=True
+    ):
         depth = entry.depth
         if depth == max_depth:
             entry.skip = True
         elif contents_first and entry.node.kind == "d" and not entry.leaving:
             continue
         if depth >= min_depth:
-            budget.tick()
+            if monotonic() >= budget.alarm:  # a call is a tenth of the time for a plain test
+                budget.tick()
             test(entry)
