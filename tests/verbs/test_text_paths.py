@@ -46,8 +46,10 @@ def table(rng, count, ragged):
 @pytest.mark.slow
 def test_sed_by_block(seed, monkeypatch):
     rng = random.Random(seed)
+    actions = ["d", "!d", "p", "s/a/x/", "!s/.$//", "a A", "!i I", "c C"]
     commands = [f"s/{pattern(rng, 1)}/{rng.choice(['', 'x', '<&>'])}/{rng.choice(['', 'g', 'p'])}" for _ in range(100)]
-    commands += [f"/{pattern(rng, 0)}/{rng.choice(['d', '!d', 'p', 's/a/x/', '!s/.$//'])}" for _ in range(50)]
+    commands += [f"/{pattern(rng, 0)}/{rng.choice(actions)}" for _ in range(70)]
+    commands += [f"{rng.randint(0, 9)}~{rng.randint(1, 4)}{rng.choice(actions)}" for _ in range(50)]
     commands += [command for _ in range(300) if "D" not in (command := sed_command(rng))]
     commands += [f"{rng.randint(1, 40)}{rng.choice(['q', 'd', ',30d', ',/b/p', '!d', ',+9=', 'N'])}" for _ in range(80)]
     scripts = ["\n".join([*rng.sample(commands, rng.choice([1, 1, 2])), ":end"]) for _ in range(250)]

@@ -1,7 +1,7 @@
 """Edits a whole block of lines a command at a time, where that comes to the same as a line at a time.
 
-It does for s, y, d and p, under a regex or under an address that is the same for every line of the block. Commands
-that no line of the block reaches do not matter. Where that changes, the lines before are edited and the rest are left.
+It does for s, y, d, p and a last a, i or c, under a regex, a step, or an address that is the same for every line.
+Commands that no line reaches do not matter. Where that changes, the lines before are edited and the rest are left.
 """
 
 from __future__ import annotations
@@ -10,10 +10,12 @@ from vcli.lib.regex.blocks import BlockReplacer
 from vcli.lib.regex.lines import LineMatcher
 from vcli.lib.text import in_blocks
 from vcli.verbs.sed.addresses import OPEN, UNOPENED, first_state
-from vcli.verbs.sed.script import LAST, LINE, MATCH, CaseChange
+from vcli.verbs.sed.script import LAST, LINE, MATCH, STEP, CaseChange
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+
     from vcli.limits import Budget
     from vcli.verbs.sed.run import Run
     from vcli.verbs.sed.script import Address, Command, Script, Substitution
@@ -106,7 +108,7 @@ class BlockEditor:
         return self._replacements[at]
 
     def _print(self, run: Run, command: Command, at: int, text: str, reach: bool | None) -> str | None:
-        shown = text if reach else _selected(command, text, run.budget, others=False)
+        shown = text if reach else _selected(run, command, text, others=False)
         if command.name == "p" or shown is None:
             return shown
         replacement = self._replacement(command, at)
@@ -115,37 +117,71 @@ class BlockEditor:
 
     def _apply(self, run: Run, command: Command, at: int, text: str, reach: bool | None) -> str | None:
         if command.name == "d":
-            return None if reach else _selected(command, text, run.budget, others=True)
+            return None if reach else _selected(run, command, text, others=True)
         if command.name == "y" and reach and 10 not in command.table and "\n" not in command.table.values():
             return in_blocks(text, lambda part: part.translate(command.table), run.budget)
+        if _adds_text_last(run, command, at):
+            return _with_text(run, command, text, reach)
         if command.name != "s":
             raise _LineByLine
         replacement = self._replacement(command, at)
         if replacement.adds_lines and not (reach and at + 1 == len(self._script.commands)):
             raise _LineByLine
-        if reach or not command.start:
+        if reach:
             return replacement.apply(text, run.budget)
         lines = text.split("\n")
-        if chosen := command.start.matcher.indexes(text, run.budget, command.negated):
+        if chosen := _chosen(run, command, text):
             changed = replacement.apply("\n".join([lines[index] for index in chosen]), run.budget)
             for index, line in zip(chosen, changed.split("\n"), strict=True):
                 lines[index] = line
         return "\n".join(lines)
 
 
-def _selected(command: Command, text: str, budget: Budget, others: bool) -> str | None:
-    assert command.start
-    lines = command.start.matcher.select(text, budget, invert=command.negated != others)
+def _adds_text_last(run: Run, command: Command, at: int) -> bool:
+    """Whether the lines that an a, i or c command writes can simply stand among the others."""
+    if command.name not in "aic" or (command.name == "c" and command.end):
+        return False
+    return bool(command.text) and not run.quiet and at + 1 == len(run.program.steps)
+
+
+def _with_text(run: Run, command: Command, text: str, reach: bool | None) -> str:
+    lines, added = text.split("\n"), command.text[:-1]
+    chosen = range(len(lines)) if reach else _chosen(run, command, text)
+    if len(text) + len(chosen) * len(command.text) > run.budget.limits.value_bytes:
+        raise _LineByLine
+    before, after = (command.text, "") if command.name == "i" else ("", "\n" + added)
+    for index in chosen:
+        lines[index] = added if command.name == "c" else before + lines[index] + after
+    return "\n".join(lines)
+
+
+def _chosen(run: Run, command: Command, text: str, others: bool = False) -> Sequence[int]:
+    """Which of the lines the command's one address picks, counting from 0."""
+    address = command.start
+    assert address
+    if address.kind == MATCH:
+        return address.matcher.indexes(text, run.budget, command.negated != others)
+    count, first = text.count("\n") + 1, address.number - run.line_number - 1
+    picked = range(max(first, first % address.step), count, address.step)
+    return [index for index in range(count) if index not in picked] if command.negated != others else picked
+
+
+def _selected(run: Run, command: Command, text: str, others: bool) -> str | None:
+    if command.start and command.start.kind == MATCH:
+        lines = command.start.matcher.select(text, run.budget, invert=command.negated != others)
+    else:
+        lines = list(map(text.split("\n").__getitem__, _chosen(run, command, text, others)))
     return "\n".join(lines) if lines else None
 
 
 def _reach(run: Run, command: Command, index: int, text: str, lines: range) -> bool | None:
-    """Whether the command applies to all the lines or to none. None if its one regex decides for each."""
+    """Whether the command applies to all the lines or to none. None if its one address decides for each."""
     start, end = command.start, command.end
     if not start:
         return not command.negated
     if not end:
-        if start.kind == MATCH and command.name in "sdp":
+        picks = start.kind == MATCH or (start.kind == STEP and text.count("\n") + 1 == len(lines))  # none is deleted
+        if picks and (command.name in "sdp" or _adds_text_last(run, command, index)):
             return None
         _expect_no(start, text, lines, run.budget)
         return command.negated

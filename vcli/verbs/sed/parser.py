@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 BLANKS, SPACES, DIGITS = " \t", " \t\n\r\v\f", "0123456789"
 VERSION = (4, 9)
+_NEEDS_CARE = frozenset("\\[\n")  # between delimiters
 
 
 class Parser:
@@ -219,6 +220,10 @@ class Parser:
 
     def read_delimited(self, delimiter: str, complaint: str, is_regex: bool = False) -> str:
         """The text up to the delimiter, which loses its backslash where it had one."""
+        end = self.text.find(delimiter, self.at) if delimiter else -1
+        if end >= 0 and _NEEDS_CARE.isdisjoint(whole := self.text[self.at : end + 1]):
+            self.at = end + 1
+            return whole[:-1]
         parts = []
         while (char := self.next_in_line(complaint)) != delimiter:
             if char == "\\":

@@ -42,6 +42,8 @@ def unescape(text: str, codec: str, keep_others: bool = False) -> str:
 
 
 def parse_template(text: str, codec: str) -> list[str | int | CaseChange]:
+    if "\\" not in text and "&" not in text:
+        return [text] if text else []
     parts: list[str | int | CaseChange] = []
     start = at = 0
     while at < len(text):

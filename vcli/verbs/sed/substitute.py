@@ -129,7 +129,10 @@ def _with_case(template: Template, pieces: list[str], budget: Budget) -> str:
             lasting, once = (lasting, part.letter) if part.letter in "ul" else (part.letter, "")
         elif piece := pieces[at]:
             head = _in_case(once, piece[0]) if once else ""
-            pieces[at] = head + in_blocks(piece[len(head) :], partial(_in_case, lasting), budget)
+            rest = piece[len(head) :]
+            pieces[at] = head + (
+                _in_case(lasting, rest) if rest.isascii() else in_blocks(rest, partial(_in_case, lasting), budget)
+            )
             once = ""
     return "".join(pieces)
 
