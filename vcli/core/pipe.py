@@ -10,6 +10,7 @@ from vcli.limits import Budget, Stop
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from _thread import LockType
+    from collections.abc import Callable
 
 CAPACITY = BLOCK
 
@@ -26,7 +27,7 @@ class Pipe(Stream):
     An end that has to wait calls `budget.before_blocking()`, which is where a deferred reader gets its thread.
     """
 
-    __slots__ = ("_chunks", "_lock", "_size", "_waiters", "readers", "writers")
+    __slots__ = ("_chunks", "_lock", "_size", "_waiters", "readers", "start_writer", "writers")
 
     def __init__(self) -> None:
         self.buffer = b""
@@ -36,6 +37,7 @@ class Pipe(Stream):
         self._lock = allocate_lock()
         self._waiters: list[LockType] = []
         self.readers = self.writers = 1
+        self.start_writer: Callable[[], None] | None = None  # for the first reader to call
 
     @property
     def is_ready(self) -> bool:
@@ -54,6 +56,9 @@ class Pipe(Stream):
                     self._wake()
 
     def fill(self, budget: Budget) -> bytes:
+        if start := self.start_writer:
+            self.start_writer = None
+            start()
         while self.writers and not self._size:
             self._wait(budget, for_room=False)
         if not self.writers and not self._size:

@@ -21,7 +21,7 @@ def encode(text: str) -> bytes:
 
 def encodable(text: str) -> str:
     """With U+FFFD for half of a character, which JSON can hold. What `decode` made of a stray byte stays."""
-    if text.isascii():
+    if text.isascii() or text.encode("utf-8", "ignore").decode() == text:
         return text
     import re
 

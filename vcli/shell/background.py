@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from vcli.core.pipe import Pipe
 from vcli.core.streams import DeviceStream
 from vcli.shell import variables
@@ -22,7 +24,7 @@ _MOST_LISTED = 1000  # past this many jobs, only the statuses of the oldest are 
 def _new_job(sh: Process, body: Run, command: tree.Command | None, finish: Callable[[], None] = lambda: None) -> Job:
     def work(child: Process) -> int:
         try:
-            child.budget.before_blocking()  # it may have been killed before it began
+            child.budget.check_stopped()  # it may have been killed before it began
             return run_to_end(child, body)
         finally:
             finish()
@@ -88,6 +90,8 @@ def compile_process_substitution(body: Run, reads: bool) -> Callable[[Process], 
         job.process.trace_level += 1
         descriptor = _attach(sh, pipe, reads, job)
         sh.script.schedule(job)
+        if reads:
+            job.feeds, pipe.start_writer = True, partial(sh.script.start_feeding, job)
         return f"/dev/fd/{descriptor}"
 
     return expand

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Job:
     """A subshell that runs beside its parent. `command` is None for a process substitution, which `jobs` omits."""
 
-    __slots__ = ("_work", "command", "number", "parent_pid", "pid", "process", "receiver", "status", "thread")
+    __slots__ = ("_work", "command", "feeds", "number", "parent_pid", "pid", "process", "receiver", "status", "thread")
 
     def __init__(self, parent: Process, work: Callable[[Process], int], command: Command | None = None) -> None:
         self.process = self.receiver = parent.fork()  # a shell that the command starts takes over its signals
@@ -29,6 +29,7 @@ class Job:
         self.pid = self.process.pid
         self.parent_pid = parent.pid
         self.command = command
+        self.feeds = False  # whether it is a `<( )`
         self.number = 0
         self.status: int | None = None
         self.thread: Thread | None = None

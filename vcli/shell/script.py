@@ -115,6 +115,18 @@ class Script:
                 return  # another thread took the last one
             job.thread = self.start_thread(job.run)
 
+    def start_feeding(self, job: Job) -> None:
+        """Start a `<( )` that is being read. Most end at once, so its thread goes on to the others."""
+
+        def work() -> None:
+            job.run()
+            for other in list(self._waiting):
+                if other.feeds and _discard(self._waiting, other):
+                    other.run()
+
+        if _discard(self._waiting, job):
+            job.thread = self.start_thread(work)
+
     def wait_for_holders(
         self, stream: Stream, budget: Budget, writer: Process | None = None, reader: Process | None = None
     ) -> None:
@@ -145,11 +157,12 @@ class Script:
             _discard(self._threads, thread)
 
 
-def _discard(threads: list[Thread], thread: Thread) -> None:
+def _discard(things: list[Any], thing: object) -> bool:
     try:
-        threads.remove(thread)
+        things.remove(thing)
     except ValueError:
-        pass  # another thread was tidying too
+        return False  # another thread was quicker
+    return True
 
 
 def join(thread: Thread, budget: Budget) -> None:
