@@ -58,6 +58,7 @@ _LONGEST_REST = 32  # batches
 _BATCHES_PER_HOPE = 8  # this often it is guessed anew that nothing changes: a maximum soon stops growing
 _MOST_TERMS = 2000
 _LEAST_PER_TURN = 64  # terms that a turn of a loop counts for, which bounds the recursion
+_MANY_ROWS = 4096  # a turn counts once more for each so many, since its lists are kept
 _MOST_PATHS = 32
 _MOST_FIELDS = 200
 _PLACES = {str(place + 1): place for place in range(_MOST_FIELDS)}
@@ -191,7 +192,7 @@ class _Plan:
             return paths
         if type(term) is Choice:
             return self._add_choice(term, rows, offset)
-        if type(term) is Loop and self._can_unroll(term):
+        if type(term) is Loop and self._can_unroll(term, rows):
             condition, body, step = term.operands
             return self._add_choice(Choice(VALUE, [condition, Then(VALUE, [body, step, term]), NOTHING]), rows, offset)
         if type(term) is StoreField:
@@ -211,9 +212,9 @@ class _Plan:
                 self._steps.append(Step(iter(result), rows.positions, offset))
         return [rows]
 
-    def _can_unroll(self, loop: Loop) -> bool:
+    def _can_unroll(self, loop: Loop, rows: Rows) -> bool:
         parts = list(loop.walk())
-        self._terms_left -= max(len(parts), _LEAST_PER_TURN)
+        self._terms_left -= max(len(parts), _LEAST_PER_TURN) * (1 + len(rows) // _MANY_ROWS)
         has_jump = any(type(part) is Const and part.value in (BREAK, CONTINUE) for part in parts)
         return self._terms_left > 0 and not has_jump
 
