@@ -27,7 +27,7 @@ class Output:
 
     def flush(self, least: int = 0) -> None:
         """Write what is held, if it is more than `least` characters."""
-        size = sum(map(len, self.parts))
+        size = sum(map(len, self.parts)) if self.parts else 0
         if size > least:
             parts = self.parts[:] if size > 16 * BLOCK else ["".join(self.parts)]
             self.parts.clear()

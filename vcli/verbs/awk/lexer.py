@@ -15,12 +15,11 @@ KEYWORDS = frozenset(
     "BEGIN END BEGINFILE ENDFILE function func if else while for do break continue next nextfile exit return delete "
     "in getline print printf switch case default".split()
 )
-# What is skipped, and a token. A slash may open a regex, so the search ends there.
+# Blanks, and a token or a comment. A slash may open a regex, so the search ends there, with no token.
 _TOKEN = re.compile(
-    r"([ \t\r]*+(?:(?:\\\r?\n|#.*)[ \t\r]*+)*+)"
-    r"([A-Za-z_]\w*+|[~?:,;(){}\[\]$@\n/]|\*\*=?|[-+*%^<>=!]=|&&|\|[|&]|\+\+|--|>>|!~"
-    r"|0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
-    r'|"(?:[^"\\\n]+|\\[\s\S])*+"|.|\Z)(?:(?<=/)(?s:.*)|)',
+    r"([ \t\r]*+)(?:([~?:,;(){}\[\]$@\n]|[A-Za-z_]\w*+|\*\*=?|[-+*%^<>=!]=|&&|\|[|&]|\+\+|--|>>|!~"
+    r"|0[xX][\da-fA-F]+|\d+\.?\d*(?:[eE][-+]?\d+|)|\.\d+(?:[eE][-+]?\d+|)"
+    r'|"[^"\\\n]*+(?:\\[\s\S][^"\\\n]*+)*+"|#.*|\\\r?\n|[^/])|(?s:.*))',
     re.ASCII,
 )
 _OPERATORS = "+= -= *= %= ^= <= >= == != && || |& ++ -- >> !~ - + * % ^ < > = ! ~ ? : , ; ( ) { } [ ] $ | @".split()
@@ -46,22 +45,24 @@ def tokenize(source: str) -> list[Token]:
                     continue
                 kind = "\n"
             elif not text:
-                tokens.append(("end", "", at))
-                return tokens
+                break
             elif (first := text[0]) in _LETTERS:
                 kind = "call" if source[at : at + 1] == "(" else "name"
             elif first in '".0123456789' and text != '"' and text != ".":
                 kind = "string" if first == '"' else "number"
-            elif text == "/":
-                break
+            elif first == "#" or text[-1] == "\n":
+                continue
             else:
                 raise ProgramError(_complaint(text), start, pointed=True)
             tokens.append((kind, text, start))
+        if at == len(source):
+            tokens.append(("end", "", at))
+            return tokens
         if kind in _ENDS_AN_OPERAND:
-            at += source.startswith("=", at)
+            at += 2 if source.startswith("/=", at) else 1
             kind = text = source[start:at]
         else:
-            at = _end_of_regex(source, at)
+            at = _end_of_regex(source, at + 1)
             kind, text = "regex", source[start + 1 : at - 1].replace("\\\n", "")
         tokens.append((kind, text, start))
 
