@@ -52,7 +52,8 @@ class _OrderCheck:
 
 def _descents(keys: list[bytes], previous: bytes) -> list[int]:
     """Where a key is less than the one before. The files are cut there, so a fault is met when its line is read."""
-    return list(compress(count(), map(lt, keys, [previous, *keys])))
+    with_previous = [previous, *keys]  # sorting what is in order is the quickest way to see that it is
+    return [] if sorted(with_previous) == with_previous else list(compress(count(), map(lt, keys, with_previous)))
 
 
 @verb(
