@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import tarfile
-from copy import copy
 from tarfile import BLOCKSIZE, TarInfo
 
 from vcli.lib.modes import mode_string
@@ -105,7 +104,7 @@ class Reader:
                 raise _child_failed(self.call, f"\n{format}: stdin: {reason}", 1) from None
 
     def members(self) -> Iterator[TarInfo]:
-        """A plain file's TarInfo is good only until the next is asked for."""
+        """A plain file's or a folder's TarInfo is good only until the next is asked for."""
         file: Any = self.file
         try:
             self.archive = tarfile.TarFile(fileobj=file, encoding="utf-8", ignore_zeros=self.call.options.ignore_zeros)
@@ -151,8 +150,7 @@ class Reader:
                 return
             tick()
             member = found[1]
-            if is_folder := member.type == tarfile.DIRTYPE:
-                member = copy(member)
+            is_folder = member.type == tarfile.DIRTYPE
             name, member.size, member.mtime = fields
             member.name = (name.rstrip(b"/") if is_folder else name).decode("utf-8", "surrogateescape")
             member.offset, stream.position = self.end, start + BLOCKSIZE

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from copy import copy
 from functools import cache, partial
 
 from vcli.fs.nodes import File, Link
@@ -208,7 +209,7 @@ class Unpacker:
     def _make(self, fs: FileSystem, member: TarInfo, path: str) -> None:
         if member.isdir():
             fs.makedirs(path)
-            self.last.append((fs, member, path))
+            self.last.append((fs, copy(member), path))
         elif member.islnk():
             fs.link(self._path(member.linkname), path)
         elif member.issym() and (member.linkname.startswith("/") or ".." in member.linkname.split("/")):
