@@ -165,7 +165,7 @@ class Call:
 
         One that cannot be run is reported in `wording`, and gives 126 or 127.
         """
-        fds, fs = dict(self.process.fds), self.fs.view()
+        fds, fs = self.process.fds.copy(), self.fs.view()
         if stdin is not None:
             fds[0] = BytesSource(stdin) if isinstance(stdin, bytes) else stdin
         if stdout is not None:

@@ -48,6 +48,7 @@ class Job:
             self.status = status
             del process.script.jobs[self.pid]
             self.receiver = process
+            del self._work
             process.empty()  # its parent may keep the job for long
 
     def runs(self, command: object) -> bool:
