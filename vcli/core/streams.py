@@ -242,13 +242,14 @@ class Channel:
     def read(self, size: int = -1) -> bytes:
         """`size` bytes, fewer only at the end; or all that is left, which must fit the value limit."""
         stream, budget = self.stream, self.budget
-        budget.tick()
         parts, total = [], 0
         while total != size and (data := stream.take(budget, size - total if size >= 0 else -1)):
-            budget.tick()
             total += len(data)
             budget.check_size(total)
+            budget.tick()
             parts.append(data)
+        if not parts:
+            budget.tick()
         return b"".join(parts)
 
     def readline(self, separator: bytes = b"\n") -> bytes:

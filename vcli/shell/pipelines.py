@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from vcli.core.pipe import Pipe
+from vcli.limits import Budget
 from vcli.shell import endings
 from vcli.shell.control import Unwind
 from vcli.shell.script import join
@@ -73,12 +74,13 @@ class _Flow:
         if "lastpipe" in child.options:
             child.detach()
         pipe = child.fds[1] = self._pipes[index]
-        budget = child.budget = self._budget.child()
-        unclaimed = [index + 1]  # taking it is atomic, so only one thread goes on with the rest
-        started: list[Thread] = []
+        budget = child.budget = Budget(self._budget.limits, self._budget)
+        claims: list[list[Thread] | None] = []  # appending is atomic, so only the first to do so goes on with the rest
 
         def start_rest() -> None:
-            if _claim(unclaimed):
+            started: list[Thread] = []
+            claims.append(started)
+            if claims[0] is started:
                 started.append(child.script.start_thread(lambda: self._run_from(index + 1)))
 
         budget.defer(start_rest)
@@ -87,14 +89,15 @@ class _Flow:
             if child.script.jobs:
                 child.script.wait_for_holders(pipe, budget, child)
         finally:
-            mine = _claim(unclaimed)
+            claims.append(None)
             budget.defer(None)
             pipe.share(writers=-1)
-        if not mine:
-            while not started:
-                self._budget.sleep(0.001)
-            join(started[0], self._budget)
-        return mine
+        if (started := claims[0]) is None:
+            return True
+        while not started:
+            self._budget.sleep(0.001)
+        join(started[0], self._budget)
+        return False
 
     def _run_stage(self, index: int, child: Process) -> None:
         if not index:
@@ -119,10 +122,3 @@ class _Flow:
         finally:
             redirections.undo(sh, saved)
             pipe.share(readers=-1)
-
-
-def _claim(unclaimed: list[int]) -> bool:
-    try:
-        return bool(unclaimed.pop())
-    except IndexError:
-        return False

@@ -66,16 +66,20 @@ class Process(Lasting, Running, Own):
         self.logical = env.get("PWD", "")
         self.variables["PWD"] = Variable(self.directory, "x")
 
-    def fork(self, fs: FileSystem | None = None, fds: dict[int, Stream] | None = None) -> Process:
+    def fork(self) -> Process:
         """A subshell. It may share variables with this process only while this one waits for it: see `detach`."""
+        child = self._child()
+        child.fs, child.fds, child.variables = self.fs.view(), self.fds.copy(), self.variables.copy()
+        child.functions, child.aliases = self.functions.copy(), self.aliases.copy()
+        child.frames, child.hashed = self.frames.copy(), self.hashed.copy()
+        return child
+
+    def _child(self) -> Process:
+        """It has this process's very tables."""
         child = object.__new__(Process)
         child.__dict__ = self.__dict__.copy()
         child.start_own(self)
         child.subshells += 1
-        child.fs, child.fds = fs or self.fs.view(), self.fds.copy() if fds is None else fds
-        child.variables = self.variables.copy()
-        child.functions, child.aliases = self.functions.copy(), self.aliases.copy()
-        child.frames, child.hashed = self.frames.copy(), self.hashed.copy()
         if self.traps:
             kept = ["ERR"] * ("errtrace" in self.options) + ["DEBUG", "RETURN"] * ("functrace" in self.options)
             child.traps = {name: code for name, code in self.traps.items() if not code or name in kept}
@@ -270,6 +274,7 @@ class Process(Lasting, Running, Own):
         budget: Budget,
         wording: str = "{name}: {reason}",
     ) -> int:
-        child = self.fork(fs, fds)
-        child.given_environment, child.budget, child.wording, child.program_name = env, budget, wording, ""
+        child = self._child()  # a program changes none of the tables
+        child.fs, child.fds, child.budget = fs, fds, budget
+        child.given_environment, child.wording, child.program_name = env, wording, ""
         return programs.spawn(child, argv)

@@ -123,8 +123,10 @@ def _run_path(sh: Process, path: str, argv: list[str]) -> int:
 
 
 def _run_verb(sh: Process, verb: Verb, path: str, argv: list[str]) -> int:
-    if isinstance(verb, Builtin) and sh.given_environment is None:
-        return _start(sh, [path, *argv[1:]])
+    if type(verb) is Builtin:
+        if sh.given_environment is None:
+            return _start(sh, [path, *argv[1:]])
+        sh.variables = sh.variables.copy()  # as a program, `printf -v` sets only its own
     if sh.script.guard and sh.refuses([verb.name, *argv[1:]]):
         return REFUSED
     try:

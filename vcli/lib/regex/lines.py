@@ -6,9 +6,9 @@ from functools import partial
 from itertools import accumulate, compress, count, repeat
 from operator import not_
 
+from vcli.lib.lazy import lazy
 from vcli.lib.regex import tree
 from vcli.lib.regex.haste import hastened, safe_amount
-from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Node, Repeat
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 from operator import eq
 
+from vcli.lib.lazy import lazy
 from vcli.lib.regex import analysis, tree
-from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.parser import MOST_PATTERN_LENGTH, PERL_FLAVOURS, TOO_BIG, AwkParser, BasicParser, ExtendedParser
 from vcli.lib.regex.translate import compile_source, translate
 from vcli.lib.regex.tree import Node, RegexError

@@ -6,10 +6,10 @@ import re
 from itertools import repeat
 from operator import sub
 
+from vcli.lib.lazy import lazy
 from vcli.lib.regex import tree
 from vcli.lib.regex.blocks import confined, piece_bounds
 from vcli.lib.regex.haste import quick_start
-from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Concat, Node
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from vcli.lib.lazy import lazy
 from vcli.lib.plain_globs import Glob
 from vcli.lib.regex import tree
 from vcli.lib.regex.classes import CLASSES
-from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.parser import SIMPLE_REPEATS, UNMATCHED_BRACKET, ExtendedParser
 from vcli.lib.regex.pattern import Regex
 from vcli.lib.regex.tree import Chars, Node, RegexError, Repeat

@@ -12,7 +12,7 @@ from vcli.fs.nodes import Device, Directory, File, Link
 from vcli.lib.globs import compile_glob
 from vcli.lib.problems import Failure
 from vcli.lib.text import codec_for
-from vcli.verbs.grep.patterns import LINE, WORD, Syntax, compile_patterns, given_patterns
+from vcli.verbs.grep.patterns import LINE, WORD, compile_patterns, given_patterns
 from vcli.verbs.grep.printer import Printer
 from vcli.verbs.grep.search import ANY, BINARY, COUNT, LINES, TEXT, UNLIMITED, WITHOUT_MATCH, Search
 
@@ -233,7 +233,7 @@ class _Grep:
 
 def _flavour(call: Call, default: str | None) -> str:
     flavour: str = default or call.options.flavour or "basic"
-    for flag, value in call.options.given:
+    for flag, value in call.options.given if call.options.flavour else ():
         if flag == "flavour" and value != flavour:
             raise Failure("conflicting matchers specified", 2)
     return flavour
@@ -256,8 +256,8 @@ def _prepare(call: Call, texts: list[str], flavour: str, codec: str) -> Search:
     if flavour == "grep-perl" and len(set(texts)) > 1:
         raise Failure("the -P option only supports a single pattern", 2)
     whole = LINE if options.line_regexp else WORD if options.word_regexp else None
-    syntax = Syntax(flavour, options.ignore_case, whole, "\0" if options.null_data else "\n", codec)
-    printer = Printer(call, compile_patterns(texts, syntax))
+    separator = "\0" if options.null_data else "\n"
+    printer = Printer(call, compile_patterns(texts, flavour, options.ignore_case, whole, separator, codec))
     printer.numbered = options.line_number
     printer.offsets = options.byte_offset
     printer.only_matching = options.only_matching

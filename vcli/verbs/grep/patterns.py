@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from vcli.lib.lazy import lazy
 from vcli.lib.problems import Failure
 from vcli.lib.regex import Regex, RegexError, tree
-from vcli.lib.regex.lazy import lazy
 from vcli.lib.regex.lines import LineMatcher
 from vcli.lib.regex.parser import PERL_FLAVOURS, TOO_BIG
 from vcli.lib.regex.pattern import MOST_NODES, is_plain, parser_for
@@ -99,10 +99,10 @@ class Patterns:
         return (lambda data: max(map(data.find, needles)) >= 0) if others else lambda data: data.find(first) >= 0
 
     @lazy
-    def is_word(self) -> bool:
-        """Whether `may_match` is the whole answer."""
+    def word(self) -> bytes:
+        """All that a line must hold to match, if `may_match` is the whole answer."""
         word = "" if self._lines is not None else self.regex.literal
-        return bool(word) and word.isascii() and self.syntax.separator not in word
+        return word.encode() if word.isascii() and self.syntax.separator not in word else b""
 
     def select(self, text: str, budget: Budget, invert: bool) -> list[str]:
         if self._lines is None:
@@ -125,15 +125,15 @@ class Patterns:
 
 
 @lru_cache(maxsize=128)
-def _remembered(texts: tuple[str, ...], *syntax: Any) -> Patterns:
+def _remembered(texts: tuple[str, ...], syntax: tuple[Any, ...]) -> Patterns:
     return Patterns(texts, Syntax(*syntax))
 
 
-def compile_patterns(texts: list[str], syntax: Syntax) -> Patterns:
+def compile_patterns(texts: list[str], *syntax: str | bool | None) -> Patterns:
+    """`syntax` is the arguments of a Syntax."""
     try:
-        if sum(map(len, texts)) + len(texts) > _LONGEST_REMEMBERED:
-            return Patterns(tuple(texts), syntax)
-        return _remembered(tuple(texts), *vars(syntax).values())
+        size = len(texts[0]) if len(texts) == 1 else sum(map(len, texts)) + len(texts)
+        return (_remembered if size <= _LONGEST_REMEMBERED else _remembered.__wrapped__)(tuple(texts), syntax)
     except RegexError as error:
         raise Failure(str(error), 2) from None
 
@@ -142,7 +142,10 @@ def given_patterns(call: Call, codec: str = "utf-8") -> list[str] | None:
     """The patterns of -e and -f, a line each, or else the first operand, which is taken. None if there is none."""
     options = call.options
     if not (options.regexp or options.file):
-        return encode(call.args.pop(0)).decode(codec, "surrogateescape").split("\n") if call.args else None
+        if not call.args:
+            return None
+        text = call.args.pop(0)
+        return (text if text.isascii() else encode(text).decode(codec, "surrogateescape")).split("\n")
     sources = [encode(text) for text in options.regexp]
     if options.file:
         sources += [data.removesuffix(b"\n") for name in options.file if (data := call.input(name).read())]

@@ -16,7 +16,7 @@ from vcli.lib.regex import tree
 from vcli.lib.regex.classes import NEWLINE
 from vcli.lib.sizes import parse_size
 from vcli.lib.text import encode
-from vcli.verbs.grep.patterns import LINE, WORD, Patterns, Syntax, compile_patterns, given_patterns
+from vcli.verbs.grep.patterns import LINE, WORD, Patterns, compile_patterns, given_patterns
 from vcli.verbs.grep.rg_files import Selection
 from vcli.verbs.grep.rg_printer import RgPrinter
 from vcli.verbs.grep.search import (
@@ -205,7 +205,7 @@ def _compile(call: Call) -> Patterns:
     if options.crlf and flavour == "perl":
         texts = [text[:-1] + r"(?=\r?$)" if text.endswith("$") and not text.endswith("\\$") else text for text in texts]
     separator = "\0" if options.null_data else "\n"
-    patterns = compile_patterns(texts, Syntax(flavour, fold, options.whole, separator, multiline=options.multiline))
+    patterns = compile_patterns(texts, flavour, fold, options.whole, separator, "utf-8", options.multiline)
     for node in patterns.regex.node.walk() if flavour == "perl" and not options.pcre2 else ():
         if isinstance(node, tree.Backreference) or (isinstance(node, tree.Look) and not options.crlf):
             raise Failure("look-around and backreferences need the --pcre2 flag", 2)

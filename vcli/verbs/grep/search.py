@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import islice
+from itertools import islice, repeat
+from operator import contains
 
 from vcli.core.streams import BLOCK, FileStream
 from vcli.fs.nodes import File
@@ -47,9 +48,10 @@ class Search:
         self._output_inode = output.handle.node.inode if isinstance(output, FileStream) else None
 
     def set_context(self, before: int | None, after: int | None, both: int | None) -> None:
-        self.has_context = (before, after, both) != (None, None, None)
-        self.before = (both or 0) if before is None else before
-        self.after = (both or 0) if after is None else after
+        if before is not None or after is not None or both is not None:
+            self.has_context = True
+            self.before = (both or 0) if before is None else before
+            self.after = (both or 0) if after is None else after
 
     def contents_at_hand(self, entry: Entry) -> bytes | None:
         """What a walk's file holds, if it is small, may be read, and is not the output."""
@@ -76,9 +78,12 @@ class Search:
         if not (self.invert or self.passes_all or self.tally):
             if not (patterns := self.patterns).may_match(data):
                 return 0
-            if data and data.find(0) < 0:
-                if self.wanted == ANY and patterns.is_word:
+            if data and 0 not in data:
+                if self.wanted == ANY and patterns.word:
                     return min(1, self.most)
+                if self.wanted == COUNT and patterns.word:
+                    between = data.split(patterns.word)[1:-1]
+                    return min(1 + sum(map(contains, between, repeat(ord(self.separator)))), self.most)
                 if self.wanted in (ANY, COUNT):
                     return min(patterns.count(self._decoded(data), self.budget, False), self.most)
                 if self.wanted == LINES and not self.has_context and self.printer.plain:

@@ -275,4 +275,5 @@ def jq(call: Call) -> int:
         status = _run_on_inputs(program, (run, *variables.values()), printer)
     finally:
         printer.flush()
+    del run.inputs.report  # it refers back to the run, which would keep the shell until a collection
     return BAD_USAGE if run.inputs.unreadable else status

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from vcli.lib.caching import LONGEST_KEPT
-from vcli.lib.regex.lazy import lazy
+from vcli.lib.lazy import lazy
 from vcli.lib.text import decode, encode, in_blocks
 from vcli.verbs.sed.addresses import OPEN, compile_test, first_state
 from vcli.verbs.sed.parser import Parser

@@ -71,6 +71,7 @@ class Run:
             self._flush()
         if self.status is not None:
             self.input.give_back(from_pipe_too=self.call.options.unbuffered)
+        del self.input  # it refers back here, which would keep the shell until a collection
 
     def _flush(self) -> None:
         self.output.flush()

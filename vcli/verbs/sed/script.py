@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from vcli.lib.regex.lazy import lazy
+from vcli.lib.lazy import lazy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

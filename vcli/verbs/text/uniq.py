@@ -82,6 +82,8 @@ def _counted(counts: list[int], lines: list[bytes], end: bytes) -> bytes:
 
 
 def _key_maker(options: Options) -> Keys:
+    if options.skip_fields == options.skip_chars == "0" and options.check_chars is None and not options.ignore_case:
+        return lambda lines: lines
     fields = min(whole_number(options.skip_fields, "number of fields to skip"), 1 << 30)
     start = whole_number(options.skip_chars, "number of bytes to skip")
     width = options.check_chars

@@ -98,10 +98,11 @@ def _execute(search: Search, name: str, *words: str) -> Test:
     if ending == "+":
         return _Batch(search, name, command).add
 
-    asks, uses = name.startswith("-ok"), sum(word.count("{}") for word in command)
+    asks, in_folder = name.startswith("-ok"), name.endswith("dir")
+    uses = sum(word.count("{}") for word in command)
 
     def run_one(entry: Entry) -> bool:
-        folder, path = _place(name, entry)
+        folder, path = _place(name, entry) if in_folder else (None, entry.path)
         if asks:
             search.flush()
             if not confirm(search.call, f"< {command[0]} ... {entry.path} > ? "):
