@@ -38,7 +38,7 @@ def run_text(sh: Process, text: str, label: str = "", line: int = 1, shared: Sha
     """`label` names the text in a syntax error, as `eval` does."""
     text = text.replace("\0", "")
     position = status = 0
-    reader = _Reader()
+    reader = _Reader(text)
     while position < len(text):
         sh.budget.tick()
         start = position
@@ -92,13 +92,23 @@ def _report(sh: Process, label: str, line: int, message: str) -> None:
 
 
 class _Reader:
-    """Gives the steps of one run of a text. Those of a short one are kept for its next run."""
+    """Gives the steps of one run of a text. A short one's are kept from its second run on.
 
-    __slots__ = ("_parser", "_place")
+    Most texts run once, and keeping their closures would slow each of the host's garbage collections.
+    """
 
-    def __init__(self) -> None:
+    __slots__ = ("_known", "_parser", "_place", "_text")
+
+    def __init__(self, text: str) -> None:
+        self._text = text
         self._parser: Parser | None = None  # of the last step, to go on with
         self._place: Place | None = None  # where that one ended
+        self._known: dict[Place, Step] | None = None
+        if len(text) <= LONGEST_CACHED:
+            if kept := _kept_for(text):
+                self._known = kept[0]
+            else:
+                kept.append({})
 
     def read(self, sh: Process, text: str, position: int, line: int) -> Step:
         global _cached_characters
@@ -108,24 +118,26 @@ class _Reader:
             parser = Parser(text, sh.budget, position, line, extglob)
             parser.aliases = aliases
             return _step(parser)
-        known, place = _steps_of(text), (position, line, extglob, depth)
-        if step := known.get(place):
+        known, place = self._known if text == self._text else None, (position, line, extglob, depth)
+        if known and (step := known.get(place)):
             return step
         if not (self._parser and self._place == place and self._parser.source is text):
             self._parser = Parser(text, _budget_with(depth), position, line, extglob)
         self._place = None
-        step = known[place] = _step(self._parser)
+        step = _step(self._parser)
         self._place = step[2], step[3], extglob, depth
-        _cached_characters += step[2] - position
-        if _cached_characters > _MOST_CACHED:
-            _cached_characters = 0
-            _steps_of.cache_clear()
+        if known is not None:
+            known[place] = step
+            _cached_characters += step[2] - position
+            if _cached_characters > _MOST_CACHED:
+                _cached_characters = 0
+                _kept_for.cache_clear()
         return step
 
 
 @lru_cache(maxsize=256)
-def _steps_of(text: str) -> dict[Place, Step]:
-    return {}
+def _kept_for(text: str) -> list[dict[Place, Step]]:
+    return []
 
 
 @cache

@@ -104,7 +104,7 @@ def _context(machine: Machine, source: _Source, fatal: Fatal) -> str:
     return where if number == "0" else f"{where}(FILENAME={name} FNR={number}) "
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def _parse(text: str) -> Program:
     return resolve(Parser(text).parse())
 

@@ -124,7 +124,7 @@ class Patterns:
         return numbers, [lines[number - first] for number in numbers], first + len(lines)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=32)
 def _remembered(texts: tuple[str, ...], syntax: tuple[Any, ...]) -> Patterns:
     return Patterns(texts, Syntax(*syntax))
 

@@ -31,7 +31,7 @@ class NeedsLibrary(Exception):
     """The program imports files, so what it compiles to cannot be cached."""
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=32)
 def compile_cached(text: str, variables: tuple[str, ...]) -> Filter:
     return Compiler(text, variables, None).program()
 

@@ -55,7 +55,7 @@ def compile_program(sources: tuple[Source, ...], extended: bool, sandbox: bool, 
     return Program(Parser(extended, sandbox, codec, budget).parse(sources), budget)
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=32)
 def _remembered(sources: tuple[Source, ...], extended: bool, sandbox: bool, codec: str) -> Program:
     return Program(Parser(extended, sandbox, codec, None).parse(sources), None)
 
