@@ -140,8 +140,8 @@ class OptionParser:
         value = option.const
         if option.value is not None and (text is not None or not option.optional):
             value = text = self._argument(flag, rest) if text is None else text
-            if more := option.value.count(" "):
-                value = (text, *[self._argument(flag, rest) for _ in range(more)])
+            if " " in option.value:
+                value = self._arguments(text, option.value.count(" "), flag, rest)
             elif option.convert:
                 try:
                     value = option.convert(text)
@@ -155,6 +155,9 @@ class OptionParser:
             stored[option.dest].append(value)
         else:
             stored[option.dest] = [value]
+
+    def _arguments(self, first: str, more: int, flag: str, rest: Iterator[str]) -> tuple[str, ...]:
+        return first, *[self._argument(flag, rest) for _ in range(more)]
 
     def _argument(self, flag: str, rest: Iterator[str]) -> str:
         for text in rest:

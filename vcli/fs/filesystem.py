@@ -126,7 +126,8 @@ class FileSystem:
 
     def makedirs(self, path: str) -> None:
         """Make `path` and its parents, where they are missing."""
-        if self.is_dir(path.rstrip("/") or path):
+        folder = path.rstrip("/") or path
+        if (type(self.tree.nodes.get(folder)) is Directory and not self.tree.guarded) or self.is_dir(folder):
             return
         names = path.rstrip("/").split("/")
         with self.tree.lock:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from vcli.core.streams import Capture, Stream
 from vcli.fs.filesystem import FileSystem
 from vcli.fs.tree import new_tree
@@ -247,7 +249,7 @@ class Shell:
         """Put a file where scripts will find it. Raises OSError."""
         if not isinstance(content, (str, bytes, bytearray)):
             raise TypeError(f"the contents of {path} must be str or bytes, not {type(content).__name__}")
-        fs = self.fs
+        fs = self.session.fs
         fs.makedirs(path[: path.rfind("/") + 1] or ".")
         fs.write_bytes(path, encode(encodable(content)) if isinstance(content, str) else content)
         self.backend.push(path)
@@ -264,7 +266,7 @@ class Shell:
 
 
 def _capture(limits: Limits, name: str, on_output: OnOutput | None) -> Capture:
-    return Capture(limits, "output_bytes", on_output and (lambda data: on_output(name, data)))
+    return Capture(limits, "output_bytes", on_output and partial(on_output, name))
 
 
 def _find_zone(name: str) -> tzinfo | None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from vcli.core.pipe import BrokenPipe
 from vcli.core.stack import with_stack_room
 from vcli.limits import Killed
@@ -56,7 +58,7 @@ def exit_here(sh: Process, ending: Exit) -> None:
 def run_subshell(child: Process, work: Run) -> int:
     if child.subshells % 4:
         return run_to_end(child, work)
-    return with_stack_room(lambda: run_to_end(child, work), child.budget)
+    return with_stack_room(partial(run_to_end, child, work), child.budget)
 
 
 def failed(sh: Process, status: int, trapped: bool = True) -> None:

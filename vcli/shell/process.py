@@ -81,11 +81,14 @@ class Process(Lasting, Running, Own):
         child.start_own(self)
         child.subshells += 1
         if self.traps:
-            kept = ["ERR"] * ("errtrace" in self.options) + ["DEBUG", "RETURN"] * ("functrace" in self.options)
-            child.traps = {name: code for name, code in self.traps.items() if not code or name in kept}
-            child.parent_traps = self.traps
-            child.running_traps = tuple(name for name in self.running_traps if name in kept)
+            child._drop_traps()
         return child
+
+    def _drop_traps(self) -> None:
+        kept = ["ERR"] * ("errtrace" in self.options) + ["DEBUG", "RETURN"] * ("functrace" in self.options)
+        self.parent_traps = self.traps
+        self.traps = {name: code for name, code in self.traps.items() if not code or name in kept}
+        self.running_traps = tuple(name for name in self.running_traps if name in kept)
 
     def take_lasting(self, other: Process) -> None:
         """Go on from a copy of what `other` keeps between scripts."""

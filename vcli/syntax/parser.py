@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from vcli.syntax import tree
 from vcli.syntax.tokens import END, OPERATOR, OTHER, PLAIN, REDIRECTION, Tokenizer
 from vcli.syntax.tree import Command, Part, PlainWord, Test, Word
@@ -34,7 +36,7 @@ class Parser(Tokenizer):
             commands.append(self._terminated())
         if self.documents:
             self.read_documents()
-        return _sequence(commands)
+        return commands[0] if len(commands) == 1 else tree.Sequence(commands)
 
     def substituted_commands(self) -> Command:
         outer = self.documents, self.substitutes
@@ -62,7 +64,7 @@ class Parser(Tokenizer):
             commands.append(self._terminated())
         if not commands and not may_be_empty:
             raise self.unexpected()
-        return _sequence(commands)
+        return commands[0] if len(commands) == 1 else tree.Sequence(commands)
 
     def _commands_until(self, closer: str) -> Command:
         body = self._commands()
@@ -90,10 +92,10 @@ class Parser(Tokenizer):
     def pipeline(self) -> Command:
         if self.aliases:
             self.expand_aliases()
-        if self.token == "!" and self.extglob and self.source.startswith("(", self.position):
-            self.kind, self.token, self.position = OTHER, "", self.start  # a pattern
         if self.token in ("!", "time"):
-            return self.nested(self._prefixed_pipeline)
+            if self.token == "time" or not (self.extglob and self.source.startswith("(", self.position)):
+                return self.nested(self._prefixed_pipeline)
+            self.kind, self.token, self.position = OTHER, "", self.start  # a pattern
         start = self.start
         command = self._command()
         if self.token not in ("|", "|&"):
@@ -103,7 +105,8 @@ class Parser(Tokenizer):
             if self.token == "|&":
                 stages[-1] = _with_stderr(stages[-1], self.line_at(self.start))
             self.advance()
-            self.skip_newlines()
+            if self.token == "\n":
+                self.skip_newlines()
             start = self.start
             stages.append(self.nested(self._prefixed_pipeline) if self.token == "time" else self._command())
             spans.append((start, self.previous_end))
@@ -132,8 +135,7 @@ class Parser(Tokenizer):
         return tree.Substituting(command) if substitutes else command
 
     def _compound(self) -> Command:
-        parse = _COMPOUNDS[self.token]
-        command = self.nested(lambda: parse(self))
+        command = self.nested(partial(_COMPOUNDS[self.token], self))
         redirects = []
         while self.kind == REDIRECTION:
             redirects.append(self.redirect())
@@ -370,10 +372,6 @@ class Parser(Tokenizer):
         error = ParseError(message.replace("`\n'", "`newline'"), self.line_at(self.start))
         error.keeps_status = True
         return error
-
-
-def _sequence(commands: list[Command]) -> Command:
-    return commands[0] if len(commands) == 1 else tree.Sequence(commands)
 
 
 def _with_stderr(stage: Command, line: int) -> Command:

@@ -24,7 +24,11 @@ _TOKEN = (
 )
 _LONGEST_MARKED = 16 << 10  # a longer text has its tokens counted against the limits
 _MARKS = bytes([byte in b" \t\n|&;()<>'\"\\$`#" for byte in range(256)])  # 1 for what a PLAIN word may end at
-_EASY_OPERATORS = {"| ": "|", "; ": ";", "&&": "&&", "||": "||", ";\n": ";"}
+_EASY_PAIRS = {
+    **{pair: (OPERATOR, pair.rstrip()) for pair in ["| ", "; ", "&&", "||", ";\n", "( "]},
+    **{pair: (REDIRECTION, pair.rstrip()) for pair in ["> ", "< ", ">>"]},
+}
+_HARD = 0, ""
 _NAME_ASSIGNED = NAME + r"(?=\[|\+?=)"
 _CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+)+"""
 
@@ -58,7 +62,7 @@ class Tokenizer(WordScanner):
                 start += 1
             if char == "#":
                 char, start = "\n", text.find("\n", start)
-            kind, token = None, ""
+            kind, token = _HARD
             if not marks[start]:
                 after = text[end := marks.find(1, start)]
                 if after in " \n;|)":
@@ -69,8 +73,8 @@ class Tokenizer(WordScanner):
                 kind, token = (OPERATOR, char) if start < len(self.source) else (END, "")
             elif char in "\"'$":
                 kind = OTHER
-            elif token := _EASY_OPERATORS.get(text[start : start + 2], ""):
-                kind = OPERATOR
+            else:
+                kind, token = _EASY_PAIRS.get(text[start : start + 2], _HARD)
             if kind:
                 self.kind, self.token, self.start = kind, token, start
                 self.position = start + len(token)
@@ -117,7 +121,7 @@ class Tokenizer(WordScanner):
         return self.kind in (PLAIN, OTHER)
 
     def word(self) -> Word:
-        if self.kind == PLAIN and not self.source.startswith("(", self.position):
+        if self.kind == PLAIN and self.source[self.position : self.position + 1] != "(":
             word: Word = PlainWord(self.token)
         elif self.kind == OTHER or self.kind == PLAIN:
             self.position = self.start
@@ -176,12 +180,12 @@ class Tokenizer(WordScanner):
             return None
         self.position = name.end()
         index = self.scan_subscript() if source[self.position] == "[" else None
-        append = source.startswith("+=", self.position)
-        if not (append or source.startswith("=", self.position)):
+        sign = source[self.position : self.position + 2]
+        if not (append := sign == "+=") and sign[:1] != "=":
             self.position = end
             return None
-        self.position += 1 + append
-        value = self._array() if name[0] and source.startswith("(", self.position) else self.scan_word()
+        self.position = at = self.position + 1 + append
+        value = self._array() if source[at : at + 1] == "(" and name[0] else self.scan_word()
         text = self.source[start : self.position]
         self.advance()
         return Assignment(name.group(), index, append, value, text)

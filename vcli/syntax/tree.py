@@ -136,6 +136,9 @@ class Assignment:
         return self.name + (f"[{self.index.text}]" if self.index else "") + ("+=" if self.append else "=")
 
 
+_NO_BODY = Word([], "")
+
+
 class Redirect:
     """`descriptor` is what stood before the operator: a number, `{name}` or nothing. A here-document has a `body`."""
 
@@ -145,7 +148,7 @@ class Redirect:
         self.descriptor = descriptor
         self.operator = operator
         self.target = target
-        self.body = Word([], "")
+        self.body = _NO_BODY
 
 
 class Command:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, partial
 
 from vcli.core.stack import with_stack_room
 from vcli.limits import Budget, Limits
@@ -146,9 +146,9 @@ class WordScanner:
         parts = self.unquoted(METACHARACTERS)
         while True:
             source, at = self.source, self.position
-            if source.startswith(("<(", ">("), at):
+            if (pair := source[at : at + 2]) in ("<(", ">("):
                 parts.append(self._process_substitution())
-            elif source.startswith("(", at) and self.extglob and _ends_with(parts, ("?", "*", "+", "@", "!")):
+            elif pair[:1] == "(" and self.extglob and _ends_with(parts, ("?", "*", "+", "@", "!")):
                 parts += self.bracketed("(", ")")
             else:
                 if self._bad:
@@ -316,12 +316,12 @@ class WordScanner:
     def _dollar(self, quoted: bool) -> Part:
         source = self.source
         self.position += 1
-        while source.startswith("\\\n", self.position):
+        while source[self.position : self.position + 2] == "\\\n":
             self.position += 2
         start = self.position
         char = source[start : start + 1]
         if char == "{":
-            return self.nested(lambda: self._braced(quoted))
+            return self.nested(partial(self._braced, quoted))
         if char == "(":
             if source.startswith("((", start) and (expression := self.double_bracketed()):
                 return ArithmeticExpansion(expression.parts)
@@ -365,7 +365,7 @@ class WordScanner:
             return None
         self.position = head.end()
         node = Parameter(head[2], head[1] or "")
-        if source.startswith("[", self.position) and is_name(node.name):
+        if source[self.position : self.position + 1] == "[" and is_name(node.name):
             if regex(r"\[[^]\n]*+(?!\])").match(source, self.position):
                 return None
             node.index = self.scan_subscript()

@@ -39,13 +39,18 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
 
         if (single := words.compile_single(node)) is None:
             several[len(template)] = _compile_several(node)
-        elif not isinstance(single, str):
+            single = ""
+        elif callable(single):
             singles.append((len(template), single))
-        template.append(single if isinstance(single, str) else "")
+            single = ""
+        template.append(single)
 
-    if not singles and not several:
-        return lambda sh: template.copy()
+    if several:
+        return _gatherer(template, dict(singles), several)
+    return _filler(template, singles) if singles else lambda sh: template.copy()
 
+
+def _filler(template: list[str], singles: list[tuple[int, Text]]) -> Arguments:
     def fill(sh: Context) -> list[str]:
         arguments, size = template.copy(), 0
         for index, expand in singles:
@@ -54,9 +59,10 @@ def compile_words(nodes: Sequence[Word | Arguments]) -> Arguments:
                 sh.budget.check_size(size)
         return arguments
 
-    if not several:
-        return fill
-    one_each = dict(singles)
+    return fill
+
+
+def _gatherer(template: list[str], one_each: dict[int, Text], several: dict[int, Arguments]) -> Arguments:
     steps = [(text, one_each.get(index), several.get(index)) for index, text in enumerate(template)]
 
     def gather(sh: Context) -> list[str]:

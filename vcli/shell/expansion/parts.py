@@ -24,15 +24,12 @@ def constant_text(parts: list[Part]) -> str | None:
 
 def may_spread(part: Part) -> bool:
     """Whether it can come to more than one argument, or to none, even between double quotes."""
-    if type(part) is DoubleQuoted:
-        inner = part.parts
-    elif type(part) is Quoted or not isinstance(part, Parameter) or part.prefix == "#":
+    if isinstance(part, DoubleQuoted):
+        return any(map(may_spread, part.parts))
+    if not isinstance(part, Parameter) or part.prefix == "#":
         return False
-    elif part.name == "@" or (part.index is not None and part.index.text == "@") or part.prefix == "!":
-        return True
-    else:
-        inner = part.operand
-    return bool(inner) and any(map(may_spread, inner))
+    all_elements = part.name == "@" or (part.index is not None and part.index.text == "@")
+    return all_elements or part.prefix == "!" or any(map(may_spread, part.operand))
 
 
 def takes_all(node: Parameter) -> bool:

@@ -12,6 +12,7 @@ from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, Part, Quoted, Wor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from vcli.shell.expansion.arithmetic import WrittenSubscript
@@ -30,22 +31,32 @@ _WORTH_CHECKING = 4096  # characters in a word's pieces, below which no limit is
 
 def compile_text(parts: list[Part], quoted: bool = False) -> Text:
     """For where a word is one string, as in an assignment: nothing is split, or matched against files."""
-    part = parts[0] if len(parts) == 1 else None
-    if isinstance(part, Parameter) and not (part.operator or part.prefix or takes_all(part)):
-        return parameters.compile_value(part, COMPILER)  # type: ignore[return-value]  # it gives text
+    if len(parts) == 1:
+        return _compile_lone(parts[0], quoted)
     constant = constant_text(parts)
-    if constant is not None:
-        return lambda sh: constant
-    if part:
-        if isinstance(part, DoubleQuoted):
-            return compile_text(part.parts, quoted=True)
-        expansion: Any = _compile_part(part, quoted)
-        if gives_text(part):
-            return expansion  # type: ignore[no-any-return]
-        if isinstance(part, Parameter) and joins_by_ifs(part, quoted):
-            return lambda sh: _joined_by_ifs(sh, expansion(sh))
-        return lambda sh: as_text(sh, expansion(sh))
-    return _compile_joined(parts, quoted)
+    return _compile_joined(parts, quoted) if constant is None else _constant(constant)
+
+
+def _compile_lone(part: Part, quoted: bool) -> Text:
+    if type(part) is Parameter and not (part.operator or part.prefix or takes_all(part)):
+        return parameters.compile_value(part, COMPILER)  # type: ignore[return-value]  # it gives text
+    if type(part) is Quoted or type(part) is Literal:
+        return _constant(part.text)
+    if type(part) is DoubleQuoted:
+        return compile_text(part.parts, quoted=True)
+    expansion: Any = _compile_part(part, quoted)
+    if gives_text(part):
+        return expansion  # type: ignore[no-any-return]
+    is_by_ifs = isinstance(part, Parameter) and joins_by_ifs(part, quoted)
+    return _as_one(expansion, _joined_by_ifs if is_by_ifs else as_text)
+
+
+def _constant(text: str) -> Text:
+    return lambda sh: text
+
+
+def _as_one(expansion: Expansion, joined: Callable[[Context, Any], str]) -> Text:
+    return lambda sh: joined(sh, expansion(sh))
 
 
 def _compile_joined(parts: list[Part], quoted: bool) -> Text:
@@ -55,7 +66,7 @@ def _compile_joined(parts: list[Part], quoted: bool) -> Text:
         if type(part) is Quoted or type(part) is Literal:
             template.append(part.text)
         else:
-            holes.append((len(template), compile_text([part], quoted)))
+            holes.append((len(template), _compile_lone(part, quoted)))
             template.append("")
 
     def expand(sh: Context) -> str:
@@ -165,7 +176,8 @@ def compile_single(word: Word) -> str | Text | None:
     parts = word.parts
     if len(parts) == 1:
         if type(only := parts[0]) is DoubleQuoted:
-            return None if may_spread(only) else compile_text(only.parts, quoted=True)
+            spreads = ("@" in word.text or "!" in word.text) and may_spread(only)
+            return None if spreads else compile_text(only.parts, quoted=True)
     bare = ""
     for part in parts:
         if isinstance(part, Literal):
