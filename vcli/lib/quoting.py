@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from vcli.lib.text import encode, in_blocks
 
 TYPE_CHECKING = False
@@ -37,7 +35,8 @@ def quote_single(text: str, budget: Budget | None = None) -> str:
 
 def quote_if_needed(text: str, budget: Budget | None = None) -> str:
     """As `set -x` shows a word."""
-    if not text or any(map(text.__contains__, _SPECIAL)) or text[0] in "#~" or "=~" in text or ":~" in text:
+    is_special = any(map(text.__contains__, _SPECIAL)) if len(text) > 200 else not _SPECIAL.isdisjoint(text)
+    if not text or is_special or text[0] in "#~" or "=~" in text or ":~" in text:
         return single_quoted(text, budget)
     return text if _is_printable(text) else quote_ansi_c(text, budget)
 
@@ -95,7 +94,11 @@ def quote_value(text: str) -> str:
 
 def _is_printable(text: str) -> bool:
     """As C has it, which unlike Python takes wide spaces and joiners for printable."""
-    return text.isprintable() or not re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text)
+    if text.isprintable():
+        return True
+    import re
+
+    return not text.isascii() and not re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text)
 
 
 def _escaped(character: str) -> str:

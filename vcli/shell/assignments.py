@@ -78,9 +78,9 @@ class Assigner:
     def _expand(self, sh: Process) -> str:
         value = self._value(sh)
         if sh.watched:
-            from vcli.shell.traps import trace_assignment
+            import vcli.shell.traps as traps
 
-            trace_assignment(sh, self._node.target, value)
+            traps.trace_assignment(sh, self._node.target, value)
         return value
 
 

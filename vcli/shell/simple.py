@@ -42,7 +42,7 @@ def compile_simple(node: Simple, judged: bool = True, announced: bool = False) -
             if "keyword" in sh.options and (rewritten := watching.with_keyword_assignments(sh, node)):
                 return compile_simple(rewritten, judged, announced=True)(sh)
             argv = expand(sh)
-            status = watching.run_command(sh, argv, around or _surroundings(node))
+            status = watching.run_command(sh, argv, around or watching.BARE)
         else:
             argv = expand(sh)
             if around:
@@ -74,9 +74,9 @@ def _compile_lone_assignment(node: Simple) -> Run:
         sh.at = node
         sh.substituted = 0
         if sh.watched:
-            from vcli.shell.traps import before_command
+            import vcli.shell.traps as traps
 
-            if not before_command(sh):
+            if not traps.before_command(sh):
                 return sh.status
         if expand and not sh.watched:
             value = expand(sh)

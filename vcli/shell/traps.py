@@ -85,8 +85,9 @@ def before_command(sh: Process, debug: bool = True) -> bool:
     """Call where `sh.watched` is set. Says whether the command is to run: under `extdebug`, DEBUG can say no."""
     if "noexec" in sh.options:
         raise Exit(0)
-    handle_signals(sh)
-    return not (debug and run_trap(sh, "DEBUG") and "extdebug" in sh.options)
+    if sh.signals:
+        handle_signals(sh)
+    return not (debug and sh.traps and run_trap(sh, "DEBUG") and "extdebug" in sh.options)
 
 
 def announce(sh: Process, text: str) -> None:
@@ -118,7 +119,7 @@ def trace(sh: Process, text: str) -> None:
         finally:
             options, sh.status, sh.substituted = before
             sh.set_options(options)
-    descriptor = parse_integer(variables.get(sh, "BASH_XTRACEFD") or "")
+    descriptor = parse_integer(variables.get(sh, "BASH_XTRACEFD") or "") if "BASH_XTRACEFD" in sh.variables else None
     line = f"{prompt[:1] * (sh.trace_level - 1)}{prompt}{text}\n"
     sh.write_error(line, descriptor if descriptor is not None and descriptor in sh.fds else 2)
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 from vcli.shell import variables
 from vcli.shell.control import Abort, Blunder, Exit, Fatal
 from vcli.shell.options import SPECIAL_BUILTINS
+from vcli.shell.surroundings import Surroundings
 from vcli.syntax.parser import Parser
 from vcli.syntax.tree import Simple
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from vcli.shell.process import Process
-    from vcli.shell.surroundings import Surroundings
+
+BARE = Surroundings(Simple(0))
 
 
 def with_keyword_assignments(sh: Process, node: Simple) -> Simple | None:

@@ -33,6 +33,10 @@ _NAME_ASSIGNED = NAME + r"(?=\[|\+?=)"
 _CUT_TOKEN = r"""(?:[^\s'"\\`#]++(?:\\\n)+)+"""
 
 
+def _has_cut_token(source: str) -> bool:
+    return "\\" in source and source.count("\\\n") > source.count(" \\\n")
+
+
 class Tokenizer(WordScanner):
     """`token` is the next one, not yet consumed. It lies between `start` and `position`."""
 
@@ -47,7 +51,7 @@ class Tokenizer(WordScanner):
         self.documents: tuple[Redirect, ...] = ()  # here-documents whose bodies begin after the next newline
         self.warnings: tuple[tuple[int, str], ...] = ()  # each with its line
         self.marks = b""  # one of _MARKS for each character, if the text is fit for the short cut in `advance`
-        if len(source) <= _LONGEST_MARKED and "\\\n" not in source:
+        if len(source) <= _LONGEST_MARKED and not _has_cut_token(source):
             self._ended = source + "\n"
             self.marks = self._ended.encode("ascii", "replace").translate(_MARKS)
         self._expanding: tuple[tuple[str, int], ...] = ()  # aliases, each with the end of the text in its place
