@@ -88,7 +88,7 @@ def test_grep_cuts_out_sparse_context(seed, monkeypatch):
 
 def test_grep_many_lines_at_once(seed, monkeypatch):
     rng = random.Random(seed)
-    flags = ["-n", "-H", "-o", "-v", "-Z", "-A2", "-B3", "-C1", "-m9", "--no-group-separator"]
+    flags = ["-n", "-H", "-o", "-oi", "-v", "-Z", "-A2", "-B3", "-C1", "-m9", "--no-group-separator"]
     scripts = [f"grep -E {' '.join(rng.sample(flags, 3))} -e {quote(pattern(rng, 1))} %f" for _ in range(100)]
     assert_same(scripts, {"/%f": "\n".join(lines(rng, 50))}, monkeypatch, (Printer, "plain", False))
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from itertools import chain, repeat
 
 from vcli.lib.regex import tree
-from vcli.lib.regex.classes import NEWLINE
+from vcli.lib.regex.classes import ASCII, NEWLINE
 from vcli.lib.regex.haste import hastened, safe_amount
-from vcli.lib.regex.pattern import STRIDE, Regex
+from vcli.lib.regex.pattern import STRIDE, Regex, ascii_lower
 from vcli.lib.regex.tree import Concat, Group, Node
 
 TYPE_CHECKING = False
@@ -25,6 +25,7 @@ _LINE_ANCHORS: dict[Node, Node] = {
 }
 _REST_OF_LINE = Group(tree.Repeat(tree.NOT_NEWLINE), 0)
 _LINE_BREAK = tree.literal("\n")
+_FEW_FIRST = 8  # with at most so many characters to start a match, searching in lower case is quicker
 _ROOMY = 2048  # pieces at least this long are not worth measuring the lines for
 
 
@@ -36,6 +37,18 @@ def confined(node: Node, groups: Container[int] = ()) -> Node:
     if isinstance(node, Group) and node.number not in groups:
         return children[0]
     return _LINE_ANCHORS.get(node) or tree.rebuilt(node, children)
+
+
+def ignores_case(node: Node) -> bool:
+    sets = (part for part in node.walk() if isinstance(part, tree.Chars))
+    return not any((chars.first ^ chars.first >> 32) & tree.CAPITALS for chars in sets)
+
+
+def lowered(node: Node) -> Node:
+    """For text in lower case. `re` skips ahead to a plain letter far sooner than to a set of two."""
+    if isinstance(node, tree.Chars) and node.literal.isascii() and node.literal:
+        return tree.literal(node.literal.lower())
+    return tree.rebuilt(node, [lowered(child) for child in node.children])
 
 
 def piece_bounds(regex: Regex, text: str, budget: Budget) -> Iterator[tuple[int, int]] | None:
@@ -69,6 +82,7 @@ class BlockFinder:
     def __init__(self, regex: Regex) -> None:
         self._regex = regex
         self._block: Regex | None = None
+        self._lowers = False
         if tree.has(regex.node, tree.Backreference):
             return
         items = tree.sequence(confined(regex.node))
@@ -78,13 +92,20 @@ class BlockFinder:
         node = Concat(items)
         # After an empty match `re` tries for a longer one at the same place, where a lazy pattern would find one.
         if regex.exact if regex.posix else node.shortest and tree.KEEP not in node.walk():
-            self._block = hastened(node)
+            skips_much = (node.first & ASCII).bit_count() <= _FEW_FIRST
+            self._lowers = regex.posix and regex.folds and skips_much and ignores_case(node)
+            self._block = hastened(lowered(node) if self._lowers else node)
 
     def find(self, text: str, budget: Budget) -> list[str] | None:
         """The matches that are not empty. None if they must be sought line by line."""
         if not self._block or not (pieces := _pieces(self._regex, text, budget)):
             return None
-        matches, *more = map(self._block.compiled(text.isascii()).findall, pieces)
+        pattern = self._block.compiled(text.isascii())
+
+        def in_own_case(piece: str) -> list[str]:
+            return [piece[match.start() : match.end()] for match in pattern.finditer(ascii_lower(piece))]
+
+        matches, *more = map(in_own_case if self._lowers else pattern.findall, pieces)
         matches += chain.from_iterable(more)
         return matches if self._regex.node.shortest and self._regex.posix else list(filter(None, matches))
 

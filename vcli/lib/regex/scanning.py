@@ -8,7 +8,7 @@ from operator import sub
 
 from vcli.lib.lazy import lazy
 from vcli.lib.regex import tree
-from vcli.lib.regex.blocks import confined, piece_bounds
+from vcli.lib.regex.blocks import confined, ignores_case, lowered, piece_bounds
 from vcli.lib.regex.haste import quick_start
 from vcli.lib.regex.pattern import Regex, ascii_lower
 from vcli.lib.regex.tree import Chars, Concat, Node
@@ -99,8 +99,8 @@ def scanner_for(regex: Regex) -> Scanner | None:
     if tree.has(regex.node, tree.Backreference):
         return None
     node = confined(regex.node)
-    lowers = regex.folds and all(_ignores_case(part) for part in node.walk() if isinstance(part, Chars))
-    items = tree.sequence(_lowered(node) if lowers else node)
+    lowers = regex.folds and ignores_case(node)
+    items = tree.sequence(lowered(node) if lowers else node)
     passes = [_best_start(items)]
     at = next((at for at, item in enumerate(items) if isinstance(item, tree.Choice)), -1)
     if at >= 0 and not _is_letter(passes[0][0]) and len(items[at].children) <= _MOST_PASSES:
@@ -128,17 +128,6 @@ def _is_letter(node: Node) -> bool:
 
 def _has_one_width(node: Node) -> bool:
     return node.shortest == node.longest and not tree.has(node, tree.Look)
-
-
-def _ignores_case(chars: Chars) -> bool:
-    return not (chars.first ^ chars.first >> 32) & tree.CAPITALS
-
-
-def _lowered(node: Node) -> Node:
-    """For text in lower case. `re` skips ahead to a plain letter far sooner than to a set of two."""
-    if isinstance(node, Chars) and node.literal.isascii() and node.literal:
-        return tree.literal(node.literal.lower())
-    return tree.rebuilt(node, [_lowered(child) for child in node.children])
 
 
 def _word_first(items: list[Node]) -> list[Node]:

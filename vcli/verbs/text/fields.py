@@ -40,6 +40,9 @@ def picked_lines(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> byte
     """Any runs of fields from each line, as a block again. None if that takes a look at each line."""
     if len(spans) == 1:
         return join_lines(picked) if (picked := picked_fields(block, delimiter, *spans)) else None
+    count = block.count(delimiter, 0, block.index(b"\n"))
+    if spans[0].start <= count < _NARROW and count and _is_table(block, delimiter, count):
+        return _columns(block, delimiter, count + 1, [at for span in spans for at in range(count + 1)[span]])
     if not (pattern := _pattern(block, delimiter, spans)):
         return None
     import re
@@ -47,6 +50,15 @@ def picked_lines(block: bytes, delimiter: bytes, spans: Sequence[slice]) -> byte
     pieces, stride = re.split(b"(\n)%s.*+" % pattern, _padded(block, delimiter)), len(spans) + 2
     is_whole = len(pieces) == stride * (block.count(b"\n") + 1) + 1
     return b"".join(pieces[2 : 1 - stride]) if is_whole else None
+
+
+def _columns(block: bytes, delimiter: bytes, width: int, wanted: list[int]) -> bytes:
+    cells = block.replace(b"\n", delimiter).split(delimiter)
+    row = [delimiter] * (2 * len(wanted) - 1) + [b"\n"]
+    pieces = row * (len(cells) // width)
+    for place, at in enumerate(wanted):
+        pieces[2 * place :: len(row)] = cells[at:-1:width]
+    return b"".join(pieces)
 
 
 def _is_table(block: bytes, delimiter: bytes, count: int) -> bool:
