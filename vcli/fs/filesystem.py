@@ -127,14 +127,17 @@ class FileSystem:
     def makedirs(self, path: str) -> None:
         """Make `path` and its parents, where they are missing."""
         folder = path.rstrip("/") or path
-        if (type(self.tree.nodes.get(folder)) is Directory and not self.tree.guarded) or self.is_dir(folder):
+        nodes, is_open = self.tree.nodes, not self.tree.guarded
+        if (is_open and type(nodes.get(folder)) is Directory) if path[:1] == "/" else self.is_dir(folder):
             return
         names = path.rstrip("/").split("/")
         with self.tree.lock:
             for count, name in enumerate(names, 1):
                 folder = "/".join(names[:count])
-                if name and not (self.exists(folder) if count < len(names) else self.is_dir(folder)):
-                    self.mkdir(folder)
+                if name and not (is_open and type(nodes.get(folder)) is Directory):
+                    node = self.lookup(folder)
+                    if not node or (count == len(names) and node.kind != "d"):
+                        self.mkdir(folder)
 
     def symlink(self, target: str, path: str) -> None:
         if not target:

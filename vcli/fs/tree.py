@@ -71,15 +71,15 @@ class Tree:
         self.epoch = object()
         self._hard_links: dict[int, list[str]] = {}
         self.large_handles: WeakSet[Handle] | None = None
-        self.nodes: dict[str, Node] = dict(origin.nodes) if origin else {}
+        self.nodes: dict[str, Node] = origin.nodes.copy() if origin else {}
         self.used: int = origin.used if origin else 0
         self.last_inode: int = origin.last_inode if origin else 1
         self.guarded: bool = origin.guarded if origin else False  # some folder may not be searched: no short cuts
         self.mounts: tuple[Mount, ...] = origin.mounts if origin else ()
-        self.touched: dict[str, Mount] = dict(origin.touched) if origin else {}  # paths in mounts that may differ
+        self.touched: dict[str, Mount] = origin.touched.copy() if origin else {}  # paths in mounts that may differ
         # What a change was made against, where the source no longer has it.
-        self.baseline: dict[str, Original | None] = dict(origin.baseline) if origin else {}
-        self.by_programs: set[str] = set(origin.by_programs) if origin else set()  # paths that real programs changed
+        self.baseline: dict[str, Original | None] = origin.baseline.copy() if origin else {}
+        self.by_programs: set[str] = origin.by_programs.copy() if origin else set()  # paths that real programs changed
         # For whoever keeps earlier forks: each apply adds what would take it back, or None where nothing can.
         self.applied: list[dict[str, Record] | None] | None = None
 

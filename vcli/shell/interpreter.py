@@ -97,12 +97,11 @@ class _Reader:
     Most texts run once, and keeping their closures would slow each of the host's garbage collections.
     """
 
-    __slots__ = ("_known", "_parser", "_place", "_text")
+    __slots__ = ("_known", "_parser", "_text")
 
     def __init__(self, text: str) -> None:
         self._text = text
         self._parser: Parser | None = None  # of the last step, to go on with
-        self._place: Place | None = None  # where that one ended
         self._known: dict[Place, Step] | None = None
         if len(text) <= LONGEST_CACHED:
             if kept := _kept_for(text):
@@ -111,28 +110,34 @@ class _Reader:
                 kept.append({})
 
     def read(self, sh: Process, text: str, position: int, line: int) -> Step:
-        global _cached_characters
-        extglob, depth = "extglob" in sh.options, sh.budget.limits.depth
+        extglob = "extglob" in sh.options
         aliases = sh.aliases if sh.aliases and "expand_aliases" in sh.options else None
         if aliases or len(text) > LONGEST_CACHED:
-            parser = Parser(text, sh.budget, position, line, extglob)
-            parser.aliases = aliases
-            return _step(parser)
-        known, place = self._known if text == self._text else None, (position, line, extglob, depth)
-        if known and (step := known.get(place)):
-            return step
-        if not (self._parser and self._place == place and self._parser.source is text):
-            self._parser = Parser(text, _budget_with(depth), position, line, extglob)
-        self._place = None
-        step = _step(self._parser)
-        self._place = step[2], step[3], extglob, depth
-        if known is not None:
-            known[place] = step
-            _cached_characters += step[2] - position
-            if _cached_characters > _MOST_CACHED:
-                _cached_characters = 0
-                _kept_for.cache_clear()
+            whole = Parser(text, sh.budget, position, line, extglob)
+            whole.aliases, self._parser = aliases, None
+            return _step(whole)
+        place = None
+        if self._known is not None and text == self._text:
+            if step := self._known.get(place := (position, line, extglob, sh.budget.limits.depth)):
+                self._parser = None
+                return step
+        parser, self._parser = self._parser, None
+        if not (parser and parser.position == position):
+            parser = Parser(text, _budget_with(sh.budget.limits.depth), position, line)
+        parser.extglob = extglob
+        step, self._parser = _step(parser), parser
+        if place and self._known is not None:
+            _keep(self._known, place, step)
         return step
+
+
+def _keep(known: dict[Place, Step], place: Place, step: Step) -> None:
+    global _cached_characters
+    known[place] = step
+    _cached_characters += step[2] - place[0]
+    if _cached_characters > _MOST_CACHED:
+        _cached_characters = 0
+        _kept_for.cache_clear()
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from vcli.shell.control import REFUSED, Refused
 from vcli.shell.expansion import tildes, words
 from vcli.shell.expansion.arguments import compile_words
 from vcli.shell.expansion.parts import constant_text
-from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, Quoted
+from vcli.syntax.tree import DoubleQuoted, Literal, Parameter, PlainWord, Quoted
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,9 +42,14 @@ class Redirection:
         self._written = node.target.text
         self._name = node.descriptor[1:-1] if node.descriptor.startswith("{") else ""
         self._descriptor = int(node.descriptor) if node.descriptor.isdigit() else 0 if operator[0] == "<" else 1
-        parts = node.body.parts if operator in ("<<", "<<-") else node.target.parts
+        if type(node.target) is PlainWord and "<<" not in operator:
+            parts = []
+        else:
+            parts = node.body.parts if operator in ("<<", "<<-") else node.target.parts
         # Whether it could change the shell's variables or other descriptors, or end the shell.
-        self.has_effects = bool(self._name) or self._written.endswith("-") or constant_text(parts) is None
+        self.has_effects = (
+            bool(self._name) or self._written.endswith("-") or bool(parts and constant_text(parts) is None)
+        )
         is_plain = self.has_effects and not self._name and "&" not in operator
         self.only_reads = is_plain and _only_read(parts, is_quoted=operator.startswith("<<"))
         self._expand: Callable[[Process], str | list[str]]
@@ -124,7 +129,7 @@ class Redirection:
                 variables.assign(sh, self._name, str(descriptor))
             except Refused:
                 raise _Failed(f"{self._name}: cannot assign fd to variable") from None
-        if descriptor >= min(_DESCRIPTORS, sh.resources.get("n", (_DESCRIPTORS,))[0]):
+        if descriptor >= _DESCRIPTORS or ("n" in sh.resources and descriptor >= sh.resources["n"][0]):
             raise _Failed(f"{descriptor}: Bad file descriptor")
         stays_open = self._name and "varredir_close" not in sh.options
         _set(sh, {} if stays_open else saved, descriptor, stream)

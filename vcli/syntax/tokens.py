@@ -70,8 +70,9 @@ class Tokenizer(WordScanner):
             if not marks[start]:
                 after = text[end := marks.find(1, start)]
                 if after in " \n;|)":
-                    kind, token = PLAIN, text[start:end]
-                elif after in "\"'$":
+                    self.kind, self.token, self.start, self.position = PLAIN, text[start:end], start, end
+                    return
+                if after in "\"'$":
                     kind = OTHER
             elif char in "\n)":
                 kind, token = (OPERATOR, char) if start < len(self.source) else (END, "")
