@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import tarfile
 from tarfile import BLOCKSIZE, TarInfo
+from time import monotonic
 
 from vcli.lib.modes import mode_string
 from vcli.lib.problems import Failure
 from vcli.lib.text import encode
 from vcli.verbs.archives.formats import STEP, BadData, as_channel, decompressed, format_of
-from vcli.verbs.archives.tar.templates import Template, shape
+from vcli.verbs.archives.tar.templates import VARYING_BYTES, Template, shape
 from vcli.verbs.files.common import c_escaped
 
 TYPE_CHECKING = False
@@ -141,14 +142,18 @@ class Reader:
 
     def _like_earlier_ones(self) -> Iterator[TarInfo]:
         """The next members, while their headers are at hand and differ from a known one only in name, size and time."""
-        stream, file, known, tick = self.source.stream, self.file, self._known, self.call.budget.tick
+        stream, file, known, budget = self.source.stream, self.file, self._known, self.call.budget
+        last_shape, found = None, None
         while not self.archive.pax_headers and self.end >= file.offset:
             start = stream.position + self.end - file.offset
-            if len(block := stream.buffer[start : start + BLOCKSIZE]) < BLOCKSIZE:
+            if start + BLOCKSIZE > len(buffer := stream.buffer):
                 return
-            if not (found := known.get(shape(block))) or not (fields := found[0].fields(block)):
+            if (its_shape := shape(buffer, start)) != last_shape:  # comparing is quicker than hashing
+                last_shape, found = its_shape, known.get(its_shape)
+            if not found or not (fields := found[0].fields(buffer[start : start + VARYING_BYTES])):
                 return
-            tick()
+            if monotonic() >= budget.alarm:
+                budget.tick()
             member = found[1]
             is_folder = member.type == tarfile.DIRTYPE
             name, member.size, member.mtime = fields

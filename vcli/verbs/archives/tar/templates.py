@@ -9,6 +9,7 @@ from zlib import adler32
 # A header's block has the name up to 100, the size from 124, the time from 136, and the checksum from 148 to 156.
 shape = Struct("100x 24s 11x c 11x c 6x 358s").unpack_from  # all of a header but those four
 _varying = Struct("100s 24x 11s x 11s x 6s").unpack_from
+VARYING_BYTES = 154
 _start = Struct("100s 24s 12s 12s").pack
 
 
@@ -38,7 +39,7 @@ class Template:
         return start + _octal(self._sum + (adler32(start) & 0xFFFF))[5:] + self._rest
 
     def fields(self, block: bytes) -> tuple[bytes, int, int] | None:
-        """The name, size and time in a header of the same `shape`, if it is whole."""
+        """The name, size and time at the start of a header of the same `shape`, if it is whole."""
         name, size, time, checksum = _varying(block)
         try:
             size, time, checksum = _number(size), _number(time), _number(checksum)

@@ -36,7 +36,7 @@ FORMATS: dict[str, Literal[0, 1, 2]] = {
     "posix": tarfile.PAX_FORMAT,
 }
 _TYPES = {"-": tarfile.REGTYPE, "d": tarfile.DIRTYPE, "l": tarfile.SYMTYPE, "c": tarfile.CHRTYPE, "p": tarfile.FIFOTYPE}
-_PADDING = bytes(BLOCKSIZE)
+_PADDINGS = [bytes(-size % BLOCKSIZE) for size in range(BLOCKSIZE)]
 _MISPLACED = (
     "The following options were used after any non-optional arguments in archive create or update mode.  These options"
     " are positional and affect only arguments that follow them.  Please, rearrange them properly."
@@ -186,7 +186,7 @@ class Packer:
                     if (size := size + len(data) + BLOCKSIZE) > BLOCK:  # a large file is not copied
                         yield from (b"".join([*pieces, header]), data)
                         pieces, header, size = [], b"", 0
-                    pieces += header, data if size else b"", _PADDING[: -len(data) % BLOCKSIZE]
+                    pieces += header, data if size else b"", _PADDINGS[len(data) % BLOCKSIZE]
                     if options.remove_files:
                         self.packed.append((fs, entry))
         yield b"".join(pieces)
@@ -228,7 +228,7 @@ class Packer:
             data = node.data if link is None else b""
         elif isinstance(node, Link):
             link = node.target
-        if name in self.archived and int(node.mtime) <= self.archived[name]:
+        if self.archived and name in self.archived and int(node.mtime) <= self.archived[name]:
             return b"", b""
         template = self.templates.get((node.kind, node.mode)) if link is None else None
         if template and not self.lister.level:
