@@ -23,12 +23,15 @@ PIECES = [
     "; ",
     "x=(",
     "[a]=",
+    "${a[",
+    "]}",
     "$(",
 ]
 
 
 class GeneralParser(Parser):
     scan_word = Parser.scan_any_word
+    scan_subscript = Parser.scan_any_subscript
     _document_text = Parser._document_by_lines
 
     def __init__(self, *arguments):

@@ -57,7 +57,7 @@ class Process(Lasting, Running, Own):
     def _inherit(self, env: Mapping[str, str]) -> None:
         for name, value in env.items():
             known = self.variables.get(name)
-            if (name == "PATH" and value == DEFAULT_PATH.value) or name.endswith("%%"):
+            if (name == "PATH" and value == DEFAULT_PATH.value) or name[-2:] == "%%":
                 continue
             if name not in ("IFS", "OPTIND") and (type(known) is not Variable or known.flags == "x"):
                 self.variables[name] = Variable(value, "x")

@@ -35,10 +35,12 @@ NODE_COST = 200  # bytes charged for a node of a tree
 _SHORT_PARAMETER = rf"{NAME}(?:\\\n[A-Za-z0-9_]+)*|[0-9@*#?$!-]"
 _EASY_NAME = rf"{NAME}+|[0-9]|\{{{NAME}\}}"
 _EASY_PIECE = rf"([^$]+)|\$({_EASY_NAME})"
+_IN_DOUBLE_QUOTES = r"""(?:[^"\\$`]++|\\[^"\\$`\n])++"""  # text that stands for itself
 _EASY_WORD = (
-    rf"""(?:([^ \t\n|&;()<>'"\\$`]++)|'([^']*+)'|"((?:[^"\\$`]++|\$(?:{_EASY_NAME})){{0,40}}+)"|\$({NAME}+))"""
+    rf"""(?:([^ \t\n|&;()<>'"\\$`]++)|'([^']*+)'|"((?:{_IN_DOUBLE_QUOTES}|\$(?:{_EASY_NAME})){{0,40}}+)"|\$({NAME}+))"""
     r"(?![^ \t\n|&;)])"
 )
+_EASY_SUBSCRIPT = rf"\[([@*]|\w++|\$({NAME}))\]"
 _PARAMETER_HEAD = rf"([#!](?=[A-Za-z0-9_*]|@(?![A-Za-z])|[#?$!-]\}}|(?<=!)#))?({NAME}|[0-9]+|[@*#?$!-])"
 _PARAMETER_OPERATOR = r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|~~?|:(?!\})|@[\w@]*(?=\})|\*(?=\})|(?=\})"
 
@@ -170,6 +172,13 @@ class WordScanner:
 
     def scan_subscript(self) -> Word:
         start = self.position
+        if found := regex(_EASY_SUBSCRIPT).match(self.source, start):
+            self.position = found.end()
+            return Word([Parameter(found[2])], found[1]) if found[2] else Word([Literal(found[1])], found[1])
+        return self.scan_any_subscript()
+
+    def scan_any_subscript(self) -> Word:
+        start = self.position
         return Word(self.bracketed("[", "]")[1:-1], self.source[start + 1 : self.position - 1])
 
     def bracketed(self, opening: str, closing: str) -> list[Part]:
@@ -225,7 +234,7 @@ class WordScanner:
 
         A backslash is dropped before those that are `escapable`; or, if none is given, before any character.
         """
-        ordinary = _ordinary_run(stops)
+        ordinary = regex(_IN_DOUBLE_QUOTES).match if stops == '"' and escapable else _ordinary_run(stops)
         parts: list[Part] = []
         while True:
             source = self.source

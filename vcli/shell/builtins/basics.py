@@ -16,7 +16,7 @@ false = builtin("false", "Fail", is_program=True)(lambda sh, args: 1)
 @builtin("echo", "Print the arguments; -n omits the newline, -e reads backslash escapes", "[-neE] [arg ...]", True)
 def echo(sh: Process, args: list[str]) -> int:
     end, escapes = "\n", "xpg_echo" in sh.options
-    while args and args[0].startswith("-") and args[0] != "-" and not args[0][1:].strip("neE"):
+    while args and args[0][:1] == "-" and args[0] != "-" and not args[0][1:].strip("neE"):
         sh.budget.tick()
         end, choices = "" if "n" in args[0] else end, args[0].rstrip("n")
         escapes = escapes if choices == "-" else choices[-1] == "e"
