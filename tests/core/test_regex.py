@@ -110,6 +110,22 @@ def test_finding_and_replacing_in_blocks(seed, budget, monkeypatch):
     assert taken > 30
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_replacing_a_later_match_in_blocks(seed, budget, monkeypatch):
+    rng = random.Random(seed)
+    taken = 0
+    for text, regex in regexes(rng, 300):
+        block, skipped = some_lines(rng, 10), rng.randint(1, 3)
+        monkeypatch.setattr(blocks, "STRIDE", rng.choice([30, 1000]))
+        joined, template = "\n".join(block), rng.choice([[], ["x"], ["<", 0, ">"], [regex.groups, "\\", 0]])
+        replacer = regex.posix and BlockReplacer(regex, template, False, joined.isascii(), skipped)
+        if replacer and (new := replacer.replace(joined, budget)):
+            taken += 1
+            found = [list(plain_matches(regex, line, budget))[skipped : skipped + 1] for line in block]
+            assert new.split("\n") == [replaced(*pair, template) for pair in zip(block, found, strict=True)], text
+    assert taken > 30
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_short_matches_in_a_long_line(seed, budget):

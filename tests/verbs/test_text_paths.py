@@ -47,7 +47,11 @@ def table(rng, count, ragged):
 def test_sed_by_block(seed, monkeypatch):
     rng = random.Random(seed)
     actions = ["d", "!d", "p", "s/a/x/", "!s/.$//", "a A", "!i I", "c C"]
-    commands = [f"s/{pattern(rng, 1)}/{rng.choice(['', 'x', '<&>'])}/{rng.choice(['', 'g', 'p'])}" for _ in range(100)]
+    commands = [
+        f"s/{pattern(rng, 1)}/{rng.choice(['', 'x', '<&>'])}/{rng.choice(['', *'gp23', '2p', '2g'])}"
+        for _ in range(100)
+    ]
+    commands += [f"s/{rng.choice('ab.')}/x/2p" for _ in range(20)]
     commands += [f"/{pattern(rng, 0)}/{rng.choice(actions)}" for _ in range(70)]
     commands += [f"{rng.randint(0, 9)}~{rng.randint(1, 4)}{rng.choice(actions)}" for _ in range(50)]
     commands += [command for _ in range(300) if "D" not in (command := sed_command(rng))]

@@ -105,9 +105,8 @@ class StandIn(Verb):
         self._find = find
 
     def __getattr__(self, attribute: str) -> Any:
-        if (
-            "work" not in vars(self) and (real := self._find(self.name)) and hasattr(real, "work")
-        ):  # it may be a stand-in too
+        real = None if "work" in vars(self) else self._find(self.name)
+        if real and hasattr(real, "work"):  # it may be a stand-in too
             vars(self).update(vars(real))
         return object.__getattribute__(self, attribute)
 

@@ -16,6 +16,7 @@ _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _READING = os.O_RDONLY | _NO_FOLLOW | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 _NAME = attrgetter("name")
 _IS_WINDOWS = os.sep != "/"
+_MOST_HELD = 32  # folders that one walk keeps open, a level each
 _JUNCTION = 0xA0000003  # Windows's kind of link that looks like a folder
 
 
@@ -72,7 +73,7 @@ class Folder:
             os.close(descriptor)
 
     def visit(self, name: str) -> Folder:
-        return _Visit(self, name) if os.open in os.supports_dir_fd else self
+        return _Visit(self, name) if os.open in os.supports_dir_fd and name.count("/") < _MOST_HELD else self
 
     def _open(self, name: str) -> tuple[int, os.stat_result]:
         status = os.fstat(descriptor := self._descriptor(name))

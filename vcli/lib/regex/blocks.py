@@ -26,6 +26,7 @@ _LINE_ANCHORS: dict[Node, Node] = {
 _REST_OF_LINE = Group(tree.Repeat(tree.NOT_NEWLINE), 0)
 _LINE_BREAK = tree.literal("\n")
 _FEW_FIRST = 8  # with at most so many characters to start a match, searching in lower case is quicker
+_MOST_SKIPPED = 20
 _ROOMY = 2048  # pieces at least this long are not worth measuring the lines for
 
 
@@ -111,15 +112,26 @@ class BlockFinder:
 
 
 class BlockReplacer:
-    """Replaces the first match of each line, or with `every` all of them, in text that is ASCII or is not."""
+    """Replaces a line's first match after those `skipped`, or with `every` all, in text that is ASCII or is not."""
 
-    def __init__(self, regex: Regex, template: Template, every: bool, is_ascii: bool) -> None:
+    def __init__(self, regex: Regex, template: Template, every: bool, is_ascii: bool, skipped: int = 0) -> None:
         self._regex = regex
         self._template = list(template)
         self._before = self._after = ""  # put around the text, so that each line has a break to match
         self._is_ascii = is_ascii
-        items = self._once_a_line(every) if regex.exact else None
+        items = None if not regex.exact else self._later(skipped, every) if skipped else self._once_a_line(every)
         self._block = None if items is None else hastened(Concat(items))
+
+    def _later(self, skipped: int, every: bool) -> list[Node] | None:
+        """As `_once_a_line`. The first group has the line up to the match."""
+        node = self._regex.node
+        if every or skipped > _MOST_SKIPPED or not node.shortest or tree.has(node, tree.Backreference):
+            return None
+        groups = [number for number in range(self._regex.groups + 1) if number in self._template]
+        self._template = [1, *(part if isinstance(part, str) else groups.index(part) + 2 for part in self._template)]
+        self._before, gap, match = "\n", tree.Repeat(tree.NOT_NEWLINE, mode=tree.LAZY), confined(node, groups)
+        earlier = [tree.Atomic(Concat([gap, confined(node)]))] * skipped
+        return [Group(Concat([_LINE_BREAK, *earlier, gap]), 0), Group(match, 0) if 0 in groups else match]
 
     def _once_a_line(self, every: bool) -> list[Node] | None:
         """The pattern for a block, with the template changed to suit it. None if there is no such pattern."""

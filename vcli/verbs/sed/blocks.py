@@ -33,11 +33,12 @@ class _Replacement:
 
     def __init__(self, substitution: Substitution) -> None:
         self._template = [part for part in substitution.template if not isinstance(part, CaseChange)]
-        plain = substitution.occurrence == 1 and not substitution.executes and not substitution.file
+        prints_some = substitution.prints and substitution.occurrence > 1  # `matcher` would pick too many lines
+        plain = not (substitution.executes or substitution.file or prints_some)
         if not substitution.regex or not plain or len(self._template) < len(substitution.template):
             raise _LineByLine
         self._regex = substitution.regex
-        self._every = substitution.every
+        self._every, self._skipped = substitution.every, substitution.occurrence - 1
         self._replacers: dict[bool, BlockReplacer] = {}
         self.matcher = LineMatcher(self._regex)
         self.adds_lines = any("\n" in part for part in self._template if isinstance(part, str))
@@ -45,7 +46,7 @@ class _Replacement:
     def apply(self, text: str, budget: Budget) -> str:
         is_ascii = text.isascii()
         if is_ascii not in self._replacers:
-            self._replacers[is_ascii] = BlockReplacer(self._regex, self._template, self._every, is_ascii)
+            self._replacers[is_ascii] = BlockReplacer(self._regex, self._template, self._every, is_ascii, self._skipped)
         if (new := self._replacers[is_ascii].replace(text, budget)) is None:
             raise _LineByLine
         return new
