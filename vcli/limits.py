@@ -23,7 +23,6 @@ FLAGS = {
     "steps": ("--max-steps", "model calls for one task"),
 }
 GLANCE = 0.02  # seconds between two full looks at a budget: the longest that a cancellation goes unseen
-_NAP_GROWTH = GLANCE / 10
 NEVER = float("inf")
 # The sessions whose scripts the running code is inside. The threads that a script starts inherit it.
 INSIDE: ContextVar[tuple[object, ...]] = ContextVar("vcli sessions", default=())
@@ -132,7 +131,7 @@ class Budget:
         self.parent = self._above = parent
         self.audit: Callable[[], None] | None = None  # called at each full look, to check limits of its own
         # The longest to wait between two looks. A look climbs through all the parents, so far down it is rarer.
-        self.nap: float = parent.nap + _NAP_GROWTH * (parent.nap < 2) if parent else 2 * GLANCE
+        self.nap: float = min(parent.nap + GLANCE / 10, 2) if parent else 2 * GLANCE
         self.overtime = 124  # the status with which a child's own deadline kills it
         self._stop: Stop | None = None
         self._deferred: Callable[[], None] | None = None

@@ -95,9 +95,7 @@ class FileSystem:
     def open(self, path: str, mode: str) -> Handle | Device:
         """`mode` is r, w (empty it), a (keep it), x (it must be new) or + (read too). All but r create the file."""
         if mode == "r":
-            real, found = self._locate(path)
-            if found is None:
-                raise os_error(ENOENT, path)
+            real, found = self._existing(path)
             if type(found) is File and found.mode & READ and not found.origin:
                 return Handle(self.tree, real, found)
             node = self._permitted(found, READ, path)
@@ -127,14 +125,13 @@ class FileSystem:
     def makedirs(self, path: str) -> None:
         """Make `path` and its parents, where they are missing."""
         folder = path.rstrip("/") or path
-        nodes, is_open = self.tree.nodes, not self.tree.guarded
-        if (is_open and type(nodes.get(folder)) is Directory) if path[:1] == "/" else self.is_dir(folder):
+        if self._is_known_folder(folder) if path[:1] == "/" else self.is_dir(folder):
             return
         names = path.rstrip("/").split("/")
         with self.tree.lock:
             for count, name in enumerate(names, 1):
                 folder = "/".join(names[:count])
-                if name and not (is_open and type(nodes.get(folder)) is Directory):
+                if name and not self._is_known_folder(folder):
                     node = self.lookup(folder)
                     if not node or (count == len(names) and node.kind != "d"):
                         self.mkdir(folder)
@@ -232,6 +229,10 @@ class FileSystem:
         if node is None:
             raise os_error(ENOENT, path)
         return real, node
+
+    def _is_known_folder(self, path: str) -> bool:
+        """Whether it is sure to be one without a walk along the path."""
+        return not self.tree.guarded and type(self.tree.nodes.get(path)) is Directory
 
     def _folder(self, path: str, need: int) -> tuple[str, Directory]:
         real, node = self._existing(path)

@@ -94,11 +94,11 @@ def quote_value(text: str) -> str:
 
 def _is_printable(text: str) -> bool:
     """As C has it, which unlike Python takes wide spaces and joiners for printable."""
-    if text.isprintable():
-        return True
+    if (is_printable := text.isprintable()) or text.isascii():
+        return is_printable
     import re
 
-    return not text.isascii() and not re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text)
+    return not re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text)
 
 
 def _escaped(character: str) -> str:

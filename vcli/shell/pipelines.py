@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from vcli.core.pipe import Pipe
-from vcli.limits import Budget
 from vcli.shell import endings
 from vcli.shell.control import Unwind
 from vcli.shell.script import join
@@ -74,7 +73,7 @@ class _Flow:
         if "lastpipe" in child.options:
             child.detach()
         pipe = child.fds[1] = self._pipes[index]
-        budget = child.budget = Budget(self._budget.limits, self._budget)
+        budget = child.budget = self._budget.child()
         claims: list[list[Thread] | None] = []  # appending is atomic, so only the first to do so goes on with the rest
 
         def start_rest() -> None:

@@ -308,10 +308,7 @@ def swap_hidden(sh: Context, frame: Frame, names: list[str]) -> None:
 
 def pop_frame(sh: Context) -> None:
     for name, hidden in sh.frames.pop().hidden.items():
-        if hidden is None:
-            sh.variables.pop(name, None)
-        else:
-            sh.variables[name] = hidden
+        reveal(sh, name, hidden)
 
 
 def own_frame(sh: Context, index: int) -> Frame:

@@ -36,7 +36,7 @@ class Parser(Tokenizer):
             commands.append(self._terminated())
         if self.documents:
             self.read_documents()
-        return commands[0] if len(commands) == 1 else tree.Sequence(commands)
+        return _sequence(commands)
 
     def substituted_commands(self) -> Command:
         outer = self.documents, self.substitutes
@@ -64,7 +64,7 @@ class Parser(Tokenizer):
             commands.append(self._terminated())
         if not commands and not may_be_empty:
             raise self.unexpected()
-        return commands[0] if len(commands) == 1 else tree.Sequence(commands)
+        return _sequence(commands)
 
     def _commands_until(self, closer: str) -> Command:
         body = self._commands()
@@ -372,6 +372,10 @@ class Parser(Tokenizer):
         error = ParseError(message.replace("`\n'", "`newline'"), self.line_at(self.start))
         error.keeps_status = True
         return error
+
+
+def _sequence(commands: list[Command]) -> Command:
+    return commands[0] if len(commands) == 1 else tree.Sequence(commands)
 
 
 def _with_stderr(stage: Command, line: int) -> Command:

@@ -22,7 +22,7 @@ _TOKEN = (
     r"""|([^ \t\n|&;()<>'"\\$`]+)(?=[ \t\n|&;()]|[<>](?!\()|\Z)"""
     r"|(\Z)|())"
 )
-_LONGEST_MARKED = 16 << 10  # a longer text has its tokens counted against the limits
+_LONGEST_MARKED = 16 << 10  # a longer text has its tokens counted, and each new parser would mark it all again
 _MARKS = bytes([byte in b" \t\n|&;()<>'\"\\$`#" for byte in range(256)])  # 1 for what a PLAIN word may end at
 _EASY_PAIRS = {
     **{pair: (OPERATOR, pair.rstrip()) for pair in ["| ", "; ", "&&", "||", ";\n", "( "]},
